@@ -1,0 +1,46 @@
+// What a compiler frontend needs to host the ref dialect and lower it.
+
+#ifndef REFOPS_PIPELINES_PIPELINES_H
+#define REFOPS_PIPELINES_PIPELINES_H
+
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassOptions.h"
+
+#include <string>
+
+namespace mlir::ref {
+
+/// Adds the ref dialect, and every dialect and interface that its lowering and
+/// the translation to LLVM IR need.
+void registerRefDialects(DialectRegistry &registry);
+
+struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
+  Option<std::string> triple{
+      *this, "triple", llvm::cl::desc("Target triple (default: the host's)")};
+  Option<std::string> cpu{
+      *this, "cpu",
+      llvm::cl::desc("LLVM CPU name (default: the host's, or the generic one "
+                     "of a given triple)")};
+  Option<unsigned> threads{
+      *this, "threads",
+      llvm::cl::desc("Threads to use (0: the cores that this process may use)"),
+      llvm::cl::init(0)};
+  Option<std::string> entry{
+      *this, "entry",
+      llvm::cl::desc("The function to keep (default: every public one)")};
+  Option<bool> profile{*this, "profile",
+                       llvm::cl::desc("Time each kernel call"),
+                       llvm::cl::init(false)};
+};
+
+/// Adds the passes that take a module of ref programs to the LLVM dialect.
+void buildRefToLLVMPipeline(OpPassManager &pm,
+                            const RefToLLVMOptions &options = {});
+
+/// Makes --ref-to-llvm, and each of its stages, available by name.
+void registerRefPasses();
+
+} // namespace mlir::ref
+
+#endif // REFOPS_PIPELINES_PIPELINES_H

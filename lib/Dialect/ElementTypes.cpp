@@ -1,0 +1,110 @@
+#include "Dialect/ElementTypes.h"
+
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using quant::UniformQuantizedPerAxisType;
+using quant::UniformQuantizedType;
+
+static bool isUniform(Type type, unsigned bits) {
+  if (!isa<UniformQuantizedType, UniformQuantizedPerAxisType>(type))
+    return false;
+  auto quantized = cast<quant::QuantizedType>(type);
+  return quantized.getExpressedType().isF32() &&
+         quantized.getStorageType().isInteger(bits) &&
+         (bits == 8 || quantized.isSigned());
+}
+
+static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
+
+static bool isIntegerBias(Type type) {
+  return type.isSignlessInteger(32) || type.isSignlessInteger(64) ||
+         isUniform(type, 32);
+}
+
+static bool isLegal(Type input, Type weights, Type bias, Type result) {
+  if (input.isF32())
+    return (weights.isF32() || isHalf(weights) || isUniform(weights, 8)) &&
+           (!bias || bias.isF32()) && result.isF32();
+  if (isHalf(input))
+    return weights == input && (!bias || bias == input || bias.isF32()) &&
+           (result == input || result.isF32());
+  if (bias && !isIntegerBias(bias))
+    return false;
+  if (isUniform(input, 8))
+    return isUniform(weights, 8) &&
+           (isUniform(result, 8) || result.isSignlessInteger(32));
+  return isUniform(input, 16) && isUniform(result, 16) &&
+         (isUniform(weights, 8) || isUniform(weights, 16));
+}
+
+static bool hasZeroPoint(Type type) {
+  if (auto perAxis = dyn_cast<UniformQuantizedPerAxisType>(type))
+    return llvm::any_of(perAxis.getZeroPoints(),
+                        [](int64_t zero) { return zero != 0; });
+  auto perTensor = dyn_cast<UniformQuantizedType>(type);
+  return perTensor && perTensor.getZeroPoint() != 0;
+}
+
+static LogicalResult verifyScaleAxis(Operation *op, Type type, StringRef name,
+                                     int64_t axis) {
+  auto perAxis = dyn_cast<UniformQuantizedPerAxisType>(type);
+  if (perAxis && perAxis.getQuantizedDimension() != axis)
+    return op->emitOpError()
+           << "has scales along axis " << perAxis.getQuantizedDimension()
+           << " of the " << name << ", but N is axis " << axis;
+  return success();
+}
+
+LogicalResult ref::verifyProductTypes(Operation *op, int64_t columnAxis) {
+  Type input = getElementTypeOrSelf(op->getOperand(0));
+  Type weights = getElementTypeOrSelf(op->getOperand(1));
+  Type bias = op->getNumOperands() > 2 ? getElementTypeOrSelf(op->getOperand(2))
+                                       : Type();
+  Type result = getElementTypeOrSelf(op->getResult(0));
+
+  // T1
+  if (!isLegal(input, weights, bias, result)) {
+    InFlightDiagnostic error = op->emitOpError("cannot take ");
+    error << input << " x " << weights;
+    if (bias)
+      error << " + " << bias;
+    return error << " -> " << result
+                 << "; the legal element types are\n"
+                    "  f32 x (f32, f16, bf16 or q8) + f32 -> f32\n"
+                    "  f16 x f16 + (f16 or f32) -> (f16 or f32)\n"
+                    "  bf16 x bf16 + (bf16 or f32) -> (bf16 or f32)\n"
+                    "  q8 x q8 + integer -> (q8 or i32)\n"
+                    "  q16 x (q8 or q16) + integer -> q16\n"
+                    "where q8 is !quant.uniform<i8:f32> or <u8:f32>, q16 is "
+                    "<i16:f32>, and an integer bias is i32, i64 or <i32:f32>";
+  }
+  // T2
+  for (Type type : {input, result})
+    if (isa<UniformQuantizedPerAxisType>(type))
+      return op->emitOpError("takes per-axis types for weights and bias only, "
+                             "but its input or result is ")
+             << type;
+  // T3
+  if (failed(verifyScaleAxis(op, weights, "weights", columnAxis)) ||
+      (bias && failed(verifyScaleAxis(op, bias, "bias", 0))))
+    return failure();
+  // T5
+  if (bias && hasZeroPoint(bias))
+    return op->emitOpError("needs a bias with zero point 0, but it is ")
+           << bias;
+  return success();
+}
+
+ref::Size ref::matchScaleCount(SizeAlgebra &sizes, Value operand,
+                               StringRef name, Size n) {
+  auto perAxis =
+      dyn_cast<UniformQuantizedPerAxisType>(getElementTypeOrSelf(operand));
+  if (!perAxis)
+    return n;
+  // T4
+  auto count = static_cast<int64_t>(perAxis.getScales().size());
+  return sizes.same(n, sizes.constant(count),
+                    "has N = {0} but {1} scales for the " + name);
+}

@@ -1,0 +1,61 @@
+#include "Dialect/Interface.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+bool EntryInterface::takesSizes() const {
+  auto isDynamic = [](RankedTensorType type) { return !type.hasStaticShape(); };
+  return llvm::any_of(arguments, isDynamic) || llvm::any_of(results, isDynamic);
+}
+
+std::optional<EntryInterface> EntryInterface::of(Operation *function) {
+  auto written = function->getAttrOfType<DictionaryAttr>(kInterfaceAttr);
+  auto type = written ? written.getAs<TypeAttr>("type") : nullptr;
+  if (!type || !isa<FunctionType>(type.getValue()))
+    return std::nullopt;
+
+  EntryInterface interface;
+  auto signature = cast<FunctionType>(type.getValue());
+  for (Type argument : signature.getInputs())
+    interface.arguments.push_back(cast<RankedTensorType>(argument));
+  for (Type result : signature.getResults())
+    interface.results.push_back(cast<RankedTensorType>(result));
+  if (auto checks = written.getAs<ArrayAttr>("checks"))
+    for (auto check : checks.getAsRange<ArrayAttr>())
+      interface.checks.push_back(
+          {cast<LocationAttr>(check[0]), cast<StringAttr>(check[1]).str()});
+  if (auto kernels = written.getAs<ArrayAttr>("kernels"))
+    for (auto kernel : kernels.getAsRange<ArrayAttr>())
+      interface.kernels.push_back({cast<LocationAttr>(kernel[0]),
+                                   cast<StringAttr>(kernel[1]).str(),
+                                   cast<DictionaryAttr>(kernel[2])});
+  if (auto bytes = written.getAs<IntegerAttr>("workspace"))
+    interface.workspaceSize = bytes.getInt();
+  return interface;
+}
+
+void EntryInterface::writeTo(Operation *function) const {
+  Builder b(function);
+  SmallVector<Attribute> checkList, kernelList;
+  for (const Check &check : checks)
+    checkList.push_back(b.getArrayAttr(
+        {LocationAttr(check.location), b.getStringAttr(check.message)}));
+  for (const KernelCall &kernel : kernels)
+    kernelList.push_back(
+        b.getArrayAttr({LocationAttr(kernel.location),
+                        b.getStringAttr(kernel.description), kernel.schedule}));
+
+  NamedAttrList entries;
+  entries.append("type", TypeAttr::get(b.getFunctionType(
+                             llvm::to_vector_of<Type>(arguments),
+                             llvm::to_vector_of<Type>(results))));
+  if (!checks.empty())
+    entries.append("checks", b.getArrayAttr(checkList));
+  if (!kernels.empty())
+    entries.append("kernels", b.getArrayAttr(kernelList));
+  if (workspaceSize)
+    entries.append("workspace", b.getI64IntegerAttr(*workspaceSize));
+  function->setAttr(kInterfaceAttr, entries.getDictionary(b.getContext()));
+}

@@ -1,0 +1,85 @@
+// The calling convention of a lowered function, and the `ref.interface`
+// attribute in which the pipeline describes it to the JIT and to ref-compile.
+//
+// An entry NAME with static argument and result types becomes
+//
+//   i32   NAME(ptr argument..., ptr result..., ptr workspace)
+//   usize NAME_workspace_size()
+//
+// and one with a `?` in any of them becomes
+//
+//   i32 NAME_plan(ptr sizes)
+//   i32 NAME(ptr sizes, ptr argument..., ptr result..., ptr workspace)
+//
+// Buffers are dense and row-major. A scalar is a buffer of one element. Status
+// 0 is success; status i is the failure of `checks[i - 1]`.
+
+#ifndef REFOPS_LIB_DIALECT_INTERFACE_H
+#define REFOPS_LIB_DIALECT_INTERFACE_H
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Operation.h"
+
+#include <optional>
+#include <string>
+
+namespace mlir::ref {
+
+constexpr llvm::StringLiteral kInterfaceAttr = "ref.interface";
+constexpr llvm::StringLiteral kPlanSuffix = "_plan";
+constexpr llvm::StringLiteral kWorkspaceSizeSuffix = "_workspace_size";
+
+/// The name of an argument or result, as a string among its attributes.
+constexpr llvm::StringLiteral kNameAttr = "ref.name";
+
+/// `i64 ()`, in nanoseconds. Only code compiled for profiling calls it.
+constexpr llvm::StringLiteral kClockFunction = "refops_clock";
+
+/// Positions in `sizes`, an array of i64. The caller writes each `?` of the
+/// arguments, in order, from kFirstSizeSlot on. NAME_plan appends each `?` of
+/// the results and writes the workspace size, or else the two values of the
+/// check that failed. NAME reads only the arguments' sizes.
+constexpr int64_t kFaultSlot = 0;
+constexpr int64_t kWorkspaceSizeSlot = 2;
+constexpr int64_t kFirstSizeSlot = 3;
+
+/// The workspace may have any address. Rounded up to this, it starts with an
+/// array of i64: at kFaultSlot the two values of a check that failed in NAME,
+/// and when profiling, from kFirstProfileSlot on, the nanoseconds and the
+/// operation count of each kernel call. Those are added to: zero them first.
+/// A function without checks or profiling has no such array.
+constexpr int64_t kBufferAlignment = 64;
+constexpr int64_t kFirstProfileSlot = 2;
+
+/// A run-time check. In the message, {0} and {1} stand for its two values.
+struct Check {
+  Location location;
+  std::string message;
+};
+
+/// One call of a generated kernel, in program order.
+struct KernelCall {
+  Location location;
+  /// "product" or "loops", then the loop sizes: "product 196x128x640".
+  std::string description;
+  DictionaryAttr schedule;
+};
+
+struct EntryInterface {
+  /// Storage types, as static as the pipeline could prove them.
+  SmallVector<RankedTensorType> arguments, results;
+  SmallVector<Check, 0> checks;
+  SmallVector<KernelCall, 0> kernels;
+  /// In bytes. Empty exactly when the function takes `sizes`.
+  std::optional<int64_t> workspaceSize;
+
+  bool takesSizes() const;
+
+  /// Empty unless the function is an entry that the pipeline has bound.
+  static std::optional<EntryInterface> of(Operation *function);
+  void writeTo(Operation *function) const;
+};
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_DIALECT_INTERFACE_H

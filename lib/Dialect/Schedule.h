@@ -1,0 +1,59 @@
+// The `ref.schedule` attribute: how one op is to be turned into loops.
+// Strategy writes it, a user may write any part of it, and Transforms obey it.
+
+#ifndef REFOPS_LIB_DIALECT_SCHEDULE_H
+#define REFOPS_LIB_DIALECT_SCHEDULE_H
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Operation.h"
+
+#include <optional>
+
+namespace mlir::ref {
+
+constexpr llvm::StringLiteral kScheduleAttr = "ref.schedule";
+
+/// How a product multiplies and adds.
+enum class Dot : uint8_t {
+  Fma,      ///< f32 multiply-add.
+  Mla,      ///< Integer multiply-add, as wide as the sums.
+  Pmaddwd,  ///< x86: pairs of i16, then a separate add.
+  Vpdpwssd, ///< x86 VNNI: pairs of i16.
+  Vpdpbusd, ///< x86 VNNI: fours of u8 x i8.
+  Vdpbf16,  ///< x86: pairs of bf16.
+  Sdot,     ///< Arm: fours of i8 x i8.
+};
+
+/// How many steps along K one instruction takes.
+int64_t stepsOf(Dot dot);
+StringRef nameOf(Dot dot);
+
+/// docs/schedules.md explains each field. A loop nest that is not a product has
+/// only `lanes`, `threads` and `parallelWork`. Fields not yet chosen are empty.
+struct Schedule {
+  std::optional<int64_t> lanes;
+  std::optional<int64_t> threads;
+  std::optional<int64_t> parallelWork;
+
+  std::optional<Dot> dot;
+  std::optional<int64_t> rows;
+  std::optional<int64_t> columns;
+  std::optional<bool> lanesAlongK;
+  std::optional<int64_t> splits;
+  std::optional<int64_t> unroll;
+  std::optional<bool> pack;
+  std::optional<bool> widenPacked;
+  std::optional<int64_t> blockRows;
+  std::optional<int64_t> blockColumns;
+  std::optional<int64_t> prefetch;
+
+  /// The fields written on a verified op; all empty if it has no schedule.
+  static Schedule of(Operation *op);
+  void writeTo(Operation *op) const;
+};
+
+LogicalResult verifySchedule(Operation *op);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_DIALECT_SCHEDULE_H

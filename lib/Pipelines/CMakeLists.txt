@@ -1,0 +1,3 @@
+refops_library(Pipelines
+  SOURCES Pipelines.cpp Registration.cpp
+  USES RefOps::Strategy)

@@ -1,0 +1,3 @@
+refops_library(Strategy
+  SOURCES Target.cpp
+  USES RefOps::Dialect)

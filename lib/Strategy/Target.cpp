@@ -1,0 +1,116 @@
+#include "Strategy/Target.h"
+
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+static std::string hostFeatures() {
+  llvm::SubtargetFeatures features;
+  for (const auto &feature : llvm::sys::getHostCPUFeatures())
+    features.AddFeature(feature.getKey(), feature.getValue());
+  return features.getString();
+}
+
+static StringRef genericCpu(const llvm::Triple &triple) {
+  if (triple.isX86())
+    return triple.isArch64Bit() ? "x86-64" : "pentium4";
+  if (triple.isRISCV())
+    return triple.isArch64Bit() ? "generic-rv64" : "generic-rv32";
+  return "generic";
+}
+
+/// LLVM's generic CPUs lack the floating-point unit that these ABIs assume.
+static StringRef abiFeatures(const llvm::Triple &triple) {
+  if (triple.isRISCV() && triple.isOSLinux())
+    return "+m,+a,+f,+d,+c";
+  return triple.isHardFloatABI() && triple.isARM() ? "+vfp3d16" : "";
+}
+
+static void describeX86(Target &target, const llvm::MCSubtargetInfo &cpu) {
+  bool hasAvx512 = cpu.checkFeatures("+avx512f,+avx512bw,+avx512vl");
+  if (hasAvx512) {
+    target.vectorBytes = 64;
+    target.l2Bytes = 1 << 20;
+  } else if (cpu.checkFeatures("+avx2")) {
+    target.vectorBytes = 32;
+    if (StringRef(target.cpu).starts_with("znver"))
+      target.l2Bytes = 512 << 10;
+  }
+  if (!target.triple.isArch64Bit())
+    target.vectorRegisters = 8;
+  else if (hasAvx512)
+    target.vectorRegisters = 32;
+
+  if (cpu.checkFeatures(hasAvx512 ? "+avx512vnni" : "+avxvnni"))
+    target.dots.append({Dot::Vpdpbusd, Dot::Vpdpwssd});
+  if (cpu.checkFeatures("+sse2"))
+    target.dots.push_back(Dot::Pmaddwd);
+  if (hasAvx512 && cpu.checkFeatures("+avx512bf16"))
+    target.dots.push_back(Dot::Vdpbf16);
+  target.convertsF16 = cpu.checkFeatures("+f16c");
+  target.roundsToEven = cpu.checkFeatures("+sse4.1");
+  target.fusesMultiplyAdd = cpu.checkFeatures("+fma");
+}
+
+static void describeAArch64(Target &target, const llvm::MCSubtargetInfo &cpu) {
+  target.vectorRegisters = 32;
+  if (cpu.checkFeatures("+dotprod"))
+    target.dots.push_back(Dot::Sdot);
+  target.convertsF16 = target.roundsToEven = target.fusesMultiplyAdd = true;
+}
+
+llvm::Expected<Target> Target::get(StringRef triple, StringRef cpu) {
+  // LLVM's own registration is not safe to race.
+  [[maybe_unused]] static const bool registered = [] {
+    llvm::InitializeAllTargets();
+    llvm::InitializeAllTargetMCs();
+    llvm::InitializeAllAsmPrinters();
+    llvm::InitializeAllAsmParsers();
+    return true;
+  }();
+
+  Target target;
+  target.triple =
+      llvm::Triple(triple.empty() ? llvm::sys::getProcessTriple()
+                                  : llvm::Triple::normalize(triple));
+  std::string reason;
+  const llvm::Target *backend =
+      llvm::TargetRegistry::lookupTarget(target.triple, reason);
+  if (!backend)
+    return llvm::createStringError("unknown triple '" + triple + "'");
+  if (!target.triple.isLittleEndian())
+    return llvm::createStringError("triple '" + triple +
+                                   "' is big-endian; only little-endian "
+                                   "targets are supported");
+  if (triple.empty() && (cpu.empty() || cpu == "native")) {
+    target.cpu = llvm::sys::getHostCPUName();
+    target.features = hostFeatures();
+  } else {
+    target.cpu = cpu.empty() ? genericCpu(target.triple) : cpu;
+    target.features = abiFeatures(target.triple);
+  }
+
+  // Asked for no CPU, since LLVM prints a warning about one it does not know.
+  std::unique_ptr<llvm::MCSubtargetInfo> subtarget(
+      backend->createMCSubtargetInfo(target.triple, "", ""));
+  if (!subtarget || !subtarget->isCPUStringValid(target.cpu))
+    return llvm::createStringError("unknown CPU '" + target.cpu + "' for " +
+                                   target.triple.str());
+  subtarget.reset(backend->createMCSubtargetInfo(target.triple, target.cpu,
+                                                 target.features));
+  if (target.triple.isX86()) {
+    if (target.triple.isArch64Bit() && !subtarget->checkFeatures("+64bit"))
+      return llvm::createStringError("CPU '" + target.cpu +
+                                     "' cannot run 64-bit code");
+    describeX86(target, *subtarget);
+  } else if (target.triple.isAArch64()) {
+    describeAArch64(target, *subtarget);
+  }
+  target.dots.append({Dot::Mla, Dot::Fma});
+  return target;
+}

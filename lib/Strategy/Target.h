@@ -1,0 +1,39 @@
+// What the schedules need to know about a CPU.
+
+#ifndef REFOPS_LIB_STRATEGY_TARGET_H
+#define REFOPS_LIB_STRATEGY_TARGET_H
+
+#include "Dialect/Schedule.h"
+
+#include "llvm/Support/Error.h"
+#include "llvm/TargetParser/Triple.h"
+
+#include <string>
+
+namespace mlir::ref {
+
+struct Target {
+  /// What LLVM's TargetMachine is to be created with.
+  llvm::Triple triple;
+  std::string cpu;
+  std::string features;
+
+  int64_t vectorBytes = 16;
+  int64_t vectorRegisters = 16;
+  int64_t l1Bytes = 32 << 10;
+  int64_t l2Bytes = 256 << 10;
+  /// The dot-product instructions that the CPU has, best first.
+  SmallVector<Dot> dots;
+  /// Whether these are instructions, as opposed to library calls.
+  bool convertsF16 = false;
+  bool roundsToEven = false;
+  bool fusesMultiplyAdd = false;
+
+  /// An empty triple is the host's. An empty CPU is the host's, or with a
+  /// triple the generic one. Unknown names and big-endian triples are errors.
+  static llvm::Expected<Target> get(StringRef triple, StringRef cpu);
+};
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_STRATEGY_TARGET_H

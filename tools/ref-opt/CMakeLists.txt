@@ -1,0 +1,1 @@
+refops_tool(ref-opt SOURCES ref-opt.cpp USES RefOps::Pipelines)
