@@ -1,0 +1,88 @@
+// A function compiled for this process.
+
+#ifndef REFOPS_ENGINE_EXECUTABLE_H
+#define REFOPS_ENGINE_EXECUTABLE_H
+
+#include "RefOps/Tensor/TensorInfo.h"
+
+#include "llvm/Support/Error.h"
+
+#include <memory>
+
+namespace refops {
+
+struct Signature {
+  std::string name;
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> results;
+};
+
+/// One call of a generated kernel: an op, with the ops fused into it.
+struct Kernel {
+  /// "file:line:column", or the name of an imported layer.
+  std::string location;
+  /// What it computes, and its loop sizes: "product 196x128x640".
+  std::string description;
+  /// The attribute that it was generated from.
+  std::string schedule;
+};
+
+struct KernelTime {
+  int64_t nanoseconds = 0;
+  /// Arithmetic operations; a multiply-add is two.
+  int64_t operations = 0;
+};
+
+/// What calls with one set of input shapes need. Threads may share it.
+class Plan {
+public:
+  const std::vector<Shape> &resultShapes() const { return shapes; }
+  size_t workspaceSize() const { return workspaceBytes; }
+
+private:
+  friend class Executable;
+  Plan() = default;
+
+  uint64_t executableId = 0;
+  std::vector<int64_t> sizes;
+  std::vector<Shape> shapes;
+  size_t workspaceBytes = 0;
+};
+
+/// Owns its code and weights, and does not need the Program that made it. Any
+/// number of threads may use it at once, each with its own workspace.
+class Executable {
+public:
+  struct Impl;
+  explicit Executable(std::unique_ptr<Impl> impl);
+  Executable(Executable &&) noexcept;
+  Executable &operator=(Executable &&) noexcept;
+  ~Executable();
+
+  /// With each `?` that compiling settled filled in.
+  const Signature &signature() const;
+
+  /// Takes a shape for each input, or none if no input has a `?`. Sizes that
+  /// disagree are an error that names the op.
+  llvm::Expected<Plan> plan(llvm::ArrayRef<Shape> inputShapes = {}) const;
+
+  /// Buffers are dense, row-major and aligned for their elements, and results
+  /// overlap nothing. The workspace may have any address and contents.
+  /// Allocates nothing unless it fails.
+  llvm::Error run(const Plan &plan, llvm::ArrayRef<const void *> inputs,
+                  llvm::ArrayRef<void *> results, void *workspace) const;
+
+  /// In program order.
+  llvm::ArrayRef<Kernel> kernels() const;
+
+  /// What each of `kernels()` took in the last run on this workspace. Empty
+  /// unless compiled with `profile`.
+  std::vector<KernelTime> kernelTimes(const void *workspace) const;
+
+private:
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace refops
+
+#endif // REFOPS_ENGINE_EXECUTABLE_H

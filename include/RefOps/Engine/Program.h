@@ -1,0 +1,58 @@
+// A verified program, ready to compile. Errors are values: nothing here exits
+// or prints. To open a file, see RefOps/Loader/Loader.h.
+
+#ifndef REFOPS_ENGINE_PROGRAM_H
+#define REFOPS_ENGINE_PROGRAM_H
+
+#include "RefOps/Engine/Executable.h"
+#include "RefOps/Tensor/Tensor.h"
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace refops {
+
+struct CompileOptions {
+  /// Empty for `main`, or else the only entry.
+  std::string entry;
+  /// An LLVM CPU name. Empty for the host's.
+  std::string cpu;
+  /// Threads that share one call; 0 for the cores that this process may use.
+  unsigned threads = 1;
+  /// None, or one for each input, to compile for those sizes only. A size may
+  /// stay kDynamic.
+  std::vector<Shape> inputShapes;
+  /// Time each kernel; see Executable::kernelTimes.
+  bool profile = false;
+};
+
+/// Threads may share a Program; their calls take turns.
+class Program {
+public:
+  struct Impl;
+  explicit Program(std::unique_ptr<Impl> impl);
+  Program(Program &&) noexcept;
+  Program &operator=(Program &&) noexcept;
+  ~Program();
+
+  /// Copies the module. Neither it nor its context is changed or kept.
+  static llvm::Expected<Program> fromModule(mlir::ModuleOp module);
+
+  /// The names of the public functions.
+  std::vector<std::string> entries() const;
+
+  /// An empty name means what it does in CompileOptions.
+  llvm::Expected<Signature> signature(llvm::StringRef entry = "") const;
+
+  llvm::Expected<Executable> compile(const CompileOptions &options = {}) const;
+
+  Impl &getImpl() const { return *impl; }
+
+private:
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace refops
+
+#endif // REFOPS_ENGINE_PROGRAM_H
