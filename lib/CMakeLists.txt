@@ -1,4 +1,5 @@
 add_subdirectory(Dialect)
+add_subdirectory(Import)
 add_subdirectory(Tensor)
 add_subdirectory(Strategy)
 add_subdirectory(Pipelines)

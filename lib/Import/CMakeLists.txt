@@ -1,0 +1,1 @@
+refops_library(Import SOURCES Format.cpp NoImporters.cpp USES RefOps::Dialect)
