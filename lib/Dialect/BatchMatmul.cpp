@@ -1,5 +1,6 @@
 // ref.batch_matmul: shape rule, verifier and folds.
 
+#include "Dialect/AttributeNames.h"
 #include "Dialect/ElementTypes.h"
 #include "Dialect/ShapeRules.h"
 #include "Dialect/Transposes.h"
@@ -64,6 +65,8 @@ OpSizes ref::applyShapeRule(SizeAlgebra &sizes, BatchMatmulOpAdaptor op) {
 }
 
 LogicalResult BatchMatmulOp::verify() {
+  if (failed(verifyAttributeNames(*this)))
+    return failure();
   // C5
   if (getAdjugateLhs() && getTransposeLhs())
     return emitOpError("cannot have both adjugate_lhs and transpose_lhs");

@@ -1,5 +1,6 @@
 // ref.fully_connected: shape rule, verifier and folds.
 
+#include "Dialect/AttributeNames.h"
 #include "Dialect/ElementTypes.h"
 #include "Dialect/ShapeRules.h"
 #include "Dialect/Transposes.h"
@@ -48,6 +49,8 @@ OpSizes ref::applyShapeRule(SizeAlgebra &sizes, FullyConnectedOpAdaptor op) {
 }
 
 LogicalResult FullyConnectedOp::verify() {
+  if (failed(verifyAttributeNames(*this)))
+    return failure();
   // C5
   if (getType().getElementType().isInteger() &&
       getActivation() != Activation::None)

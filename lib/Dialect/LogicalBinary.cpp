@@ -1,5 +1,6 @@
 // ref.logical_binary: shape rule, verifier and folds.
 
+#include "Dialect/AttributeNames.h"
 #include "Dialect/ShapeRules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -17,7 +18,11 @@ OpSizes ref::applyShapeRule(SizeAlgebra &sizes, LogicalBinaryOpAdaptor op) {
           {}};
 }
 
-LogicalResult LogicalBinaryOp::verify() { return verifyShape(*this); }
+LogicalResult LogicalBinaryOp::verify() {
+  if (failed(verifyAttributeNames(*this)))
+    return failure();
+  return verifyShape(*this);
+}
 
 void LogicalBinaryOp::build(OpBuilder &builder, OperationState &state,
                             LogicalKind kind, Value lhs, Value rhs) {

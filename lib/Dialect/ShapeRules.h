@@ -67,6 +67,7 @@ LogicalResult verifyShape(Op op) {
     return op.emitOpError(sizes.violation());
   RankedTensorType implied =
       op.getType().clone(SizeAlgebra::staticShape(derived.result));
+  // G1
   if (failed(verifyCompatibleShape(implied, op.getType())))
     return op.emitOpError("result is ")
            << op.getType() << " but the operands give " << implied;
