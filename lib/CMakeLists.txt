@@ -1,5 +1,7 @@
 add_subdirectory(Dialect)
 add_subdirectory(Import)
 add_subdirectory(Tensor)
+add_subdirectory(Reference)
 add_subdirectory(Strategy)
 add_subdirectory(Pipelines)
+add_subdirectory(Engine)

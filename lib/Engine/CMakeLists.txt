@@ -1,0 +1,5 @@
+refops_library(Engine
+  SOURCES
+    PlainLoops.cpp
+    PlainOps.cpp
+  USES RefOps::Reference MLIRExecutionEngineShared)
