@@ -1,4 +1,6 @@
 refops_library(Tensor NO_PCH SOURCES
+  Compare.cpp
+  Convert.cpp
   Limits.cpp
   Npy.cpp
   Tensor.cpp

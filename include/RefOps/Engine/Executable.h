@@ -43,9 +43,11 @@ private:
   friend class Executable;
   Plan() = default;
 
-  uint64_t executableId = 0;
+  std::weak_ptr<void> code;
   std::vector<int64_t> sizes;
   std::vector<Shape> shapes;
+  /// For each input, then each result: whether its buffer may be null.
+  std::vector<bool> isEmpty;
   size_t workspaceBytes = 0;
 };
 

@@ -1,0 +1,83 @@
+#include "Engine/Backend.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+
+using namespace llvm;
+
+/// The code arrives vectorized and unrolled. LLVM's inliner, unroller and
+/// vectorizers would take most of the compile time, and gain nothing.
+constexpr StringLiteral kPasses =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(licm),early-cse),deadargelim,globaldce";
+
+Expected<std::unique_ptr<TargetMachine>>
+refops::createTargetMachine(const mlir::ref::Target &target) {
+  TargetOptions options;
+  // Fusing only where the IR asks for it keeps the bits the same on each CPU.
+  options.AllowFPOpFusion = FPOpFusion::Standard;
+  std::string reason;
+  std::unique_ptr<TargetMachine> machine(
+      TargetRegistry::lookupTarget(target.triple, reason)
+          ->createTargetMachine(target.triple, target.cpu, target.features,
+                                options, Reloc::PIC_, std::nullopt,
+                                CodeGenOptLevel::Default));
+  if (!machine)
+    return createStringError("LLVM has no code generator for " +
+                             target.triple.str());
+  return machine;
+}
+
+static void bindToTarget(Function &function, const mlir::ref::Target &target) {
+  function.setDoesNotThrow();
+  function.addFnAttr("target-cpu", target.cpu);
+  if (!target.features.empty())
+    function.addFnAttr("target-features", target.features);
+  // Or LLVM splits each 512-bit vector in two, on CPUs that it thinks throttle.
+  if (target.vectorBytes == 64) {
+    function.addFnAttr("min-legal-vector-width", "512");
+    function.addFnAttr("prefer-vector-width", "512");
+  }
+}
+
+void refops::optimize(Module &module, const mlir::ref::Target &target,
+                      TargetMachine &machine) {
+  module.setTargetTriple(target.triple);
+  module.setDataLayout(machine.createDataLayout());
+  module.setPICLevel(PICLevel::BigPIC);
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      bindToTarget(function, target);
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager passes;
+  cantFail(builder.parsePassPipeline(passes, kPasses));
+  passes.run(module, modules);
+}
+
+void refops::collectErrors(LLVMContext &context, std::string &errors) {
+  auto collect = [](const DiagnosticInfo *diagnostic, void *text) {
+    if (diagnostic->getSeverity() != DS_Error)
+      return;
+    raw_string_ostream stream(*static_cast<std::string *>(text));
+    DiagnosticPrinterRawOStream printer(stream);
+    diagnostic->print(printer);
+    stream << '\n';
+  };
+  context.setDiagnosticHandlerCallBack(collect, &errors);
+}
+
+bool refops::isOpenMPSymbol(StringRef name) {
+  return name.starts_with("__kmpc_") || name.starts_with("omp_");
+}

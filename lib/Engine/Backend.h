@@ -1,0 +1,28 @@
+// How LLVM is set up and what it runs, for the JIT and ref-compile alike.
+
+#ifndef REFOPS_LIB_ENGINE_BACKEND_H
+#define REFOPS_LIB_ENGINE_BACKEND_H
+
+#include "Strategy/Target.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace refops {
+
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createTargetMachine(const mlir::ref::Target &target);
+
+/// Binds the module to the target, and cleans it up for code generation.
+void optimize(llvm::Module &module, const mlir::ref::Target &target,
+              llvm::TargetMachine &machine);
+
+/// Appends the context's errors to `errors`; by default LLVM prints and exits.
+void collectErrors(llvm::LLVMContext &context, std::string &errors);
+
+/// Whether the symbol is one of the OpenMP library's.
+bool isOpenMPSymbol(llvm::StringRef name);
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENGINE_BACKEND_H

@@ -1,0 +1,29 @@
+// What a caller needs to know of a compiled function, free of MLIR's context.
+// Dialect/Interface.h has the calling convention.
+
+#ifndef REFOPS_LIB_ENGINE_COMPILEDENTRY_H
+#define REFOPS_LIB_ENGINE_COMPILEDENTRY_H
+
+#include "RefOps/Engine/Executable.h"
+
+namespace refops {
+
+struct CompiledEntry {
+  struct Check {
+    std::string location;
+    /// {0} and {1} stand for the check's two values.
+    std::string message;
+  };
+
+  Signature signature;
+  std::vector<Check> checks;
+  std::vector<Kernel> kernels;
+  /// Empty exactly when the function takes `sizes`.
+  std::optional<size_t> workspaceSize;
+
+  bool takesSizes() const { return !workspaceSize; }
+};
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENGINE_COMPILEDENTRY_H

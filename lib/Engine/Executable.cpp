@@ -1,0 +1,141 @@
+#include "Dialect/Interface.h"
+#include "Engine/ExecutableImpl.h"
+#include "Engine/Signatures.h"
+#include "Tensor/Limits.h"
+#include "Tensor/Text.h"
+
+#include "llvm/Support/Alignment.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace refops;
+using llvm::ArrayRef;
+using llvm::Error;
+namespace ref = mlir::ref;
+
+Executable::Executable(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
+Executable::Executable(Executable &&) noexcept = default;
+Executable &Executable::operator=(Executable &&) noexcept = default;
+Executable::~Executable() = default;
+
+const Signature &Executable::signature() const { return impl->entry.signature; }
+
+ArrayRef<Kernel> Executable::kernels() const { return impl->entry.kernels; }
+
+static int64_t *slotsOf(void *workspace) {
+  size_t padding =
+      llvm::offsetToAlignedAddr(workspace, llvm::Align(ref::kBufferAlignment));
+  return reinterpret_cast<int64_t *>(static_cast<char *>(workspace) + padding);
+}
+
+static Error failedCheck(const CompiledEntry &entry, int32_t status,
+                         const int64_t *slots) {
+  const CompiledEntry::Check &check = entry.checks[status - 1];
+  std::string text = check.location + ": ";
+  for (llvm::StringRef rest = check.message; !rest.empty();) {
+    if (rest.consume_front("{0}")) {
+      text += std::to_string(slots[ref::kFaultSlot]);
+    } else if (rest.consume_front("{1}")) {
+      text += std::to_string(slots[ref::kFaultSlot + 1]);
+    } else {
+      text += rest.front();
+      rest = rest.drop_front();
+    }
+  }
+  return llvm::createStringError(printable(text));
+}
+
+static std::vector<Shape> declaredShapes(ArrayRef<TensorInfo> values) {
+  std::vector<Shape> shapes;
+  for (const TensorInfo &info : values)
+    shapes.push_back(info.shape);
+  return shapes;
+}
+
+/// Runs the generated plan, and settles each `?` of `resultShapes`.
+static llvm::Expected<std::vector<int64_t>>
+planSizes(const Executable::Impl &executable, ArrayRef<Shape> inputShapes,
+          std::vector<Shape> &resultShapes) {
+  std::vector<int64_t> sizes(ref::kFirstSizeSlot);
+  for (auto [info, shape] :
+       llvm::zip_equal(executable.entry.signature.inputs, inputShapes))
+    for (auto [wanted, size] : llvm::zip_equal(info.shape, shape))
+      if (wanted == kDynamic)
+        sizes.push_back(size);
+  size_t next = sizes.size();
+  for (const Shape &shape : resultShapes)
+    sizes.resize(sizes.size() + llvm::count(shape, kDynamic));
+
+  if (int32_t status = executable.plan(sizes.data()))
+    return failedCheck(executable.entry, status, sizes.data());
+  for (Shape &shape : resultShapes)
+    for (int64_t &size : shape)
+      if (size == kDynamic)
+        size = sizes[next++];
+  return sizes;
+}
+
+llvm::Expected<Plan> Executable::plan(ArrayRef<Shape> inputShapes) const {
+  const Signature &wanted = signature();
+  std::vector<Shape> declared = declaredShapes(wanted.inputs);
+  if (inputShapes.empty() &&
+      llvm::all_of(wanted.inputs, std::mem_fn(&TensorInfo::hasStaticShape)))
+    inputShapes = declared;
+  if (Error error =
+          checkInputShapes(wanted, inputShapes, /*allowDynamic=*/false))
+    return error;
+
+  Plan plan;
+  plan.code = impl->code;
+  plan.shapes = declaredShapes(wanted.results);
+  if (impl->entry.workspaceSize) {
+    plan.workspaceBytes = *impl->entry.workspaceSize;
+  } else {
+    if (Error error =
+            planSizes(*impl, inputShapes, plan.shapes).moveInto(plan.sizes))
+      return error;
+    plan.workspaceBytes = plan.sizes[ref::kWorkspaceSizeSlot];
+  }
+  for (auto [info, shape] : llvm::zip_equal(wanted.results, plan.shapes))
+    if (auto bytes = tensorBytes(shape, byteWidth(info.type)); !bytes)
+      return llvm::createFileError(printable(info.name), bytes.takeError());
+  for (const Shape &shape : llvm::concat<const Shape>(inputShapes, plan.shapes))
+    plan.isEmpty.push_back(llvm::is_contained(shape, 0));
+  return plan;
+}
+
+Error Executable::run(const Plan &plan, ArrayRef<const void *> inputs,
+                      ArrayRef<void *> results, void *workspace) const {
+  const Signature &wanted = signature();
+  if (plan.code.owner_before(impl->code) || impl->code.owner_before(plan.code))
+    return llvm::createStringError("the plan is another executable's");
+  if (inputs.size() != wanted.inputs.size() ||
+      results.size() != wanted.results.size())
+    return llvm::createStringError(
+        "%zu inputs and %zu results are given, not %zu and %zu", inputs.size(),
+        results.size(), wanted.inputs.size(), wanted.results.size());
+  for (size_t i = 0; i < inputs.size(); ++i)
+    if (!inputs[i] && !plan.isEmpty[i])
+      return llvm::createStringError("input %zu is null", i);
+  for (size_t i = 0; i < results.size(); ++i)
+    if (!results[i] && !plan.isEmpty[inputs.size() + i])
+      return llvm::createStringError("result %zu is null", i);
+  if (!workspace && plan.workspaceBytes)
+    return llvm::createStringError("the workspace is null");
+
+  if (impl->isProfiled && !kernels().empty())
+    std::fill_n(slotsOf(workspace) + ref::kFirstProfileSlot,
+                2 * kernels().size(), 0);
+  if (int32_t status = impl->call(plan.sizes.data(), inputs.data(),
+                                  results.data(), workspace))
+    return failedCheck(impl->entry, status, slotsOf(workspace));
+  return Error::success();
+}
+
+std::vector<KernelTime> Executable::kernelTimes(const void *workspace) const {
+  std::vector<KernelTime> times(impl->isProfiled ? kernels().size() : 0);
+  const int64_t *slots = slotsOf(const_cast<void *>(workspace));
+  for (auto [index, time] : llvm::enumerate(times))
+    time = {slots[ref::kFirstProfileSlot + 2 * index],
+            slots[ref::kFirstProfileSlot + 2 * index + 1]};
+  return times;
+}

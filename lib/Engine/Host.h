@@ -1,0 +1,41 @@
+// What code that runs in this process needs from it.
+
+#ifndef REFOPS_LIB_ENGINE_HOST_H
+#define REFOPS_LIB_ENGINE_HOST_H
+
+#include "llvm/ExecutionEngine/SectionMemoryManager.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace refops {
+
+/// Fails if the machine's code may hold an instruction that the host lacks.
+llvm::Error checkHostRuns(const llvm::TargetMachine &machine);
+
+/// A function of the C library, of OpenMP's, or the clock for profiling. The
+/// OpenMP library is loaded when first asked for.
+llvm::Expected<void *> findHostFunction(llvm::StringRef name);
+
+/// Places an object's sections side by side. Mapped one by one, they can end up
+/// on either side of a large tensor, beyond the reach of 32-bit offsets.
+class SectionArena final : public llvm::SectionMemoryManager::MemoryMapper {
+public:
+  ~SectionArena() override { releaseUnused(); }
+
+  llvm::Error reserve();
+  void releaseUnused();
+
+  llvm::sys::MemoryBlock
+  allocateMappedMemory(llvm::SectionMemoryManager::AllocationPurpose,
+                       size_t size, const llvm::sys::MemoryBlock *,
+                       unsigned flags, std::error_code &error) override;
+  std::error_code protectMappedMemory(const llvm::sys::MemoryBlock &block,
+                                      unsigned flags) override;
+  std::error_code releaseMappedMemory(llvm::sys::MemoryBlock &block) override;
+
+private:
+  llvm::sys::MemoryBlock unused;
+};
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENGINE_HOST_H

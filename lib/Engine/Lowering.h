@@ -1,0 +1,35 @@
+// From a program to LLVM IR: the part that the JIT and ref-compile share.
+
+#ifndef REFOPS_LIB_ENGINE_LOWERING_H
+#define REFOPS_LIB_ENGINE_LOWERING_H
+
+#include "Engine/CompiledEntry.h"
+#include "Engine/ProgramImpl.h"
+#include "Engine/Weights.h"
+
+#include "llvm/IR/Module.h"
+
+namespace refops {
+
+/// The entry's symbol, whatever the program calls it.
+constexpr llvm::StringLiteral kEntrySymbol = "refops_entry";
+
+struct Lowered {
+  CompiledEntry entry;
+  /// In the LLVM dialect, with only declarations of the weights.
+  OwnedModule module;
+  std::unique_ptr<Weights> weights;
+};
+
+/// The caller holds the program's lock for as long as it has the result.
+llvm::Expected<Lowered> lower(Program::Impl &program,
+                              const CompileOptions &options,
+                              llvm::StringRef triple);
+
+/// Gives LLVM IR that is not yet optimized.
+llvm::Expected<std::unique_ptr<llvm::Module>>
+translate(Program::Impl &program, Lowered &lowered, llvm::LLVMContext &context);
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENGINE_LOWERING_H

@@ -1,0 +1,38 @@
+// What stands behind a Program.
+
+#ifndef REFOPS_LIB_ENGINE_PROGRAMIMPL_H
+#define REFOPS_LIB_ENGINE_PROGRAMIMPL_H
+
+#include "RefOps/Engine/Program.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/MLIRContext.h"
+#include "mlir/IR/OwningOpRef.h"
+
+#include <mutex>
+
+namespace refops {
+
+using OwnedModule = mlir::OwningOpRef<mlir::ModuleOp>;
+
+struct Program::Impl {
+  /// Stands in messages for a location that is unknown.
+  std::string path;
+  /// Guards the context, which is single-threaded.
+  std::mutex mutex;
+  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  OwnedModule module;
+};
+
+/// Makes a program of the module that `read` builds, if it is valid and within
+/// the limits. `read` fails with an error, or with a diagnostic and no module.
+llvm::Expected<Program> readProgram(
+    llvm::StringRef path,
+    llvm::function_ref<llvm::Expected<OwnedModule>(mlir::MLIRContext &)> read);
+
+/// Reads MLIR text or bytecode.
+llvm::Expected<Program> parseMlir(llvm::StringRef bytes, llvm::StringRef path);
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENGINE_PROGRAMIMPL_H

@@ -1,0 +1,32 @@
+#include "Engine/ReferenceRun.h"
+
+#include "Engine/Diagnostics.h"
+#include "Engine/Entry.h"
+#include "Engine/PlainOps.h"
+#include "Engine/Signatures.h"
+#include "Reference/Evaluator.h"
+
+using namespace refops;
+
+llvm::Expected<ReferenceResults>
+refops::runReference(const Program &program, llvm::StringRef entry,
+                     llvm::ArrayRef<Tensor> inputs, bool withTolerances) {
+  Program::Impl &source = program.getImpl();
+  std::lock_guard lock(source.mutex);
+  // This holds the shapes to the signature and the limits.
+  llvm::Expected<Specialized> copy =
+      specialize(source, entry, shapesOf(inputs));
+  if (!copy)
+    return copy.takeError();
+
+  Diagnostics diagnostics(source.context, source.path);
+  PlainOps plainOps;
+  auto tensors = reference::evaluate(copy->entry, inputs, plainOps);
+  if (mlir::failed(tensors))
+    return diagnostics.takeError();
+  ReferenceResults results{std::move(*tensors), {}};
+  if (withTolerances)
+    results.tolerances = reference::measureTolerances(
+        copy->entry, inputs, plainOps, results.tensors);
+  return results;
+}

@@ -1,0 +1,71 @@
+#include "Engine/Signatures.h"
+
+#include "Tensor/Limits.h"
+#include "Tensor/Text.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace refops;
+using llvm::formatv;
+
+std::vector<Shape> refops::shapesOf(llvm::ArrayRef<Tensor> tensors) {
+  std::vector<Shape> shapes;
+  for (const Tensor &tensor : tensors)
+    shapes.push_back(tensor.shape());
+  return shapes;
+}
+
+std::string refops::listValues(llvm::StringRef role,
+                               llvm::ArrayRef<TensorInfo> values) {
+  std::string lines;
+  for (auto [index, info] : llvm::enumerate(values))
+    lines += formatv("  {0} {1} '{2}': {3}\n", role, index,
+                     printable(info.name), toString(info));
+  return lines;
+}
+
+llvm::Error refops::inputError(const Signature &signature,
+                               const llvm::Twine &problem) {
+  size_t count = signature.inputs.size();
+  std::string message =
+      formatv("{0}\n'{1}' takes {2} input{3}{4}\n{5}", problem.str(),
+              printable(signature.name), count, count == 1 ? "" : "s",
+              count ? ":" : "", listValues("input", signature.inputs));
+  return llvm::createStringError(llvm::StringRef(message).rtrim());
+}
+
+llvm::Error refops::checkShape(const TensorInfo &info, const Shape &given,
+                               bool allowDynamic) {
+  Shape sizes = given;
+  const std::optional<Quantization> &quantization = info.quantization;
+  if (allowDynamic)
+    for (auto [size, wanted] : llvm::zip(sizes, info.shape))
+      if (size == kDynamic && wanted == kDynamic)
+        size = 1;
+  if (!info.accepts(sizes))
+    return llvm::createStringError("shape " + toString(given) +
+                                   " does not fit " + toString(info.shape));
+  if (quantization && quantization->axis) {
+    int64_t size = given[*quantization->axis];
+    if (size != kDynamic &&
+        static_cast<size_t>(size) != quantization->scales.size())
+      return llvm::createStringError(formatv(
+          "shape {0} does not fit {1} scales along axis {2}", toString(given),
+          quantization->scales.size(), *quantization->axis));
+  }
+  return tensorBytes(sizes, byteWidth(info.type)).takeError();
+}
+
+llvm::Error refops::checkInputShapes(const Signature &signature,
+                                     llvm::ArrayRef<Shape> shapes,
+                                     bool allowDynamic) {
+  if (shapes.size() != signature.inputs.size())
+    return inputError(signature,
+                      formatv("{0} input shapes are given, not {1}",
+                              shapes.size(), signature.inputs.size()));
+  for (auto [index, info, shape] : llvm::enumerate(signature.inputs, shapes))
+    if (llvm::Error error = checkShape(info, shape, allowDynamic))
+      return inputError(signature, formatv("input {0}: {1}", index,
+                                           llvm::toString(std::move(error))));
+  return llvm::Error::success();
+}

@@ -1,0 +1,30 @@
+// Holding what a caller gives against what a function takes.
+
+#ifndef REFOPS_LIB_ENGINE_SIGNATURES_H
+#define REFOPS_LIB_ENGINE_SIGNATURES_H
+
+#include "RefOps/Engine/Executable.h"
+#include "RefOps/Tensor/Tensor.h"
+
+namespace refops {
+
+std::vector<Shape> shapesOf(llvm::ArrayRef<Tensor> tensors);
+
+/// "  input 0 'name': ?x640xf32", a line each.
+std::string listValues(llvm::StringRef role, llvm::ArrayRef<TensorInfo> values);
+
+/// The problem, then the list of what the function takes.
+llvm::Error inputError(const Signature &signature, const llvm::Twine &problem);
+
+/// Wants a shape that fits the input, and is within the limits. With
+/// `allowDynamic`, a `?` may stay one.
+llvm::Error checkShape(const TensorInfo &info, const Shape &given,
+                       bool allowDynamic);
+
+/// The same, for each input.
+llvm::Error checkInputShapes(const Signature &signature,
+                             llvm::ArrayRef<Shape> shapes, bool allowDynamic);
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENGINE_SIGNATURES_H

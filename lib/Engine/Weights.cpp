@@ -1,0 +1,69 @@
+#include "Engine/Weights.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/BuiltinDialect.h"
+
+using namespace mlir;
+using namespace refops;
+
+Weights::Weights(MLIRContext &context)
+    : manager(DenseResourceElementsHandle::getManagerInterface(&context)
+                  .getBlobManager()) {
+  programResources.insert_range(allResources());
+}
+
+Weights::~Weights() {
+  for (Resource *resource : allResources())
+    release(*resource);
+}
+
+std::vector<Weights::Resource *> Weights::allResources() const {
+  std::vector<StringRef> keys;
+  manager.getBlobMap([&](const auto &resources) {
+    llvm::append_range(keys, resources.keys());
+  });
+  std::vector<Resource *> resources;
+  resources.reserve(keys.size());
+  for (StringRef key : keys)
+    resources.push_back(manager.lookup(key));
+  return resources;
+}
+
+void Weights::release(Resource &resource) const {
+  if (!programResources.contains(&resource))
+    resource.setBlob(AsmResourceBlob());
+}
+
+LogicalResult Weights::takeFrom(ModuleOp module) {
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
+    auto value =
+        dyn_cast_or_null<DenseResourceElementsAttr>(global.getValueOrNull());
+    if (!value)
+      continue;
+    Resource *resource = value.getRawHandle().getResource();
+    if (!resource->getBlob())
+      return global.emitError("resource '")
+             << resource->getKey() << "' has no data";
+    symbolsOf[resource].push_back(global.getName().str());
+    global.removeValueAttr();
+    global.setLinkage(LLVM::Linkage::External);
+    global.setDsoLocal(false);
+  }
+  return success();
+}
+
+size_t Weights::totalBytes() const {
+  size_t total = 0;
+  for (Resource *resource : symbolsOf.keys())
+    total += llvm::alignTo(resource->getBlob()->getData().size(), kAlignment);
+  return total;
+}
+
+void Weights::drain(
+    function_ref<void(ArrayRef<std::string> symbols, StringRef bytes)> take) {
+  for (auto &[resource, symbols] : symbolsOf.takeVector()) {
+    ArrayRef<char> bytes = resource->getBlob()->getData();
+    take(symbols, StringRef(bytes.data(), bytes.size()));
+    release(*resource);
+  }
+}

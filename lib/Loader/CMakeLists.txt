@@ -1,0 +1,3 @@
+refops_library(Loader
+  SOURCES Loader.cpp
+  USES RefOps::Engine RefOps::Import)

@@ -1,0 +1,87 @@
+#include "Support/Tool.h"
+
+#include "RefOps/Loader/Loader.h"
+#include "Tensor/Text.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Signals.h"
+
+#include <csignal>
+#include <new>
+
+using namespace refops;
+namespace cl = llvm::cl;
+
+void refops::fail(const llvm::Twine &message) {
+  llvm::outs().flush();
+  llvm::errs() << "error: " << message << "\n";
+  llvm::sys::RunInterruptHandlers();
+  std::_Exit(1);
+}
+
+void refops::flushStandardOutput() {
+  llvm::outs().flush();
+  if (llvm::outs().has_error())
+    fail("standard output: " + llvm::outs().error().message());
+}
+
+void refops::startTool() {
+  std::vector<cl::Option *> foreign;
+  for (auto &[name, option] : cl::getRegisteredOptions())
+    if (name != "help" && name != "h" && name != "version")
+      foreign.push_back(option);
+  for (cl::Option *option : foreign)
+    option->removeArgument();
+  cl::SetVersionPrinter([](llvm::raw_ostream &out) {
+    out << "RefOps " REFOPS_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+
+  std::set_new_handler([] { fail("out of memory"); });
+  llvm::install_bad_alloc_error_handler(
+      [](void *, const char *, bool) { fail("out of memory"); });
+  llvm::install_fatal_error_handler(
+      [](void *, const char *reason, bool) { fail(reason); });
+  // A closed pipe or a quota then fails the write, which is reported. Blocking,
+  // unlike ignoring, is not undone when LLVM sets its own handlers.
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+static Program loadFileOrInput(llvm::StringRef path) {
+  if (path != "-")
+    return orFail(loadProgram(path));
+  auto input = llvm::MemoryBuffer::getSTDIN();
+  if (!input)
+    fail("standard input: " + input.getError().message());
+  return orFail(parseProgram((*input)->getBuffer(), "<stdin>"));
+}
+
+Program ProgramOptions::load() const {
+  // MLIR's bytecode reader trusts its input, and damage can crash it.
+  std::optional<Program> program;
+  llvm::CrashRecoveryContext::Enable();
+  if (!llvm::CrashRecoveryContext().RunSafely(
+          [&] { program = loadFileOrInput(path); }))
+    fail(printable(path) + ": reading it crashed; the file may be damaged");
+  llvm::CrashRecoveryContext::Disable();
+  return std::move(*program);
+}
+
+CompileOptions ProgramOptions::compileOptions(unsigned threads) const {
+  CompileOptions options;
+  options.entry = entry;
+  options.cpu = cpu;
+  options.threads = threads;
+  for (const std::string &text : inputShapes) {
+    llvm::Expected<Shape> shape = parseShape(text);
+    if (!shape)
+      fail("--input-shape: " + llvm::toString(shape.takeError()));
+    options.inputShapes.push_back(*shape);
+  }
+  return options;
+}

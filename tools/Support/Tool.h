@@ -1,0 +1,55 @@
+// How a command starts, reads its program, and fails.
+
+#ifndef REFOPS_TOOLS_SUPPORT_TOOL_H
+#define REFOPS_TOOLS_SUPPORT_TOOL_H
+
+#include "RefOps/Engine/Program.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace refops {
+
+/// Call it before any option is constructed: it drops LLVM's own options. From
+/// then on, even running out of memory is a message and exit status 1.
+void startTool();
+
+/// Prints the message, removes unfinished files, and exits with status 1.
+[[noreturn]] void fail(const llvm::Twine &message);
+
+inline void orFail(llvm::Error error) {
+  if (error)
+    fail(llvm::toString(std::move(error)));
+}
+
+template <typename T>
+T orFail(llvm::Expected<T> value) {
+  orFail(value.takeError());
+  return std::move(*value);
+}
+
+/// Fails if standard output has not taken all that was printed.
+void flushStandardOutput();
+
+/// The options that both commands have.
+struct ProgramOptions {
+  llvm::cl::opt<std::string> path{llvm::cl::Positional, llvm::cl::Required,
+                                  llvm::cl::desc("PROGRAM")};
+  llvm::cl::opt<std::string> entry{
+      "entry", llvm::cl::value_desc("NAME"),
+      llvm::cl::desc("The function (default: main, or the only public one)")};
+  llvm::cl::list<std::string> inputShapes{
+      "input-shape", llvm::cl::value_desc("4x640"),
+      llvm::cl::desc("An argument's sizes; once for each argument")};
+  llvm::cl::opt<std::string> cpu{
+      "cpu", llvm::cl::value_desc("NAME"),
+      llvm::cl::desc("An LLVM CPU name (default: the host's)")};
+
+  /// Reads the file, or standard input for `-`.
+  Program load() const;
+
+  CompileOptions compileOptions(unsigned threads) const;
+};
+
+} // namespace refops
+
+#endif // REFOPS_TOOLS_SUPPORT_TOOL_H

@@ -1,0 +1,3 @@
+refops_tool(ref-runner NO_PCH
+  SOURCES Call.cpp Inputs.cpp Reports.cpp Timing.cpp ref-runner.cpp
+  USES RefOpsToolSupport)

@@ -1,0 +1,21 @@
+// The tensors that the command line names.
+
+#ifndef REFOPS_TOOLS_REF_RUNNER_INPUTS_H
+#define REFOPS_TOOLS_REF_RUNNER_INPUTS_H
+
+#include "ref-runner/Options.h"
+
+namespace refops {
+
+/// Reads a .npy file or a literal.
+Tensor readTensor(llvm::StringRef source);
+
+/// The inputs in their arguments' types: those given, or else random ones of
+/// the given shapes.
+std::vector<Tensor> makeInputs(const RunOptions &options,
+                               const Signature &signature,
+                               llvm::ArrayRef<Shape> shapes);
+
+} // namespace refops
+
+#endif // REFOPS_TOOLS_REF_RUNNER_INPUTS_H

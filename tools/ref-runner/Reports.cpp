@@ -1,0 +1,176 @@
+#include "ref-runner/Reports.h"
+
+#include "Engine/Signatures.h"
+#include "Tensor/Text.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace refops;
+using llvm::ArrayRef;
+using llvm::formatv;
+using llvm::StringRef;
+namespace json = llvm::json;
+
+static double ratio(int64_t part, int64_t whole) {
+  return whole ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+static std::string formatTime(double nanoseconds) {
+  if (nanoseconds < 1e3)
+    return formatv("{0:f1} ns", nanoseconds);
+  if (nanoseconds < 1e6)
+    return formatv("{0:f2} us", nanoseconds / 1e3);
+  if (nanoseconds < 1e9)
+    return formatv("{0:f2} ms", nanoseconds / 1e6);
+  return formatv("{0:f2} s", nanoseconds / 1e9);
+}
+
+/// JSON has no way to hold bytes that are not UTF-8.
+static std::string utf8(StringRef text) {
+  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+static json::Array toJson(ArrayRef<TensorInfo> values) {
+  json::Array list;
+  for (const TensorInfo &info : values) {
+    json::Array shape;
+    for (int64_t size : info.shape)
+      shape.push_back(size == kDynamic ? json::Value(nullptr) : size);
+    json::Object object{{"name", utf8(info.name)},
+                        {"type", toString(info.type)},
+                        {"shape", std::move(shape)}};
+    if (const auto &quantization = info.quantization)
+      object["quantization"] =
+          json::Object{{"scales", quantization->scales},
+                       {"zero_points", quantization->zeroPoints},
+                       {"axis", quantization->axis},
+                       {"min", quantization->min},
+                       {"max", quantization->max}};
+    list.push_back(std::move(object));
+  }
+  return list;
+}
+
+static json::Object toJson(const Kernel &kernel) {
+  return json::Object{{"location", utf8(kernel.location)},
+                      {"description", kernel.description},
+                      {"schedule", kernel.schedule}};
+}
+
+namespace {
+class TextReport final : public Report {
+public:
+  explicit TextReport(llvm::raw_ostream &out) : out(out) {}
+
+  void entries(ArrayRef<Signature> signatures) override {
+    for (const Signature &signature : signatures)
+      out << "entry '" << printable(signature.name) << "'\n"
+          << listValues("input", signature.inputs)
+          << listValues("result", signature.results);
+  }
+
+  void schedules(ArrayRef<Kernel> kernels) override {
+    for (const Kernel &kernel : kernels)
+      out << formatv("{0}: {1}\n  {2}\n", kernel.location, kernel.description,
+                     kernel.schedule);
+  }
+
+  void result(StringRef name, const Tensor &tensor) override {
+    out << printable(name) << ": " << toString(tensor.shape(), tensor.type())
+        << "\n";
+    printTensor(tensor, out);
+  }
+
+  void match(StringRef withWhat) override {
+    out << "the results match " << withWhat << "\n";
+  }
+
+  void benchmark(const Benchmark &benchmark) override {
+    out << formatv("median {0}, min {1}, over {2} calls; loaded in {3:f0} ms, "
+                   "compiled in {4:f0} ms\n",
+                   formatTime(benchmark.times.medianNanoseconds),
+                   formatTime(benchmark.times.minNanoseconds),
+                   benchmark.times.calls, benchmark.loadSeconds * 1e3,
+                   benchmark.compileSeconds * 1e3);
+  }
+
+  void profile(ArrayRef<Kernel> kernels, ArrayRef<KernelTime> times) override {
+    KernelTime total;
+    for (const KernelTime &time : times) {
+      total.nanoseconds += time.nanoseconds;
+      total.operations += time.operations;
+    }
+    auto printRow = [&](const KernelTime &time, const std::string &label) {
+      out << formatv("{0,10} {1,7:P1} {2,8:f1}  {3}\n",
+                     formatTime(static_cast<double>(time.nanoseconds)),
+                     ratio(time.nanoseconds, total.nanoseconds),
+                     ratio(time.operations, time.nanoseconds), label);
+    };
+    out << "      time   share  GFLOP/s  kernel\n";
+    for (auto [kernel, time] : llvm::zip_equal(kernels, times))
+      printRow(time, kernel.location + ": " + kernel.description);
+    printRow(total, "total");
+  }
+
+private:
+  llvm::raw_ostream &out;
+};
+
+class JsonReport final : public Report {
+public:
+  explicit JsonReport(llvm::raw_ostream &out) : out(out) {}
+
+  void entries(ArrayRef<Signature> signatures) override {
+    json::Array list;
+    for (const Signature &signature : signatures)
+      list.push_back(json::Object{{"name", utf8(signature.name)},
+                                  {"inputs", toJson(signature.inputs)},
+                                  {"results", toJson(signature.results)}});
+    root["entries"] = std::move(list);
+  }
+
+  void schedules(ArrayRef<Kernel> kernels) override {
+    json::Array list;
+    for (const Kernel &kernel : kernels)
+      list.push_back(toJson(kernel));
+    root["kernels"] = std::move(list);
+  }
+
+  void result(StringRef, const Tensor &) override {}
+  void match(StringRef) override {}
+
+  void benchmark(const Benchmark &benchmark) override {
+    root["median_ns"] = benchmark.times.medianNanoseconds;
+    root["min_ns"] = benchmark.times.minNanoseconds;
+    root["calls"] = benchmark.times.calls;
+    root["load_ms"] = benchmark.loadSeconds * 1e3;
+    root["compile_ms"] = benchmark.compileSeconds * 1e3;
+  }
+
+  void profile(ArrayRef<Kernel> kernels, ArrayRef<KernelTime> times) override {
+    json::Array list;
+    for (auto [kernel, time] : llvm::zip_equal(kernels, times)) {
+      json::Object object = toJson(kernel);
+      object["median_ns"] = time.nanoseconds;
+      object["operations"] = time.operations;
+      list.push_back(std::move(object));
+    }
+    root["kernels"] = std::move(list);
+  }
+
+  void finish() override { out << json::Value(std::move(root)) << "\n"; }
+
+private:
+  llvm::raw_ostream &out;
+  json::Object root;
+};
+} // namespace
+
+std::unique_ptr<Report> refops::createTextReport(llvm::raw_ostream &out) {
+  return std::make_unique<TextReport>(out);
+}
+
+std::unique_ptr<Report> refops::createJsonReport(llvm::raw_ostream &out) {
+  return std::make_unique<JsonReport>(out);
+}

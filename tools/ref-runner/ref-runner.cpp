@@ -1,0 +1,240 @@
+// Compiles a program for this machine, runs it, and checks or times it.
+
+#include "Engine/ReferenceRun.h"
+#include "Engine/Signatures.h"
+#include "RefOps/Tensor/Npy.h"
+#include "Support/OutputFiles.h"
+#include "Support/Progress.h"
+#include "Tensor/Compare.h"
+#include "Tensor/Convert.h"
+#include "Tensor/Text.h"
+#include "ref-runner/Inputs.h"
+#include "ref-runner/Reports.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+#include <deque>
+
+using namespace refops;
+using llvm::formatv;
+
+namespace {
+class Runner {
+public:
+  explicit Runner(const RunOptions &options);
+  void describe();
+  void run();
+  void finish();
+
+private:
+  void checkResultCount(const cl::list<std::string> &flag) const;
+  Call compile(bool profile);
+  ReferenceResults evaluate(bool withTolerances) const;
+  void computeResults();
+  void measure();
+  void compareWithReference();
+  void compareWithExpected(std::vector<Tensor> expected);
+  void dequantizeResults();
+
+  const RunOptions &options;
+  std::unique_ptr<Report> report;
+  OutputFiles files;
+  std::optional<Program> program;
+  Signature signature;
+  std::vector<Tensor> inputs;
+  /// Apart, since a profile's clock readings would slow the benchmark.
+  std::optional<Call> call, profiledCall;
+  ReferenceResults reference;
+  std::deque<Tensor> dequantized;
+  /// What is shown, written and compared: from one of the three above.
+  std::vector<const Tensor *> results;
+  Benchmark benchmark;
+};
+} // namespace
+
+Runner::Runner(const RunOptions &options)
+    : options(options), files(options.program.path) {
+  // With a result on standard output, nothing else may go there.
+  llvm::raw_ostream &out =
+      llvm::is_contained(options.outputs, "-") ? llvm::errs() : llvm::outs();
+  report = options.json ? createJsonReport(out) : createTextReport(out);
+  Stopwatch watch;
+  program = options.program.load();
+  benchmark.loadSeconds = watch.seconds();
+}
+
+void Runner::describe() {
+  std::vector<std::string> names = program->entries();
+  if (!options.program.entry.empty())
+    names = {options.program.entry};
+  std::vector<Signature> signatures;
+  signatures.reserve(names.size());
+  for (const std::string &name : names)
+    signatures.push_back(orFail(program->signature(name)));
+  report->entries(signatures);
+}
+
+void Runner::checkResultCount(const cl::list<std::string> &flag) const {
+  if (flag.empty() || flag.size() == signature.results.size())
+    return;
+  std::string message = formatv(
+      "--{0} is given {1} time(s), but '{2}' has {3} result(s)\n{4}",
+      flag.ArgStr, flag.size(), printable(signature.name),
+      signature.results.size(), listValues("result", signature.results));
+  fail(llvm::StringRef(message).rtrim());
+}
+
+Call Runner::compile(bool profile) {
+  CompileOptions settings = options.program.compileOptions(options.threads);
+  settings.profile = profile;
+  settings.inputShapes =
+      options.noSpecialize ? std::vector<Shape>() : shapesOf(inputs);
+  Stopwatch watch;
+  Executable executable = orFail(
+      withProgress("compiling", [&] { return program->compile(settings); }));
+  if (!profile)
+    benchmark.compileSeconds = watch.seconds();
+  return {std::move(executable), inputs};
+}
+
+ReferenceResults Runner::evaluate(bool withTolerances) const {
+  return orFail(runReference(*program, signature.name, inputs, withTolerances));
+}
+
+void Runner::compareWithReference() {
+  for (auto [info, result, wanted, tolerance] :
+       llvm::zip_equal(signature.results, call->results, reference.tensors,
+                       reference.tolerances))
+    if (llvm::Error error = compare(result, wanted, tolerance, 0))
+      fail(formatv("'{0}' differs from the reference: {1}",
+                   printable(info.name), llvm::toString(std::move(error))));
+}
+
+void Runner::computeResults() {
+  if (!options.reference || options.check)
+    call = compile(/*profile=*/false);
+  if (options.profile)
+    profiledCall = compile(/*profile=*/true);
+  if (options.reference || options.check)
+    reference = evaluate(options.check);
+  // The program holds a second copy of the weights.
+  if (!options.reference)
+    program.reset();
+  if (call)
+    call->run();
+  if (options.check)
+    compareWithReference();
+  for (const Tensor &result :
+       options.reference ? reference.tensors : call->results)
+    results.push_back(&result);
+}
+
+void Runner::dequantizeResults() {
+  for (auto [info, result] : llvm::zip_equal(signature.results, results))
+    if (info.quantization)
+      result = &dequantized.emplace_back(
+          orFail(dequantize(*result, *info.quantization)));
+}
+
+void Runner::compareWithExpected(std::vector<Tensor> expected) {
+  for (auto [source, given, info, result] :
+       llvm::zip(options.expected, expected, signature.results, results)) {
+    bool isReal = info.quantization && isFloat(given.type());
+    llvm::Expected<Tensor> wanted = convert(std::move(given), result->type());
+    if (!wanted)
+      fail(formatv("{0} cannot be compared with '{1}': {2}{3}",
+                   printable(source), printable(info.name),
+                   llvm::toString(wanted.takeError()),
+                   isReal ? "; --real-values dequantizes results" : ""));
+    if (llvm::Error error =
+            compare(*result, *wanted, options.atol, options.rtol))
+      fail(formatv("'{0}' differs from {1}: {2}", printable(info.name),
+                   printable(source), llvm::toString(std::move(error))));
+  }
+}
+
+void Runner::measure() {
+  if (options.printSchedule)
+    report->schedules(call->executable.kernels());
+  if (options.profile)
+    report->profile(profiledCall->executable.kernels(),
+                    timeKernels(*profiledCall, options.seconds));
+  if (!options.benchmark)
+    return;
+  benchmark.times = options.reference
+                        ? timeCalls([&] { evaluate(/*withTolerances=*/false); },
+                                    options.seconds)
+                        : timeCalls([&] { call->run(); }, options.seconds);
+  report->benchmark(benchmark);
+}
+
+void Runner::run() {
+  signature = orFail(program->signature(options.program.entry));
+  inputs = makeInputs(options, signature,
+                      options.program.compileOptions(1).inputShapes);
+  checkResultCount(options.outputs);
+  checkResultCount(options.expected);
+  std::vector<Tensor> expected;
+  for (const std::string &source : options.expected)
+    expected.push_back(readTensor(source));
+  std::vector<llvm::raw_ostream *> streams;
+  for (const std::string &path : options.outputs)
+    streams.push_back(&files.open(path));
+
+  computeResults();
+  if (options.realValues)
+    dequantizeResults();
+  compareWithExpected(std::move(expected));
+  for (auto [index, result] : llvm::enumerate(results)) {
+    if (streams.empty())
+      report->result(signature.results[index].name, *result);
+    else
+      writeNpy(*result, *streams[index]);
+  }
+  if (options.check)
+    report->match("the reference");
+  if (!options.expected.empty())
+    report->match("the expected values");
+  measure();
+}
+
+void Runner::finish() {
+  report->finish();
+  files.commit();
+}
+
+static void checkFlags(const RunOptions &options) {
+  for (const cl::opt<double> *flag :
+       {&options.atol, &options.rtol, &options.seconds})
+    if (!std::isfinite(*flag) || *flag < 0)
+      fail("--" + flag->ArgStr + " must be a finite number, 0 or more");
+  if (options.expected.empty() && (options.atol != 0 || options.rtol != 0))
+    fail(
+        "--atol and --rtol apply to --expect; --check finds its own tolerance");
+  if (options.reference && (options.profile || options.printSchedule))
+    fail("the reference has no kernels for --profile or --print-schedule");
+  if (options.describe &&
+      !(options.outputs.empty() && options.expected.empty()))
+    fail("--describe runs nothing, so it has no use for --output or --expect");
+}
+
+int main(int argc, char **argv) {
+  startTool();
+  RunOptions options;
+  cl::ParseCommandLineOptions(
+      argc, argv,
+      "Compiles a program (.mlir, MLIR bytecode, .tflite, .circle, .onnx, or - "
+      "for\nstandard input) for this machine, and runs it.\n");
+  checkFlags(options);
+  if (options.json && !options.profile && !options.printSchedule)
+    options.benchmark = true;
+
+  Runner runner(options);
+  if (options.describe)
+    runner.describe();
+  else
+    runner.run();
+  runner.finish();
+  return 0;
+}
