@@ -1,0 +1,9 @@
+refops_tool(ref-differential
+  SOURCES
+    Check.cpp
+    Generate.cpp
+    RefSteps.cpp
+    UpstreamSteps.cpp
+    Writer.cpp
+    ref-differential.cpp
+  USES RefOps::Engine)

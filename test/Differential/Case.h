@@ -1,0 +1,34 @@
+// A generated program, with its inputs and the way to compile it.
+
+#ifndef REFOPS_TEST_DIFFERENTIAL_CASE_H
+#define REFOPS_TEST_DIFFERENTIAL_CASE_H
+
+#include "Choices.h"
+#include "RefOps/Tensor/Tensor.h"
+
+namespace refops::differential {
+
+struct Case {
+  std::string program;
+  std::vector<Tensor> inputs;
+  /// Empty for the host's.
+  std::string cpu;
+  /// If more than one, the bits must be those of one thread.
+  unsigned threads = 1;
+  bool specializes = false;
+  /// No float sum rounds in any order, so the tolerance is 0.
+  bool isExact = false;
+  /// An input's `?` was changed after the program was written around it.
+  bool mayFail = false;
+};
+
+/// Draws the CPU from `cpus`.
+Case generate(Choices &choices, llvm::ArrayRef<std::string> cpus);
+
+/// Compiles and runs the case, and fails if it differs from the reference. A
+/// stray access ends the process.
+llvm::Error check(const Case &generated);
+
+} // namespace refops::differential
+
+#endif // REFOPS_TEST_DIFFERENTIAL_CASE_H

@@ -1,0 +1,180 @@
+// Runs a case both ways, and compares.
+
+#include "Case.h"
+#include "GuardedBuffer.h"
+
+#include "Engine/PlainOps.h"
+#include "RefOps/Engine/Program.h"
+#include "RefOps/Pipelines/Pipelines.h"
+#include "Reference/Evaluator.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/thread.h"
+
+#include <set>
+
+using namespace refops;
+using namespace refops::differential;
+using llvm::Error;
+using llvm::Expected;
+
+using Results = std::vector<Tensor>;
+
+/// Generated code must make do with this at any size.
+constexpr unsigned kStackBytes = 128 << 10;
+
+template <typename... Values>
+static Error fault(const char *format, const Values &...values) {
+  return llvm::createStringError(llvm::formatv(format, values...));
+}
+
+static std::vector<Shape> shapesOf(const Case &generated) {
+  std::vector<Shape> shapes;
+  shapes.reserve(generated.inputs.size());
+  for (const Tensor &input : generated.inputs)
+    shapes.push_back(input.shape());
+  return shapes;
+}
+
+static Expected<Results> runGuarded(const Executable &executable,
+                                    const Case &generated,
+                                    Placement placement) {
+  Expected<Plan> plan = executable.plan(shapesOf(generated));
+  if (!plan)
+    return plan.takeError();
+  std::vector<GuardedBuffer> buffers;
+  auto guard = [&](const Tensor &tensor) -> GuardedBuffer & {
+    return buffers.emplace_back(tensor.byteSize(), byteWidth(tensor.type()),
+                                placement);
+  };
+  std::vector<const void *> inputs;
+  for (const Tensor &input : generated.inputs) {
+    GuardedBuffer &buffer = guard(input);
+    inputs.push_back(
+        std::memcpy(buffer.data(), input.data(), input.byteSize()));
+    buffer.makeReadOnly();
+  }
+  Results results;
+  std::vector<void *> outputs;
+  for (auto [info, shape] :
+       llvm::zip_equal(executable.signature().results, plan->resultShapes())) {
+    results.push_back(llvm::cantFail(Tensor::create(info.type, shape)));
+    outputs.push_back(guard(results.back()).data());
+  }
+  void *workspace =
+      buffers.emplace_back(plan->workspaceSize(), 1, placement).data();
+
+  std::optional<Error> status;
+  llvm::thread(std::optional(kStackBytes), [&] {
+    status.emplace(executable.run(*plan, inputs, outputs, workspace));
+  }).join();
+  for (auto [number, buffer] : llvm::enumerate(buffers))
+    if (!buffer.surroundingsAreIntact())
+      llvm::reportFatalUsageError("a write outside buffer " +
+                                  llvm::Twine(number));
+  if (*status)
+    return std::move(*status);
+  for (auto [result, output] : llvm::zip(results, outputs))
+    std::memcpy(result.data(), output, result.byteSize());
+  return results;
+}
+
+static Error compare(const Tensor &got, const Tensor &expected,
+                     double tolerance, size_t number) {
+  if (got.shape() != expected.shape() || got.type() != expected.type())
+    return fault("result {0} is {1}, not {2}", number,
+                 toString(got.shape(), got.type()),
+                 toString(expected.shape(), expected.type()));
+  auto value = [&](size_t i) -> double {
+    return got.type() == ElementType::Bool ? got.data<uint8_t>()[i]
+                                           : got.get(i);
+  };
+  size_t wrong = 0, first = 0;
+  for (size_t i = 0; i < got.elementCount(); ++i) {
+    double a = value(i), b = expected.get(i);
+    if (a == b || std::fabs(a - b) <= tolerance ||
+        (std::isnan(a) && std::isnan(b)))
+      continue;
+    if (wrong++ == 0)
+      first = i;
+  }
+  if (wrong == 0)
+    return Error::success();
+  return fault("result {0}: {1} of {2} elements are off by more than {3:e2}; "
+               "element {4} is {5:e8}, not {6:e8}",
+               number, wrong, got.elementCount(), tolerance, first,
+               value(first), expected.get(first));
+}
+
+static Expected<Results> compileAndRun(const Program &program,
+                                       const Case &generated) {
+  CompileOptions options;
+  options.cpu = generated.cpu;
+  if (generated.specializes)
+    options.inputShapes = shapesOf(generated);
+  std::optional<Results> first;
+  for (unsigned threads : std::set<unsigned>{1, generated.threads}) {
+    options.threads = threads;
+    Expected<Executable> executable = program.compile(options);
+    if (!executable)
+      return executable.takeError();
+    for (Placement placement :
+         {Placement::End, Placement::Start, Placement::Misaligned}) {
+      Expected<Results> results = runGuarded(*executable, generated, placement);
+      if (!results)
+        return results.takeError();
+      if (!first) {
+        first = std::move(*results);
+        continue;
+      }
+      for (auto [number, a, b] : llvm::enumerate(*first, *results))
+        if (std::memcmp(a.data(), b.data(), a.byteSize()) != 0)
+          return fault("result {0} has other bits in other memory or on other "
+                       "threads ({1} here)",
+                       number, threads);
+    }
+  }
+  return std::move(*first);
+}
+
+Error differential::check(const Case &generated) {
+  mlir::DialectRegistry registry;
+  mlir::ref::registerRefDialects(registry);
+  mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
+  std::string complaint;
+  mlir::ScopedDiagnosticHandler handler(
+      &context, [&](mlir::Diagnostic &said) { complaint = said.str(); });
+  auto module =
+      mlir::parseSourceString<mlir::ModuleOp>(generated.program, &context);
+  if (!module)
+    return fault("the generator wrote a bad program: {0}", complaint);
+  Expected<Program> program = Program::fromModule(*module);
+  if (!program)
+    return program.takeError();
+
+  auto function = module->lookupSymbol<mlir::func::FuncOp>("main");
+  PlainOps plain;
+  mlir::FailureOr<Results> expected =
+      reference::evaluate(function, generated.inputs, plain);
+  if (failed(expected) && !generated.mayFail)
+    return fault("the reference failed: {0}", complaint);
+  Expected<Results> got = compileAndRun(*program, generated);
+  if (failed(expected)) {
+    if (got)
+      return fault("no error, where the reference says: {0}", complaint);
+    llvm::consumeError(got.takeError());
+    return Error::success();
+  }
+  if (!got)
+    return got.takeError();
+
+  std::vector<double> tolerances(expected->size(), 0);
+  if (!generated.isExact)
+    tolerances = reference::measureTolerances(function, generated.inputs, plain,
+                                              *expected);
+  for (auto [number, a, b, tolerance] :
+       llvm::enumerate(*got, *expected, tolerances))
+    if (Error error = compare(a, b, tolerance, number))
+      return error;
+  return Error::success();
+}

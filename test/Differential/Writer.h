@@ -1,0 +1,104 @@
+// Writes the text of a function, and draws the values that go into it.
+
+#ifndef REFOPS_TEST_DIFFERENTIAL_WRITER_H
+#define REFOPS_TEST_DIFFERENTIAL_WRITER_H
+
+#include "Case.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace refops::differential {
+
+struct Element {
+  ElementType storage = ElementType::F32;
+  std::optional<Quantization> quantization = std::nullopt;
+
+  bool isQuantized() const { return quantization.has_value(); }
+  std::string text() const;
+  /// The type of a constant's bits.
+  std::string signlessText() const;
+};
+
+struct Value {
+  std::string name;
+  Element element;
+  /// What the sizes turn out to be, and what the type says of them.
+  Shape shape, declared;
+
+  int64_t rank() const { return static_cast<int64_t>(shape.size()); }
+  std::string type() const;
+};
+
+int64_t countOf(llvm::ArrayRef<int64_t> shape);
+
+/// "a, b, c".
+template <typename Range>
+std::string listOf(const Range &range) {
+  return llvm::formatv("{0:$[, ]}",
+                       llvm::make_range(range.begin(), range.end()));
+}
+
+class Writer {
+public:
+  Writer(Choices &choices, Case &generated)
+      : choices(choices), generated(generated) {}
+
+  /// Near the edge of a tile, a vector or a block, and at most `most`.
+  int64_t drawSize(int64_t most);
+
+  /// Per-tensor, or along `axis`. Real values reach about `magnitude`.
+  Element drawQuantized(ElementType storage, double magnitude,
+                        std::optional<unsigned> axis = {},
+                        int64_t channels = 1);
+
+  /// An argument or a constant. Plain numbers reach about `magnitude`.
+  Value operand(const Element &element, const Shape &shape, double magnitude);
+  Value argument(const Element &element, const Shape &shape, double magnitude);
+  Value constant(const Element &element, const Shape &shape, double magnitude);
+  std::string scalarArgument(ElementType storage, llvm::StringRef type,
+                             double number);
+
+  /// A value of that kind, yet to be defined.
+  Value fresh(Element element, Shape shape, Shape declared);
+  Value like(const Value &value, const Element &element) {
+    return fresh(element, value.shape, value.declared);
+  }
+  std::string freshName() { return "%v" + std::to_string(names++); }
+
+  /// `shape`, with some sizes as `?` if the program has any.
+  Shape hideSizes(Shape shape);
+  Value castTo(const Value &value, const Shape &declared);
+
+  std::string index(int64_t number);
+  /// A number where the type has one, and else the name of a tensor.dim.
+  std::string sizeOf(const Value &value, int64_t axis);
+  /// A tensor.empty with those axes of `source`.
+  Value emptyOf(const Element &element, const Value &source,
+                llvm::ArrayRef<int64_t> axes);
+
+  template <typename... Values>
+  void line(const char *format, const Values &...values) {
+    body += "  " + llvm::formatv(false, format, values...).str() + "\n";
+  }
+
+  void finish(llvm::ArrayRef<Value> results);
+
+  Choices &choices;
+  Case &generated;
+  bool hasDynamicSizes = false;
+  bool hasInfinities = false;
+  /// Roughly the most multiply-adds in one product.
+  int64_t work = 0;
+
+private:
+  Tensor drawValues(const Element &element, const Shape &shape,
+                    double magnitude);
+
+  std::vector<std::string> arguments;
+  std::string body;
+  int names = 0;
+};
+
+} // namespace refops::differential
+
+#endif // REFOPS_TEST_DIFFERENTIAL_WRITER_H
