@@ -19,6 +19,7 @@
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassManager.h"
@@ -33,6 +34,14 @@ static Type storageOf(Type type) {
   if (auto integer = dyn_cast<IntegerType>(type))
     return IntegerType::get(type.getContext(), integer.getWidth());
   return type;
+}
+
+/// The strides are spelt out: upstream takes those of an empty buffer as
+/// unknown, and would then not pass it as a bare pointer.
+static MemRefType bufferType(Value value, const Shape &shape) {
+  return MemRefType::get(
+      shape, storageOf(getElementTypeOrSelf(value)),
+      StridedLayoutAttr::get(value.getContext(), 0, computeStrides(shape)));
 }
 
 static void useStorageTypes(ModuleOp module) {
@@ -81,8 +90,8 @@ static void buildElementwise(OpBuilder &builder, Operation *op,
   int64_t rank = cast<MemRefType>(results[0].getType()).getRank();
   SmallVector<AffineMap> maps;
   for (Value buffer : llvm::concat<Value>(inputs, results))
-    maps.push_back(builder.getMultiDimIdentityMap(rank).getMinorSubMap(
-        cast<MemRefType>(buffer.getType()).getRank()));
+    maps.push_back(AffineMap::getMinorIdentityMap(
+        rank, cast<MemRefType>(buffer.getType()).getRank(), op->getContext()));
   linalg::GenericOp::create(
       builder, op->getLoc(), inputs, results, maps,
       SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
@@ -109,8 +118,7 @@ OwningOpRef<ModuleOp> refops::wrapInFunction(Operation *op,
   llvm::append_range(values, op->getResults());
   SmallVector<Type> types{MemRefType::get({3}, builder.getI64Type())};
   for (auto [value, shape] : llvm::zip(values, shapes))
-    types.push_back(
-        MemRefType::get(shape, storageOf(getElementTypeOrSelf(value))));
+    types.push_back(bufferType(value, shape));
   auto function = func::FuncOp::create(builder, loc, kPlainFunction,
                                        builder.getFunctionType(types, {}));
   builder.setInsertionPointToEnd(function.addEntryBlock());

@@ -144,7 +144,7 @@ Value differential::batchMatmul(Writer &writer, const Value &x) {
   if (flag(!ownAdjugate && choices.oneIn(3), "transpose_" + own) != xIsRhs)
     std::swap(outer, k);
   bool adjugate =
-      flag(mayAdjugate && k <= 17 && choices.oneIn(6), "adjugate_" + partner);
+      flag(mayAdjugate && k <= 17 && choices.oneIn(3), "adjugate_" + partner);
   bool swapped =
       flag(!adjugate && choices.oneIn(2), "transpose_" + partner) != xIsRhs;
 

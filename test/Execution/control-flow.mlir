@@ -1,0 +1,51 @@
+!h = tensor<1x2xf32>
+
+// A recurrent network. Its state steps from (a, b) to relu((b, a + b) + x), so
+// through (0, 1), (1, 1), (1, 2), (0, 3) and (3, 13).
+// RUN: %each_way ref-runner %s --entry recurrent --input 5x2xf32=0,1,0,0,0,0,-5,0,0,10 --expect 1x2xf32=3,13
+// RUN: %each_way ref-runner %s --entry recurrent --no-specialize --input 3x2xf32=0,1,0,0,0,0 --expect 1x2xf32=1,2
+// RUN: %each_way ref-runner %s --entry recurrent --no-specialize --input-shape 0x2 --expect 1x2xf32=0
+func.func @recurrent(%xs: tensor<?x2xf32>) -> !h {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %steps = tensor.dim %xs, %c0 : tensor<?x2xf32>
+  %start = arith.constant dense<0.> : !h
+  %last = scf.for %t = %c0 to %steps step %c1 iter_args(%h = %start) -> !h {
+    %x = tensor.extract_slice %xs[%t, 0] [1, 2] [1, 1] : tensor<?x2xf32> to tensor<2xf32>
+    %next = func.call @cell(%h, %x) : (!h, tensor<2xf32>) -> !h
+    scf.yield %next : !h
+  }
+  return %last : !h
+}
+
+func.func private @cell(%h: !h, %x: tensor<2xf32>) -> !h {
+  %w = arith.constant dense<[[0., 1.], [1., 1.]]> : tensor<2x2xf32>
+  %next = ref.fully_connected %h, %w, %x {activation = #ref.activation<relu>} : (!h, tensor<2x2xf32>, tensor<2xf32>) -> !h
+  return %next : !h
+}
+
+// RUN: %each_way ref-runner %s --entry branch --input i1=1 --input 1x2xf32=3,4 --expect 1x2xf32=5,8
+// RUN: %each_way ref-runner %s --entry branch --input i1=0 --input 1x2xf32=3,4 --expect 1x2xf32=3,4
+func.func @branch(%runs: i1, %h: !h) -> !h {
+  %r = scf.if %runs -> !h {
+    %x = arith.constant dense<1.> : tensor<2xf32>
+    %next = func.call @cell(%h, %x) : (!h, tensor<2xf32>) -> !h
+    scf.yield %next : !h
+  } else {
+    scf.yield %h : !h
+  }
+  return %r : !h
+}
+
+// Two carried tensors change places: (a, b) steps to (b, a + b).
+// RUN: %each_way ref-runner %s --entry swap --input i64=5 --input 1x2xf32=0,2 --input 1x2xf32=1,1 \
+// RUN:   --expect 1x2xf32=5,11 --expect 1x2xf32=8,18
+func.func @swap(%steps: index, %a0: !h, %b0: !h) -> (!h, !h) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r:2 = scf.for %t = %c0 to %steps step %c1 iter_args(%a = %a0, %b = %b0) -> (!h, !h) {
+    %sum = arith.addf %a, %b : !h
+    scf.yield %b, %sum : !h, !h
+  }
+  return %r#0, %r#1 : !h, !h
+}
