@@ -18,15 +18,23 @@ function(refops_configure target)
   endif()
 endfunction()
 
-# refops_library(Name [NO_PCH] SOURCES ... [USES ...]) makes RefOps::Name.
+# refops_library(Name [SHARED] [NO_PCH] SOURCES ... [USES ...]) makes
+# RefOps::Name. A shared one holds what it uses, and passes none of it on.
 function(refops_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
-  add_library(RefOps${name} STATIC ${ARG_SOURCES})
+  cmake_parse_arguments(ARG "SHARED" "" "SOURCES;USES" ${ARGN})
+  if(ARG_SHARED)
+    add_library(RefOps${name} SHARED ${ARG_SOURCES})
+    target_link_options(RefOps${name} PRIVATE LINKER:--exclude-libs,ALL)
+    set(visibility PRIVATE)
+  else()
+    add_library(RefOps${name} STATIC ${ARG_SOURCES})
+    set(visibility PUBLIC)
+  endif()
   add_library(RefOps::${name} ALIAS RefOps${name})
   set_target_properties(RefOps${name} PROPERTIES EXPORT_NAME ${name})
   refops_configure(RefOps${name} ${ARG_UNPARSED_ARGUMENTS})
   # Shared MLIR only: a mix with the static libraries registers things twice.
-  target_link_libraries(RefOps${name} PUBLIC ${ARG_USES} MLIR LLVM)
+  target_link_libraries(RefOps${name} ${visibility} ${ARG_USES} MLIR LLVM)
 endfunction()
 
 # refops_tool(name [NO_PCH] SOURCES ... USES ...) makes bin/name.

@@ -110,11 +110,11 @@ extern "C" {{
 
 static void writeWorkspaceSize(StringRef name, size_t bytes, raw_ostream &out) {
   out << formatv(R"(
-/* In bytes; the macro suits an array's size, though it may be 0. */
+/* In bytes. The macro is never 0, so that it can be an array's size. */
 #define {0}_WORKSPACE_SIZE {1}u
 size_t {0}_workspace_size(void);
 )",
-                 name, bytes);
+                 name, std::max<size_t>(bytes, 1));
 }
 
 /// The structure is the calling convention's array of sizes, a name to a slot.

@@ -85,7 +85,14 @@ llvm::Error SectionArena::reserve() {
   return llvm::Error::success();
 }
 
-void SectionArena::releaseUnused() { (void)releaseMappedMemory(unused); }
+void SectionArena::shrink() {
+  // The engine links a few more functions as it shuts down.
+  size_t kept = std::min<size_t>(unused.allocatedSize(), 1 << 20);
+  MemoryBlock rest(static_cast<char *>(unused.base()) + kept,
+                   unused.allocatedSize() - kept);
+  (void)releaseMappedMemory(rest);
+  unused = MemoryBlock(unused.base(), kept);
+}
 
 MemoryBlock SectionArena::allocateMappedMemory(
     llvm::SectionMemoryManager::AllocationPurpose, size_t size,

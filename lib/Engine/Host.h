@@ -19,10 +19,11 @@ llvm::Expected<void *> findHostFunction(llvm::StringRef name);
 /// on either side of a large tensor, beyond the reach of 32-bit offsets.
 class SectionArena final : public llvm::SectionMemoryManager::MemoryMapper {
 public:
-  ~SectionArena() override { releaseUnused(); }
+  ~SectionArena() override { (void)releaseMappedMemory(unused); }
 
   llvm::Error reserve();
-  void releaseUnused();
+  /// Gives back most of the addresses that no section has taken.
+  void shrink();
 
   llvm::sys::MemoryBlock
   allocateMappedMemory(llvm::SectionMemoryManager::AllocationPurpose,

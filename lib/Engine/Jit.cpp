@@ -171,7 +171,7 @@ Error Jit::compile(std::unique_ptr<llvm::TargetMachine> machine,
     if (Error error = lookUp((kEntrySymbol + mlir::ref::kPlanSuffix).str(),
                              executable.plan))
       return error;
-  code->sections.releaseUnused();
+  code->sections.shrink();
   executable.code = code;
   executable.entry = std::move(lowered.entry);
   return Error::success();

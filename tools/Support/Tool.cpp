@@ -30,7 +30,7 @@ void refops::flushStandardOutput() {
 void refops::startTool() {
   std::vector<cl::Option *> foreign;
   for (auto &[name, option] : cl::getRegisteredOptions())
-    if (name != "help" && name != "h" && name != "version")
+    if (!llvm::is_contained({"h", "help", "help-hidden", "version"}, name))
       foreign.push_back(option);
   for (cl::Option *option : foreign)
     option->removeArgument();

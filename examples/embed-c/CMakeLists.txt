@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(EmbedC LANGUAGES C CXX)
+
+find_package(RefOps REQUIRED)
+
+add_executable(embed-c main.c)
+target_link_libraries(embed-c PRIVATE RefOps::CAPI)

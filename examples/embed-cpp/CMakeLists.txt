@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(EmbedCpp LANGUAGES C CXX)
+
+find_package(RefOps REQUIRED)
+
+add_executable(embed-cpp main.cpp)
+target_link_libraries(embed-cpp PRIVATE RefOps::Loader)

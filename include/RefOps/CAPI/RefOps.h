@@ -1,0 +1,172 @@
+/* Compiles and runs programs from C. It mirrors RefOps/Engine/Program.h and
+ * Executable.h, and docs/embedding.md explains both.
+ *
+ * A function that can fail returns null for success, or else an error for the
+ * caller to destroy; what it would have created is then null. Each destroy
+ * function takes null too. */
+
+#ifndef REFOPS_CAPI_REFOPS_H
+#define REFOPS_CAPI_REFOPS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct refops_error refops_error;
+typedef struct refops_program refops_program;
+typedef struct refops_executable refops_executable;
+typedef struct refops_plan refops_plan;
+
+const char *refops_error_message(const refops_error *error);
+void refops_error_destroy(refops_error *error);
+
+/* Types */
+
+/* A REFOPS_BOOL is a byte, true unless it is 0. */
+typedef enum refops_type {
+  REFOPS_BOOL,
+  REFOPS_I8,
+  REFOPS_U8,
+  REFOPS_I16,
+  REFOPS_U16,
+  REFOPS_I32,
+  REFOPS_U32,
+  REFOPS_I64,
+  REFOPS_U64,
+  REFOPS_F16,
+  REFOPS_BF16,
+  REFOPS_F32,
+  REFOPS_F64
+} refops_type;
+
+size_t refops_type_bytes(refops_type type);
+
+/* A size that is not known until run time. */
+#define REFOPS_DYNAMIC (-1)
+
+typedef struct refops_shape {
+  size_t rank;
+  const int64_t *sizes;
+} refops_shape;
+
+/* A stored value q in [min, max] stands for (q - zero point) * scale. */
+typedef struct refops_quantization {
+  /* Of scales and of zero points; 0 if the tensor is not quantized. */
+  size_t count;
+  const double *scales;
+  const int64_t *zero_points;
+  /* The axis that they run along, or -1 for one pair for the whole tensor. */
+  int axis;
+  int64_t min;
+  int64_t max;
+} refops_quantization;
+
+typedef struct refops_tensor_info {
+  const char *name;
+  refops_type type;
+  refops_shape shape;
+  refops_quantization quantization;
+} refops_tensor_info;
+
+/* Lives as long as the program or executable that it came from. */
+typedef struct refops_signature {
+  const char *name;
+  size_t input_count;
+  const refops_tensor_info *inputs;
+  size_t result_count;
+  const refops_tensor_info *results;
+} refops_signature;
+
+/* Programs: MLIR text or bytecode, TFLite, Circle or ONNX */
+
+refops_error *refops_program_load(const char *path, refops_program **program);
+
+/* Does not keep the bytes. `path` may be null; it names them in messages, and
+ * tells an ONNX model's format and the folder of its external data. */
+refops_error *refops_program_parse(const void *bytes, size_t size,
+                                   const char *path, refops_program **program);
+
+void refops_program_destroy(refops_program *program);
+
+/* The name of a public function, or null past the last. */
+const char *refops_program_entry(const refops_program *program, size_t index);
+
+/* A null entry means `main`, or else the only one. */
+refops_error *refops_program_signature(const refops_program *program,
+                                       const char *entry,
+                                       const refops_signature **signature);
+
+/* Compiling */
+
+/* As many threads as the process may use cores. */
+#define REFOPS_ALL_CORES (-1)
+
+/* All zeros are the defaults: the default entry, the host, and one thread. */
+typedef struct refops_compile_options {
+  const char *entry;
+  const char *cpu;
+  int threads;
+  int profile;
+  /* None, or one for each input, to compile for those sizes only. */
+  size_t input_shape_count;
+  const refops_shape *input_shapes;
+} refops_compile_options;
+
+/* `options` may be null. The executable does not need the program. */
+refops_error *refops_compile(const refops_program *program,
+                             const refops_compile_options *options,
+                             refops_executable **executable);
+
+void refops_executable_destroy(refops_executable *executable);
+
+const refops_signature *
+refops_executable_signature(const refops_executable *executable);
+
+/* Running. Threads may share an executable and a plan, but not a workspace. */
+
+/* Takes a shape for each input, or none if no input has a dynamic size. */
+refops_error *refops_plan_create(const refops_executable *executable,
+                                 size_t input_shape_count,
+                                 const refops_shape *input_shapes,
+                                 refops_plan **plan);
+
+void refops_plan_destroy(refops_plan *plan);
+
+/* One for each result. They live as long as the plan. */
+const refops_shape *refops_plan_result_shapes(const refops_plan *plan);
+
+size_t refops_plan_workspace_size(const refops_plan *plan);
+
+/* Takes a buffer for each input and each result: dense, row-major and aligned
+ * for its elements. Results overlap nothing. The workspace may have any address
+ * and contents. Allocates nothing unless it fails. */
+refops_error *refops_run(const refops_executable *executable,
+                         const refops_plan *plan, const void *const *inputs,
+                         void *const *results, void *workspace);
+
+/* Kernels */
+
+/* The strings live as long as the executable. */
+typedef struct refops_kernel {
+  const char *location;
+  const char *description;
+  const char *schedule;
+  int64_t nanoseconds;
+  int64_t operations;
+} refops_kernel;
+
+/* Returns the number of kernel calls, and fills in up to `capacity` of them.
+ * Their two counts are those of the last run on `workspace`, or 0 if that is
+ * null or the executable was compiled without `profile`. */
+size_t refops_executable_kernels(const refops_executable *executable,
+                                 const void *workspace, size_t capacity,
+                                 refops_kernel *kernels);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* REFOPS_CAPI_REFOPS_H */

@@ -1,0 +1,5 @@
+# Shared, so that a C compiler, or another language, links it with one flag and
+# needs to know nothing of C++ or LLVM.
+refops_library(CAPI SHARED NO_PCH
+  SOURCES RefOps.cpp
+  USES RefOps::Loader)
