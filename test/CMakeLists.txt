@@ -1,9 +1,13 @@
 find_program(REFOPS_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+add_subdirectory(CAPI)
 add_subdirectory(Differential)
+add_subdirectory(Engine)
+add_subdirectory(Tensor)
 
 add_custom_target(check-refops
   COMMAND ${REFOPS_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS ref-opt ref-differential
+    ref-compile ref-runner test-capi test-embedding
   USES_TERMINAL)

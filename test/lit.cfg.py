@@ -1,6 +1,8 @@
 # flake8: noqa: F821
 # lit supplies `config`.
 import os
+import platform
+import shutil
 
 import lit.formats
 
@@ -18,3 +20,14 @@ config.environment["PATH"] = os.pathsep.join([
 config.substitutions.append(("%source", config.source_dir))
 # Debian's own interpreter is the one that sees python3-numpy.
 config.substitutions.append(("%python", "/usr/bin/python3"))
+config.substitutions.append(("%cc", config.c_compiler))
+config.substitutions.append(("%cxx", config.cxx_compiler))
+config.substitutions.append(("%libomp", config.openmp_library))
+
+config.available_features.add(f"{platform.machine()}-host")
+if "-fsanitize=address" in config.cxx_flags:
+    config.available_features.add("asan")
+for emulator, triple in (("qemu-aarch64", "aarch64-linux-gnu"),
+                         ("qemu-arm", "arm-linux-gnueabihf")):
+    if shutil.which(emulator) and shutil.which(f"{triple}-gcc"):
+        config.available_features.add(emulator)
