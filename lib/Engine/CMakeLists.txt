@@ -9,6 +9,7 @@ refops_library(Engine
     Host.cpp
     Jit.cpp
     Lowering.cpp
+    PlainFunction.cpp
     PlainLoops.cpp
     PlainOps.cpp
     Program.cpp

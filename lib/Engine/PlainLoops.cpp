@@ -1,6 +1,6 @@
-#include "Engine/PlainLoops.h"
+// Upstream's lowering, with a check before whatever could crash.
 
-#include "Reference/Evaluator.h"
+#include "Engine/PlainLoops.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
@@ -13,133 +13,17 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Quant/IR/Quant.h"
-#include "mlir/Dialect/Quant/IR/QuantTypes.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/IRMapping.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace refops;
-
-/// For a quantized or unsigned type, the signless integer that stores it.
-static Type storageOf(Type type) {
-  if (auto quantized = dyn_cast<quant::QuantizedType>(type))
-    type = quantized.getStorageType();
-  if (auto integer = dyn_cast<IntegerType>(type))
-    return IntegerType::get(type.getContext(), integer.getWidth());
-  return type;
-}
-
-/// The strides are spelt out: upstream takes those of an empty buffer as
-/// unknown, and would then not pass it as a bare pointer.
-static MemRefType bufferType(Value value, const Shape &shape) {
-  return MemRefType::get(
-      shape, storageOf(getElementTypeOrSelf(value)),
-      StridedLayoutAttr::get(value.getContext(), 0, computeStrides(shape)));
-}
-
-static void useStorageTypes(ModuleOp module) {
-  AttrTypeReplacer replacer;
-  replacer.addReplacement(storageOf);
-  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/false,
-                                        /*replaceLocs=*/false,
-                                        /*replaceTypes=*/true);
-  module.walk([](quant::StorageCastOp cast) {
-    cast.replaceAllUsesWith(cast.getInput());
-    cast.erase();
-  });
-}
-
-/// A linalg body may read a tensor from outside, which is now a buffer.
-static void readFromBuffers(ModuleOp module) {
-  IRRewriter rewriter(module.getContext());
-  module.walk([&](Operation *op) {
-    if (!isa<tensor::ExtractOp, tensor::DimOp>(op) ||
-        !isa<MemRefType>(op->getOperand(0).getType()))
-      return;
-    rewriter.setInsertionPoint(op);
-    if (isa<tensor::DimOp>(op))
-      rewriter.replaceOpWithNewOp<memref::DimOp>(op, op->getOperand(0),
-                                                 op->getOperand(1));
-    else
-      rewriter.replaceOpWithNewOp<memref::LoadOp>(
-          op, op->getOperand(0), op->getOperands().drop_front());
-  });
-}
-
-static void buildStructured(OpBuilder &builder, linalg::LinalgOp op,
-                            IRMapping &mapping, ValueRange results) {
-  OperationState state(op.getLoc(), op->getName());
-  for (Value input : op.getDpsInputs())
-    state.addOperands(mapping.lookup(input));
-  state.addOperands(results);
-  state.addAttributes(op->getAttrs());
-  op->getRegion(0).cloneInto(state.addRegion(), mapping);
-  builder.create(state);
-}
-
-/// Also takes a scalar op, as one on tensors of rank 0.
-static void buildElementwise(OpBuilder &builder, Operation *op,
-                             ValueRange inputs, ValueRange results) {
-  int64_t rank = cast<MemRefType>(results[0].getType()).getRank();
-  SmallVector<AffineMap> maps;
-  for (Value buffer : llvm::concat<Value>(inputs, results))
-    maps.push_back(AffineMap::getMinorIdentityMap(
-        rank, cast<MemRefType>(buffer.getType()).getRank(), op->getContext()));
-  linalg::GenericOp::create(
-      builder, op->getLoc(), inputs, results, maps,
-      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
-      [&](OpBuilder &body, Location loc, ValueRange elements) {
-        IRMapping mapping;
-        mapping.map(reference::inputsOf(op), elements);
-        Operation *scalar = body.clone(*op, mapping);
-        for (Value result : scalar->getResults())
-          result.setType(getElementTypeOrSelf(result));
-        linalg::YieldOp::create(body, loc, scalar->getResults());
-      });
-}
-
-OwningOpRef<ModuleOp> refops::wrapInFunction(Operation *op,
-                                             ArrayRef<Shape> shapes) {
-  op->getContext()
-      ->loadDialect<arith::ArithDialect, cf::ControlFlowDialect,
-                    linalg::LinalgDialect, memref::MemRefDialect>();
-  Location loc = op->getLoc();
-  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
-  auto builder = OpBuilder::atBlockEnd(module->getBody());
-
-  SmallVector<Value> inputs = reference::inputsOf(op), values = inputs;
-  llvm::append_range(values, op->getResults());
-  SmallVector<Type> types{MemRefType::get({3}, builder.getI64Type())};
-  for (auto [value, shape] : llvm::zip(values, shapes))
-    types.push_back(bufferType(value, shape));
-  auto function = func::FuncOp::create(builder, loc, kPlainFunction,
-                                       builder.getFunctionType(types, {}));
-  builder.setInsertionPointToEnd(function.addEntryBlock());
-  ValueRange buffers = function.getArguments().slice(1, inputs.size());
-  ValueRange results = function.getArguments().take_back(op->getNumResults());
-
-  if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
-    IRMapping mapping;
-    for (auto [input, buffer] : llvm::zip(inputs, buffers))
-      mapping.map(input, isa<TensorType>(input.getType())
-                             ? buffer
-                             : memref::LoadOp::create(builder, loc, buffer));
-    buildStructured(builder, structured, mapping, results);
-  } else {
-    buildElementwise(builder, op, buffers, results);
-  }
-  func::ReturnOp::create(builder, loc);
-  readFromBuffers(*module);
-  useStorageTypes(*module);
-  return module;
-}
 
 static void require(OpBuilder &builder, Location loc,
                     arith::CmpIPredicate predicate, Value lhs, Value rhs,
@@ -219,6 +103,26 @@ static void returnOnFailure(cf::AssertOp op, int64_t number, Value fault) {
   op.erase();
 }
 
+template <typename Op, llvm::FPClassTest Class>
+static LogicalResult testClass(Op op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<LLVM::IsFPClass>(op, op.getType(),
+                                               op.getOperand(), Class);
+  return success();
+}
+
+/// Calls the C library where it has the function. Upstream's pass for that
+/// refuses every other math op, and calls an `rsqrtf` that does not exist.
+static LogicalResult lowerMath(ModuleOp module) {
+  module.getContext()->loadDialect<LLVM::LLVMDialect>();
+  RewritePatternSet patterns(module.getContext());
+  populateMathToLibmConversionPatterns(patterns, /*benefit=*/0);
+  math::populateExpansionPatterns(patterns, {"rsqrt", "clampf"});
+  patterns.add(testClass<math::IsInfOp, llvm::fcInf>);
+  patterns.add(testClass<math::IsNormalOp, llvm::fcNormal>);
+  return applyPatternsGreedily(module, std::move(patterns),
+                               GreedyRewriteConfig().enableFolding(false));
+}
+
 FailureOr<std::vector<std::string>> refops::lowerToPlainLoops(ModuleOp module) {
   PassManager toBranches(module.getContext());
   toBranches.addPass(createConvertLinalgToLoopsPass());
@@ -239,11 +143,13 @@ FailureOr<std::vector<std::string>> refops::lowerToPlainLoops(ModuleOp module) {
                     function.getArgument(0));
   }
 
+  if (failed(lowerMath(module)))
+    return failure();
+
   ConvertFuncToLLVMPassOptions barePointers;
   barePointers.useBarePtrCallConv = true;
   PassManager toLLVM(module.getContext());
   toLLVM.addPass(createConvertMathToFuncs());
-  toLLVM.addPass(createConvertMathToLibmPass());
   toLLVM.addPass(createSCFToControlFlowPass());
   toLLVM.addPass(createConvertFuncToLLVMPass(barePointers));
   toLLVM.addPass(createConvertToLLVMPass());

@@ -74,3 +74,20 @@ func.func @half_math(%x: tensor<2xf32>) -> (tensor<2xbf16>, tensor<2xf16>) {
   %root = math.sqrt %half : tensor<2xf16>
   return %twice, %root : tensor<2xbf16>, tensor<2xf16>
 }
+
+// RUN: %each_way ref-runner %s --entry casts_in_a_body --input 5xf32=0.25,0.75,nan,inf,-99 \
+// RUN:   --expect 5xf32=0,1,0,63.5,-64
+func.func @casts_in_a_body(%x: tensor<5xf32>) -> tensor<5xf32> {
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%x : tensor<5xf32>) {
+  ^bb0(%real: f32):
+    %rounded = func.call @round_trip(%real) : (f32) -> f32
+    linalg.yield %rounded : f32
+  } -> tensor<5xf32>
+  return %r : tensor<5xf32>
+}
+
+func.func private @round_trip(%real: f32) -> f32 {
+  %q = quant.qcast %real : f32 to !q
+  %back = quant.dcast %q : !q to f32
+  return %back : f32
+}

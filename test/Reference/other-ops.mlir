@@ -57,3 +57,12 @@ func.func @named(%x: tensor<3xbf16>, %filter: tensor<2xbf16>) -> tensor<2xbf16> 
   %r = linalg.conv_1d ins(%x, %filter : tensor<3xbf16>, tensor<2xbf16>) outs(%zeros : tensor<2xbf16>) -> tensor<2xbf16>
   return %r : tensor<2xbf16>
 }
+
+// The C library has none of these.
+// RUN: %{run} math --input 3xf16=4,0,nan --expect 3xf16=0.5,inf,nan --expect 3xi1=0,1,0 --expect 3xi1=0,0,1
+func.func @math(%x: tensor<3xf16>) -> (tensor<3xf16>, tensor<3xi1>, tensor<3xi1>) {
+  %r = math.rsqrt %x : tensor<3xf16>
+  %infinite = math.isinf %r : tensor<3xf16>
+  %nan = math.isnan %r : tensor<3xf16>
+  return %r, %infinite, %nan : tensor<3xf16>, tensor<3xi1>, tensor<3xi1>
+}
