@@ -56,8 +56,10 @@ struct Code {
 
 class Jit {
 public:
-  Jit(Program::Impl &program, const Target &target, Lowered lowered)
-      : program(program), target(target), lowered(std::move(lowered)) {}
+  Jit(Program::Impl &program, const Target &target, Lowered lowered,
+      const Emulation &emulation)
+      : program(program), target(target), lowered(std::move(lowered)),
+        emulation(emulation) {}
 
   Error compile(std::unique_ptr<llvm::TargetMachine> machine,
                 Executable::Impl &executable);
@@ -73,6 +75,7 @@ private:
   Program::Impl &program;
   const Target &target;
   Lowered lowered;
+  const Emulation &emulation;
   /// Of every symbol that the module declares and does not define.
   llvm::StringMap<void *> addresses;
   std::string backendErrors;
@@ -102,6 +105,8 @@ Jit::buildModule(llvm::LLVMContext &context, llvm::TargetMachine &machine) {
   auto module = translate(program, lowered, context);
   if (!module)
     return module;
+  if (emulation.makePortable)
+    emulation.makePortable(**module);
   addCallFunction(**module, lowered.entry);
   optimize(**module, target, machine);
   for (const llvm::Function &function : **module)
@@ -178,8 +183,10 @@ Error Jit::compile(std::unique_ptr<llvm::TargetMachine> machine,
 }
 
 Expected<Executable> refops::compileInProcess(Program::Impl &program,
-                                              const CompileOptions &options) {
-  Expected<Target> target = Target::get("", options.cpu);
+                                              const CompileOptions &options,
+                                              const Emulation &emulation) {
+  Expected<Target> target =
+      Target::get("", emulation.makePortable ? "" : options.cpu);
   if (!target)
     return target.takeError();
   auto machine = createTargetMachine(*target);
@@ -187,13 +194,13 @@ Expected<Executable> refops::compileInProcess(Program::Impl &program,
     return machine.takeError();
   if (Error error = checkHostRuns(**machine))
     return error;
-  Expected<Lowered> lowered = lower(program, options, /*triple=*/"");
+  Expected<Lowered> lowered = lower(program, options, emulation.triple);
   if (!lowered)
     return lowered.takeError();
 
   auto executable = std::make_unique<Executable::Impl>();
   executable->isProfiled = options.profile;
-  if (Error error = Jit(program, *target, std::move(*lowered))
+  if (Error error = Jit(program, *target, std::move(*lowered), emulation)
                         .compile(std::move(*machine), *executable))
     return error;
   return Executable(std::move(executable));

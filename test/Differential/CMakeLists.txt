@@ -1,6 +1,7 @@
 refops_tool(ref-differential
   SOURCES
     Check.cpp
+    Emulation.cpp
     Generate.cpp
     RefSteps.cpp
     UpstreamSteps.cpp

@@ -1,10 +1,10 @@
 // Runs a case both ways, and compares.
 
 #include "Case.h"
+#include "Emulation.h"
 #include "GuardedBuffer.h"
 
 #include "Engine/PlainOps.h"
-#include "RefOps/Engine/Program.h"
 #include "RefOps/Pipelines/Pipelines.h"
 #include "Reference/Evaluator.h"
 
@@ -106,7 +106,7 @@ static Error compare(const Tensor &got, const Tensor &expected,
                value(first), expected.get(first));
 }
 
-static Expected<Results> compileAndRun(const Program &program,
+static Expected<Results> compileAndRun(mlir::ModuleOp module,
                                        const Case &generated) {
   CompileOptions options;
   options.cpu = generated.cpu;
@@ -115,7 +115,7 @@ static Expected<Results> compileAndRun(const Program &program,
   std::optional<Results> first;
   for (unsigned threads : std::set<unsigned>{1, generated.threads}) {
     options.threads = threads;
-    Expected<Executable> executable = program.compile(options);
+    Expected<Executable> executable = compileOrEmulate(module, options);
     if (!executable)
       return executable.takeError();
     for (Placement placement :
@@ -148,9 +148,6 @@ Error differential::check(const Case &generated) {
       mlir::parseSourceString<mlir::ModuleOp>(generated.program, &context);
   if (!module)
     return fault("the generator wrote a bad program: {0}", complaint);
-  Expected<Program> program = Program::fromModule(*module);
-  if (!program)
-    return program.takeError();
 
   auto function = module->lookupSymbol<mlir::func::FuncOp>("main");
   PlainOps plain;
@@ -158,7 +155,7 @@ Error differential::check(const Case &generated) {
       reference::evaluate(function, generated.inputs, plain);
   if (failed(expected) && !generated.mayFail)
     return fault("the reference failed: {0}", complaint);
-  Expected<Results> got = compileAndRun(*program, generated);
+  Expected<Results> got = compileAndRun(*module, generated);
   if (failed(expected)) {
     if (got)
       return fault("no error, where the reference says: {0}", complaint);

@@ -7,7 +7,6 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/TargetParser/Host.h"
 
 #include <chrono>
 #include <csignal>
@@ -44,18 +43,6 @@ static cl::opt<std::string> folder("o", cl::desc("Where to save cases"),
 static llvm::ExitOnError orExit("ref-differential: ");
 
 constexpr unsigned kSecondsPerCase = 120;
-
-static std::vector<std::string> cpusOfThisHost() {
-  std::vector<std::string> cpus{"", ""};
-  llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
-  for (auto [cpu, feature] : {std::pair{"x86-64", "sse2"},
-                              {"nehalem", "sse4.2"},
-                              {"haswell", "avx2"},
-                              {"skylake-avx512", "avx512bw"}})
-    if (features.lookup(feature))
-      cpus.emplace_back(cpu);
-  return cpus;
-}
 
 /// What is wrong with the case, if anything. It runs in a child, so that a
 /// crash or a hang is one more finding.
@@ -148,7 +135,8 @@ int main(int argc, char **argv) {
   setenv("OMP_WAIT_POLICY", "passive", /*overwrite=*/0);
   std::vector<std::string> cpus = cpuNames;
   if (cpus.empty())
-    cpus = cpusOfThisHost();
+    cpus = {"", "haswell", "nehalem",        "x86-64",    "znver4",
+            "", "znver4",  "skylake-avx512", "alderlake", "cortex-a76"};
 
   using Clock = std::chrono::steady_clock;
   Clock::time_point end = Clock::now() + std::chrono::seconds(seconds);

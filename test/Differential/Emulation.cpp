@@ -1,0 +1,111 @@
+#include "Emulation.h"
+
+#include "Engine/AheadOfTime.h"
+#include "Engine/Backend.h"
+#include "Engine/Host.h"
+#include "Engine/Jit.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace llvm;
+using namespace refops;
+
+namespace {
+
+enum class Factor : uint8_t { Signed, Unsigned, BFloat };
+
+/// Adds to each 32-bit lane the products of that lane's narrower elements. The
+/// factors are the last two operands, and a third comes first as the sum so
+/// far.
+struct DotProduct {
+  StringLiteral name;
+  unsigned bits;
+  Factor first, second;
+};
+
+} // namespace
+
+/// From the instructions' pseudo-code in Intel's and Arm's manuals.
+constexpr DotProduct kDotProducts[] = {
+    {".vpdpbusd.", 8, Factor::Unsigned, Factor::Signed},
+    {".vpdpwssd.", 16, Factor::Signed, Factor::Signed},
+    {".pmaddw.d.", 16, Factor::Signed, Factor::Signed},
+    {".pmadd.wd", 16, Factor::Signed, Factor::Signed},
+    {".dpbf16ps.", 16, Factor::BFloat, Factor::BFloat},
+    {".neon.sdot.", 8, Factor::Signed, Factor::Signed}};
+
+static Value *spellOut(CallInst *call, const DotProduct &dot) {
+  IRBuilder<> builder(call);
+  auto *type = cast<FixedVectorType>(call->getType());
+  unsigned lanes = type->getNumElements(), steps = 32 / dot.bits;
+  auto widen = [&](unsigned fromLast, Factor factor, unsigned step) {
+    Value *all = builder.CreateBitCast(
+        call->getArgOperand(call->arg_size() - 1 - fromLast),
+        FixedVectorType::get(builder.getIntNTy(dot.bits), lanes * steps));
+    Value *wide = builder.CreateIntCast(
+        builder.CreateShuffleVector(all, createStrideMask(step, steps, lanes)),
+        VectorType::getInteger(type), factor == Factor::Signed);
+    return factor == Factor::BFloat
+               ? builder.CreateBitCast(builder.CreateShl(wide, 16), type)
+               : wide;
+  };
+  Value *sum = call->arg_size() == 3 ? call->getArgOperand(0)
+                                     : Constant::getNullValue(type);
+  // vdpbf16ps adds the upper pair first.
+  for (unsigned step : reverse(seq(steps))) {
+    Value *a = widen(1, dot.first, step), *b = widen(0, dot.second, step);
+    sum = dot.first == Factor::BFloat
+              ? builder.CreateFAdd(sum, builder.CreateFMul(a, b))
+              : builder.CreateAdd(sum, builder.CreateMul(a, b));
+  }
+  return sum;
+}
+
+static void makePortable(Module &module) {
+  for (Function &function : module)
+    for (const DotProduct &dot : kDotProducts)
+      if (function.isIntrinsic() && function.getName().contains(dot.name))
+        for (User *user : make_early_inc_range(function.users())) {
+          auto *call = cast<CallInst>(user);
+          call->replaceAllUsesWith(spellOut(call, dot));
+          call->eraseFromParent();
+        }
+}
+
+static bool hostRuns(StringRef triple, StringRef cpu) {
+  if (cpu.empty())
+    return true;
+  if (Triple(triple).getArch() != Triple(sys::getProcessTriple()).getArch())
+    return false;
+  ExitOnError orExit;
+  auto machine =
+      orExit(createTargetMachine(orExit(mlir::ref::Target::get("", cpu))));
+  return !errorToBool(checkHostRuns(*machine));
+}
+
+Expected<Executable>
+differential::compileOrEmulate(mlir::ModuleOp module,
+                               const CompileOptions &options) {
+  Expected<Program> program = Program::fromModule(module);
+  if (!program)
+    return program.takeError();
+  ObjectOptions object;
+  object.compile = options;
+  object.triple = StringRef(options.cpu).starts_with("cortex")
+                      ? "aarch64-linux-gnu"
+                      : "x86_64-linux-gnu";
+  if (hostRuns(object.triple, options.cpu))
+    return program->compile(options);
+
+  Expected<Executable> executable = compileInProcess(
+      program->getImpl(), options, {object.triple, makePortable});
+  raw_null_ostream discarded;
+  if (executable && options.threads == 1)
+    if (Error error =
+            emitCode(std::move(*program), object, discarded).takeError())
+      return error;
+  return executable;
+}
