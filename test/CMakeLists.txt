@@ -2,12 +2,15 @@ find_program(REFOPS_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIR
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_subdirectory(CAPI)
+add_subdirectory(Compatibility)
 add_subdirectory(Differential)
 add_subdirectory(Engine)
+add_subdirectory(Reference)
 add_subdirectory(Tensor)
 
 add_custom_target(check-refops
   COMMAND ${REFOPS_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS ref-opt ref-differential
     ref-compile ref-runner test-capi test-embedding
+    frozen-c-caller frozen-cpp-caller print-tolerances
   USES_TERMINAL)

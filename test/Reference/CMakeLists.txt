@@ -1,0 +1,1 @@
+refops_tool(print-tolerances NO_PCH SOURCES print-tolerances.cpp USES RefOps::Loader)
