@@ -5,6 +5,23 @@
 using namespace mlir;
 using namespace mlir::ref;
 
+// Not llvm::formatv: a user's cf.assert may hold any text.
+std::string ref::fillCheckMessage(StringRef message, int64_t first,
+                                  int64_t second) {
+  std::string text;
+  while (!message.empty()) {
+    if (message.consume_front("{0}")) {
+      text += std::to_string(first);
+    } else if (message.consume_front("{1}")) {
+      text += std::to_string(second);
+    } else {
+      text += message.front();
+      message = message.drop_front(message.starts_with("{{") ? 2 : 1);
+    }
+  }
+  return text;
+}
+
 bool EntryInterface::takesSizes() const {
   auto isDynamic = [](RankedTensorType type) { return !type.hasStaticShape(); };
   return llvm::any_of(arguments, isDynamic) || llvm::any_of(results, isDynamic);

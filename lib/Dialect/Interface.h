@@ -57,6 +57,9 @@ struct Check {
   std::string message;
 };
 
+/// The message with its two values filled in. `{{` stands for a brace.
+std::string fillCheckMessage(StringRef message, int64_t first, int64_t second);
+
 /// One call of a generated kernel, in program order.
 struct KernelCall {
   Location location;

@@ -31,7 +31,7 @@ template <typename AnySchedule, typename Visitor>
 static void forEachField(AnySchedule &schedule, Visitor visit) {
   constexpr int64_t kHuge = int64_t{1} << 48;
   visit("lanes", schedule.lanes, Limits{1, 256});
-  visit("threads", schedule.threads, Limits{1, 1024});
+  visit("threads", schedule.threads, Limits{1, kMaxThreads});
   visit("parallel_work", schedule.parallelWork, Limits{0, kHuge});
   visit("dot", schedule.dot, Limits{});
   visit("rows", schedule.rows, Limits{1, 32});
@@ -42,7 +42,7 @@ static void forEachField(AnySchedule &schedule, Visitor visit) {
   visit("pack", schedule.pack, Limits{});
   visit("widen_packed", schedule.widenPacked, Limits{});
   visit("block_rows", schedule.blockRows, Limits{0, kHuge});
-  visit("block_columns", schedule.blockColumns, Limits{1, 1 << 20});
+  visit("block_columns", schedule.blockColumns, Limits{1, kMaxBlockColumns});
   visit("prefetch", schedule.prefetch, Limits{0, 1 << 20});
 }
 
@@ -93,6 +93,11 @@ static Attribute toAttribute(Builder &builder, bool value) {
 
 static Attribute toAttribute(Builder &builder, Dot value) {
   return builder.getStringAttr(nameOf(value));
+}
+
+bool Schedule::hasProductFields() const {
+  return dot || rows || columns || lanesAlongK || splits || unroll || pack ||
+         widenPacked || blockRows || blockColumns || prefetch;
 }
 
 Schedule Schedule::of(Operation *op) {

@@ -13,6 +13,9 @@ namespace mlir::ref {
 
 constexpr llvm::StringLiteral kScheduleAttr = "ref.schedule";
 
+constexpr int64_t kMaxThreads = 1024;
+constexpr int64_t kMaxBlockColumns = 1 << 20;
+
 /// How a product multiplies and adds.
 enum class Dot : uint8_t {
   Fma,      ///< f32 multiply-add.
@@ -46,6 +49,8 @@ struct Schedule {
   std::optional<int64_t> blockRows;
   std::optional<int64_t> blockColumns;
   std::optional<int64_t> prefetch;
+
+  bool hasProductFields() const;
 
   /// The fields written on a verified op; all empty if it has no schedule.
   static Schedule of(Operation *op);

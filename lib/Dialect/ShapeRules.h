@@ -29,6 +29,19 @@ inline int64_t rowAxis(int64_t rank, bool channelsLast) {
   return rank - (channelsLast ? 3 : 2);
 }
 
+/// Applies the rule to a verified op, and holds it to its declared result type.
+template <typename Op>
+OpSizes deriveSizes(SizeAlgebra &sizes, Op op) {
+  OpSizes derived = applyShapeRule(sizes, op);
+  for (auto [size, declared] :
+       llvm::zip(derived.result, op.getType().getShape()))
+    if (ShapedType::isStatic(declared))
+      size = sizes.same(size, sizes.constant(declared),
+                        "the operands give a size of {0} where the result "
+                        "type has {1}");
+  return derived;
+}
+
 template <typename Adaptor>
 LogicalResult inferShape(MLIRContext *context, std::optional<Location> loc,
                          Adaptor op,

@@ -1,3 +1,3 @@
 refops_library(Pipelines
   SOURCES Pipelines.cpp Registration.cpp
-  USES RefOps::Strategy)
+  USES RefOps::Conversion RefOps::Strategy RefOps::Transforms)

@@ -1,18 +1,96 @@
-// The order of the passes.
+// The order of the passes. docs/pipeline.md follows an example through them.
 
 #include "RefOps/Pipelines/Pipelines.h"
 
+#include "RefOps/Conversion/Passes.h"
+#include "Strategy/Passes.h"
+#include "Strategy/Target.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
+#include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/Threading.h"
 
 using namespace mlir;
+using namespace mlir::ref;
+
+static void addCleanUp(OpPassManager &pm) {
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}
+
+/// Nothing may fold until the casts are lowered and the sizes checked.
+static void addAdmission(OpPassManager &pm, const std::string &entry) {
+  if (!entry.empty())
+    pm.addPass(createSelectEntryPass({entry}));
+  pm.addPass(createSymbolDCEPass());
+  pm.addPass(createLowerQuantCastsPass());
+  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  pm.addPass(createSymbolDCEPass());
+  pm.addPass(createRefuseUnsupportedPass());
+  pm.addPass(createCheckSizesPass());
+}
+
+static void addTensorStages(OpPassManager &pm,
+                            const SchedulePassOptions &schedule) {
+  addCleanUp(pm);
+  pm.addPass(createConvertRefToLinalgPass({/*checkSizes=*/false}));
+  pm.addPass(createNormalizePass());
+  addCleanUp(pm);
+  pm.addPass(createSchedulePass(schedule));
+  pm.addPass(createPrepareProductsPass());
+  pm.addPass(createFusePass());
+  pm.addPass(createPackConstantsPass());
+}
+
+static void addBufferStages(OpPassManager &pm,
+                            const SchedulePassOptions &schedule,
+                            const Target &target, bool profile) {
+  pm.addPass(createBindBuffersPass());
+  pm.addPass(createBufferizePass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createSchedulePass(schedule));
+  pm.addPass(createOutlineKernelsPass({profile}));
+  pm.addPass(
+      createPlanWorkspacePass({target.triple.isArch32Bit() ? 32U : 64U}));
+  pm.addPass(createGenerateKernelsPass());
+  pm.addPass(createShareThreadsPass());
+}
+
+static void addLLVMStages(OpPassManager &pm, const Target &target) {
+  pm.addPass(createExpandMathPass(
+      {target.convertsF16, target.roundsToEven, target.fusesMultiplyAdd}));
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createReportChecksPass());
+  pm.addPass(createConvertVectorToLLVMPass());
+  pm.addPass(createConvertToLLVMPass());
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}
 
 void ref::buildRefToLLVMPipeline(OpPassManager &pm,
                                  const RefToLLVMOptions &options) {
-  pm.addPass(createCanonicalizerPass());
+  // --ref-schedule reports a bad triple or CPU, as a pipeline cannot.
+  Target target =
+      llvm::expectedToOptional(Target::get(options.triple, options.cpu))
+          .value_or(Target());
+  SchedulePassOptions schedule{
+      options.triple, options.cpu,
+      llvm::hardware_concurrency(options.threads).compute_thread_count()};
+  addAdmission(pm, options.entry);
+  addTensorStages(pm, schedule);
+  addBufferStages(pm, schedule, target, options.profile);
+  addLLVMStages(pm, target);
 }
 
 void ref::registerRefPasses() {
+  registerRefConversionPasses();
+  registerRefStrategyPasses();
+  registerRefTransformsPasses();
   PassPipelineRegistration<RefToLLVMOptions>(
       "ref-to-llvm", "Lower ref programs to the LLVM dialect",
       buildRefToLLVMPipeline);

@@ -1,3 +1,5 @@
 refops_library(Strategy
-  SOURCES Target.cpp
-  USES RefOps::Dialect)
+  SOURCES LoopSchedule.cpp ProductSchedule.cpp Strategy.cpp Target.cpp
+  USES RefOps::Support)
+refops_tablegen(RefOpsStrategy lib/Strategy/Passes.td
+  Passes.h.inc -gen-pass-decls -name=RefStrategy)

@@ -1,0 +1,75 @@
+// Schedules for everything but products.
+
+#include "Strategy/Strategy.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// About how many instructions a transcendental function expands to.
+constexpr int64_t kMathInstructions = 24;
+/// About how many instructions a loop should have in flight.
+constexpr int64_t kInstructionsInFlight = 48;
+/// Past this, the generator moves strided lanes in a loop.
+constexpr int64_t kMaxStridedLanes = 16;
+
+static int64_t bytesOf(Type type) {
+  type = getElementTypeOrSelf(type);
+  return type.isIndex()
+             ? 8
+             : llvm::divideCeilSigned(type.getIntOrFloatBitWidth(), 8);
+}
+
+LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
+                                 int64_t threads) {
+  Schedule schedule = Schedule::of(op);
+  SmallVector<LoopGroup> groups = groupLoops(op, op.getNumLoops());
+  std::optional<size_t> vectorGroup = chooseVectorGroup(op, groups);
+
+  int64_t widest = 1, instructions = op->getNumOperands();
+  bool isStrided = false;
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<ShapedType>(operand.get().getType()))
+      continue;
+    widest = std::max(widest, bytesOf(operand.get().getType()));
+    if (vectorGroup) {
+      unsigned loop = groups[*vectorGroup].back();
+      isStrided |= op.getMatchingIndexingMap(&operand).isFunctionOfDim(loop) &&
+                   !runsAlongLastAxis(op, &operand, loop);
+    }
+  }
+  for (Operation &step : op.getBlock()->without_terminator()) {
+    instructions +=
+        isa<math::MathDialect>(step.getDialect()) ? kMathInstructions : 1;
+    for (Type type : step.getResultTypes())
+      if (!type.isIndex())
+        widest = std::max(widest, bytesOf(type));
+  }
+
+  int64_t native = target.vectorBytes / widest;
+  int64_t vectors = std::clamp<int64_t>(
+      llvm::bit_floor<uint64_t>(kInstructionsInFlight / instructions), 2, 4);
+  int64_t lanes = native * vectors;
+  if (isStrided || op.hasIndexSemantics())
+    lanes = std::min(native, kMaxStridedLanes);
+  if (!isVectorizable(op)) {
+    if (schedule.lanes.value_or(1) > 1 || schedule.threads.value_or(1) > 1)
+      return emitError(op.getLoc(),
+                       "this op can run only in scalar loops on one "
+                       "thread, so its schedule cannot be obeyed");
+    lanes = threads = 1;
+  }
+  if (op.getNumParallelLoops() == 0)
+    threads = 1;
+  schedule.lanes = schedule.lanes.value_or(lanes);
+
+  double steps =
+      assumedSizeOf(op, llvm::to_vector(llvm::seq(op.getNumLoops())));
+  double cyclesPerStep = static_cast<double>(instructions) / 3 /
+                         static_cast<double>(isStrided ? 2 : native);
+  chooseThreads(schedule, op, steps * cyclesPerStep, threads);
+  schedule.writeTo(op);
+  return success();
+}

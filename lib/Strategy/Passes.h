@@ -1,0 +1,14 @@
+#ifndef REFOPS_LIB_STRATEGY_PASSES_H
+#define REFOPS_LIB_STRATEGY_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::ref {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "Strategy/Passes.h.inc"
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_STRATEGY_PASSES_H

@@ -1,0 +1,101 @@
+#include "Support/Constants.h"
+
+#include "Dialect/Interface.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/Support/xxhash.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace mlir::ref;
+
+int64_t ConstantBytes::integer(int64_t index, bool isSigned) const {
+  uint64_t bits = 0;
+  if (elementBytes == 1)
+    bits = static_cast<uint8_t>(*element(index));
+  else
+    std::memcpy(&bits, element(index), elementBytes);
+  return isSigned ? llvm::SignExtend64(bits, elementBytes * 8)
+                  : static_cast<int64_t>(bits);
+}
+
+std::optional<ConstantBytes> ConstantBytes::of(Attribute attribute) {
+  auto elements = dyn_cast_if_present<ElementsAttr>(attribute);
+  if (!elements || !elements.getElementType().isIntOrFloat() ||
+      elements.getElementType().getIntOrFloatBitWidth() % 8 != 0)
+    return std::nullopt;
+  int64_t width = elements.getElementType().getIntOrFloatBitWidth() / 8;
+  if (auto dense = dyn_cast<DenseElementsAttr>(attribute))
+    return ConstantBytes{dense.getRawData(), width, dense.isSplat()};
+  auto resource = dyn_cast<DenseResourceElementsAttr>(attribute);
+  if (resource && static_cast<int64_t>(resource.getData().size()) ==
+                      width * resource.getNumElements())
+    return ConstantBytes{resource.getData(), width, false};
+  return std::nullopt;
+}
+
+std::optional<ConstantBytes> ConstantBytes::of(Value tensor) {
+  while (isa_and_present<tensor::CastOp, tensor::CollapseShapeOp,
+                         tensor::ExpandShapeOp, quant::StorageCastOp>(
+      tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  auto constant = tensor.getDefiningOp<arith::ConstantOp>();
+  return constant ? of(constant.getValue()) : std::nullopt;
+}
+
+TypedAttr ref::makeResource(RankedTensorType type,
+                            function_ref<void(MutableArrayRef<char>)> fill) {
+  size_t size = type.getNumElements() * (type.getElementTypeBitWidth() / 8);
+  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(size, kBufferAlignment);
+  std::memset(blob.getMutableData().data(), 0, size);
+  fill(blob.getMutableData());
+  // Clashing names are resolved by counting up from 1, which is quadratic.
+  std::string name = "ref_" + llvm::utohexstr(llvm::xxh3_64bits(
+                                  StringRef(blob.getData().data(), size)));
+  return DenseResourceElementsAttr::get(type, name, std::move(blob));
+}
+
+static Value vectorOrScalarOf(OpsBuilder &b, ArrayRef<Attribute> values) {
+  auto first = cast<TypedAttr>(values.front());
+  if (llvm::all_equal(values))
+    return arith::ConstantOp::create(b, first);
+  auto type = RankedTensorType::get(static_cast<int64_t>(values.size()),
+                                    first.getType());
+  return arith::ConstantOp::create(b, DenseElementsAttr::get(type, values));
+}
+
+Value ref::vectorOrScalar(OpsBuilder &b, Type elementType,
+                          ArrayRef<int64_t> values) {
+  unsigned width = elementType.getIntOrFloatBitWidth();
+  return vectorOrScalarOf(
+      b, llvm::map_to_vector(values, [&](int64_t value) -> Attribute {
+        return b.getIntegerAttr(elementType,
+                                APInt(64, value, true).trunc(width));
+      }));
+}
+
+Value ref::vectorOrScalar(OpsBuilder &b, Type elementType,
+                          ArrayRef<double> values) {
+  return vectorOrScalarOf(
+      b, llvm::map_to_vector(values, [&](double value) -> Attribute {
+        return b.getFloatAttr(elementType, value);
+      }));
+}
+
+SmallVector<int64_t> ref::constantIntegers(Value vectorOrScalar) {
+  APInt scalar;
+  if (matchPattern(vectorOrScalar, m_ConstantInt(&scalar)))
+    return {scalar.getSExtValue()};
+  SmallVector<int64_t> values;
+  if (std::optional<ConstantBytes> constant = ConstantBytes::of(vectorOrScalar))
+    for (int64_t index :
+         llvm::seq(static_cast<int64_t>(constant->bytes.size()) /
+                   constant->elementBytes))
+      values.push_back(constant->integer(index));
+  return values;
+}

@@ -1,0 +1,44 @@
+// Constant tensors as raw bytes. An attribute for each element is far too slow
+// for weights.
+
+#ifndef REFOPS_LIB_SUPPORT_CONSTANTS_H
+#define REFOPS_LIB_SUPPORT_CONSTANTS_H
+
+#include "Support/Generic.h"
+
+#include <optional>
+
+namespace mlir::ref {
+
+/// The elements of a constant, dense and row-major. A splat holds just one.
+struct ConstantBytes {
+  ArrayRef<char> bytes;
+  int64_t elementBytes = 0;
+  bool isSplat = false;
+
+  const char *element(int64_t index) const {
+    return bytes.data() + (isSplat ? 0 : index * elementBytes);
+  }
+  int64_t integer(int64_t index, bool isSigned = true) const;
+
+  /// Empty for booleans, which are stored as bits.
+  static std::optional<ConstantBytes> of(Attribute attribute);
+  /// Looks through casts and reshapes.
+  static std::optional<ConstantBytes> of(Value tensor);
+};
+
+/// A constant outside the context's uniquer, which would hash and copy it.
+/// `fill` receives zeroed bytes.
+TypedAttr makeResource(RankedTensorType type,
+                       function_ref<void(MutableArrayRef<char>)> fill);
+
+/// A vector of the values, or a scalar where they are all the same.
+Value vectorOrScalar(OpsBuilder &b, Type elementType, ArrayRef<int64_t> values);
+Value vectorOrScalar(OpsBuilder &b, Type elementType, ArrayRef<double> values);
+
+/// The inverse of vectorOrScalar, for integers. Empty unless it is a constant.
+SmallVector<int64_t> constantIntegers(Value vectorOrScalar);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_SUPPORT_CONSTANTS_H

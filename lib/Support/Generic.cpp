@@ -1,0 +1,172 @@
+#include "Support/Generic.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+Indexed ref::whole(Value tensor) {
+  return {tensor, AffineMap::getMultiDimIdentityMap(
+                      cast<ShapedType>(tensor.getType()).getRank(),
+                      tensor.getContext())};
+}
+
+Indexed ref::along(Value vectorOrScalar, unsigned loops, unsigned loop) {
+  MLIRContext *context = vectorOrScalar.getContext();
+  if (!isa<ShapedType>(vectorOrScalar.getType()))
+    return {vectorOrScalar, AffineMap::get(loops, 0, context)};
+  return {vectorOrScalar,
+          AffineMap::get(loops, 0, getAffineDimExpr(loop, context))};
+}
+
+static Value buildGeneric(OpsBuilder &b, ArrayRef<Indexed> inputs,
+                          Indexed output, BodyFn body) {
+  SmallVector<Value> values;
+  SmallVector<AffineMap> maps;
+  for (const Indexed &input : inputs) {
+    values.push_back(input.value);
+    maps.push_back(input.map);
+  }
+  maps.push_back(output.map);
+  SmallVector<utils::IteratorType> iterators;
+  for (unsigned loop : llvm::seq(output.map.getNumDims()))
+    iterators.push_back(output.map.isFunctionOfDim(loop)
+                            ? utils::IteratorType::parallel
+                            : utils::IteratorType::reduction);
+  return linalg::GenericOp::create(
+             b, output.value.getType(), values, output.value, maps, iterators,
+             [&](OpBuilder &, Location, ValueRange arguments) {
+               linalg::YieldOp::create(b, body(arguments));
+             })
+      .getResult(0);
+}
+
+Value ref::mapElements(OpsBuilder &b, ArrayRef<OpFoldResult> shape,
+                       Type elementType, ArrayRef<Indexed> inputs,
+                       BodyFn body) {
+  return buildGeneric(
+      b, inputs, whole(tensor::EmptyOp::create(b, shape, elementType)), body);
+}
+
+Value ref::mapElements(OpsBuilder &b, Type elementType,
+                       ArrayRef<Indexed> inputs, BodyFn body) {
+  return mapElements(b, tensor::getMixedSizes(b, b.getLoc(), inputs[0].value),
+                     elementType, inputs, body);
+}
+
+Value ref::sumElements(OpsBuilder &b, ArrayRef<OpFoldResult> shape,
+                       Type elementType, AffineMap resultMap,
+                       ArrayRef<Indexed> inputs, BodyFn term) {
+  Value zeros = filled(
+      b, shape, arith::ConstantOp::create(b, b.getZeroAttr(elementType)));
+  return buildGeneric(b, inputs, {zeros, resultMap}, [&](ValueRange in) {
+    Value addend = term(in);
+    return elementType.isFloat()
+               ? Value(arith::AddFOp::create(b, in.back(), addend))
+               : arith::AddIOp::create(b, in.back(), addend);
+  });
+}
+
+Value ref::filled(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Value scalar) {
+  Value empty = tensor::EmptyOp::create(b, shape, scalar.getType());
+  return linalg::FillOp::create(b, scalar, empty).getResult(0);
+}
+
+Value ref::reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  auto oneGroup = [](int64_t rank) {
+    SmallVector<ReassociationIndices> groups;
+    if (rank > 0)
+      groups.push_back(llvm::to_vector<2>(llvm::seq(rank)));
+    return groups;
+  };
+  auto withShape = [&](Value value, ArrayRef<int64_t> sizes) {
+    return b.createOrFold<tensor::CastOp>(type.clone(sizes), value);
+  };
+  SmallVector<int64_t> sizes = decomposeMixedValues(shape).first;
+  RankedTensorType resultType = type.clone(sizes);
+  int64_t flatSize = resultType.hasStaticShape() ? resultType.getNumElements()
+                                                 : ShapedType::kDynamic;
+  Value flat = tensor;
+  if (type.getRank() == 0)
+    flat = tensor::ExpandShapeOp::create(b, type.clone({1}), flat, oneGroup(0));
+  else if (type.getRank() > 1)
+    flat = tensor::CollapseShapeOp::create(b, flat, oneGroup(type.getRank()));
+  flat = withShape(flat, flatSize);
+  if (shape.size() == 1)
+    return flat;
+  if (shape.empty())
+    return tensor::CollapseShapeOp::create(b, resultType, flat, oneGroup(0));
+  return tensor::ExpandShapeOp::create(b, resultType, flat,
+                                       oneGroup(resultType.getRank()), shape);
+}
+
+Type ref::withElements(Type type, Type elementType) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped ? shaped.clone(elementType) : elementType;
+}
+
+static Value splatConstant(OpsBuilder &b, Type type, TypedAttr element) {
+  if (auto shaped = dyn_cast<ShapedType>(type))
+    element = DenseElementsAttr::get(shaped, element);
+  return arith::ConstantOp::create(b, element);
+}
+
+Value ref::integerConstant(OpsBuilder &b, Type type, int64_t value) {
+  Type element = getElementTypeOrSelf(type);
+  unsigned bits = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  return splatConstant(
+      b, type, b.getIntegerAttr(element, APInt(64, value, true).trunc(bits)));
+}
+
+Value ref::floatConstant(OpsBuilder &b, Type type, double value) {
+  return splatConstant(b, type,
+                       b.getFloatAttr(getElementTypeOrSelf(type), value));
+}
+
+Value ref::convertElements(OpsBuilder &b, Value value, Type elementType,
+                           bool isSigned) {
+  Type from = getElementTypeOrSelf(value);
+  if (from == elementType)
+    return value;
+  Type to = withElements(value.getType(), elementType);
+  if (from.isIndex() || elementType.isIndex())
+    return arith::IndexCastOp::create(b, to, value);
+  bool widens =
+      elementType.getIntOrFloatBitWidth() > from.getIntOrFloatBitWidth();
+  if (from.isFloat()) {
+    if (!elementType.isFloat())
+      return arith::FPToSIOp::create(b, to, value);
+    if (widens)
+      return arith::ExtFOp::create(b, to, value);
+    return arith::TruncFOp::create(b, to, value);
+  }
+  if (elementType.isFloat()) {
+    if (isSigned)
+      return arith::SIToFPOp::create(b, to, value);
+    return arith::UIToFPOp::create(b, to, value);
+  }
+  if (!widens)
+    return arith::TruncIOp::create(b, to, value);
+  if (isSigned)
+    return arith::ExtSIOp::create(b, to, value);
+  return arith::ExtUIOp::create(b, to, value);
+}
+
+Value ref::clamp(OpsBuilder &b, Value value, Value least, Value most) {
+  if (!getElementTypeOrSelf(value).isFloat()) {
+    if (least)
+      value = arith::MaxSIOp::create(b, value, least);
+    return most ? arith::MinSIOp::create(b, value, most) : value;
+  }
+  // Compare and select is one instruction on x86, where maximumf is five.
+  for (auto [bound, beyond] : {std::pair(least, arith::CmpFPredicate::OGT),
+                               std::pair(most, arith::CmpFPredicate::OLT)})
+    if (bound)
+      value = arith::SelectOp::create(
+          b, arith::CmpFOp::create(b, beyond, bound, value), bound, value);
+  return value;
+}

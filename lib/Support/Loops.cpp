@@ -1,0 +1,154 @@
+#include "Support/Loops.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+using linalg::LinalgOp;
+
+/// Whether a step of `outer` moves the operand as far as all steps of `inner`.
+static bool isContiguous(LinalgOp op, OpOperand &operand, unsigned outer,
+                         unsigned inner) {
+  AffineMap map = op.getMatchingIndexingMap(&operand);
+  if (!map.isFunctionOfDim(outer) && !map.isFunctionOfDim(inner))
+    return true;
+  auto onlyAxisOf = [&](unsigned loop) -> std::optional<unsigned> {
+    if (llvm::count_if(map.getResults(), [&](AffineExpr axis) {
+          return axis.isFunctionOfDim(loop);
+        }) != 1)
+      return std::nullopt;
+    return map.getResultPosition(getAffineDimExpr(loop, op.getContext()));
+  };
+  std::optional<unsigned> outerAxis = onlyAxisOf(outer);
+  std::optional<unsigned> innerAxis = onlyAxisOf(inner);
+  if (!outerAxis || !innerAxis || *outerAxis > *innerAxis)
+    return false;
+
+  ArrayRef<int64_t> shape = op.getShape(&operand);
+  auto buffer = dyn_cast<MemRefType>(operand.get().getType());
+  if (!buffer || buffer.getLayout().isIdentity())
+    return llvm::all_of(llvm::seq(*outerAxis + 1, *innerAxis),
+                        [&](unsigned axis) { return shape[axis] == 1; });
+  SmallVector<int64_t> strides = buffer.getStridesAndOffset().first;
+  return ShapedType::isStatic(strides[*innerAxis]) &&
+         ShapedType::isStatic(shape[*innerAxis]) &&
+         strides[*outerAxis] == strides[*innerAxis] * shape[*innerAxis];
+}
+
+static bool canMerge(LinalgOp op, unsigned outer, unsigned inner) {
+  SmallVector<utils::IteratorType> iterators = op.getIteratorTypesArray();
+  return iterators[outer] == iterators[inner] &&
+         llvm::none_of(op.getBlock()->getOps<linalg::IndexOp>(),
+                       [&](linalg::IndexOp index) {
+                         return index.getDim() == outer ||
+                                index.getDim() == inner;
+                       }) &&
+         llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+           return isContiguous(op, operand, outer, inner);
+         });
+}
+
+SmallVector<LoopGroup> ref::groupLoops(LinalgOp op, unsigned count) {
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  SmallVector<LoopGroup> groups;
+  for (unsigned loop : llvm::seq(count)) {
+    if (sizes[loop] == 1)
+      continue;
+    if (groups.empty() || !canMerge(op, groups.back().back(), loop))
+      groups.emplace_back();
+    groups.back().push_back(loop);
+  }
+  return groups;
+}
+
+int64_t ref::staticSizeOf(LinalgOp op, ArrayRef<unsigned> loops) {
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  int64_t total = 1;
+  for (unsigned loop : loops) {
+    if (ShapedType::isDynamic(sizes[loop]))
+      return ShapedType::kDynamic;
+    total *= sizes[loop];
+  }
+  return total;
+}
+
+bool ref::runsAlongLastAxis(LinalgOp op, OpOperand *operand, unsigned loop) {
+  for (auto [axis, size] : llvm::reverse(
+           llvm::zip_equal(op.getMatchingIndexingMap(operand).getResults(),
+                           op.getShape(operand))))
+    if (size != 1)
+      return axis.isFunctionOfDim(loop);
+  return false;
+}
+
+static bool isLinear(AffineExpr expression) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expression);
+  if (!binary)
+    return true;
+  return (binary.getKind() == AffineExprKind::Add ||
+          binary.getKind() == AffineExprKind::Mul) &&
+         isLinear(binary.getLHS()) && isLinear(binary.getRHS());
+}
+
+bool ref::isVectorizable(LinalgOp op) {
+  for (AffineMap map : op.getIndexingMapsArray())
+    if (!llvm::all_of(map.getResults(), isLinear))
+      return false;
+  // Each result element must belong to one step of the parallel loops.
+  for (OpOperand &output : op.getDpsInitsMutable()) {
+    AffineMap map = op.getMatchingIndexingMap(&output);
+    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
+      return false;
+    for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray()))
+      if (staticSizeOf(op, loop) != 1 &&
+          map.isFunctionOfDim(loop) != (kind == utils::IteratorType::parallel))
+        return false;
+  }
+  return llvm::all_of(op.getBlock()->without_terminator(), [](Operation &step) {
+    return isa<arith::ConstantOp, linalg::IndexOp, memref::LoadOp,
+               memref::DimOp>(step) ||
+           (step.hasTrait<OpTrait::Vectorizable>() &&
+            step.getNumRegions() == 0);
+  });
+}
+
+Operation *ref::reorderableCombiner(LinalgOp op) {
+  if (op.getNumDpsInits() != 1)
+    return nullptr;
+  BlockArgument accumulator = op.getRegionOutputArgs().front();
+  Operation *combiner =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  if (!combiner || !accumulator.hasOneUse() || !combiner->hasOneUse() ||
+      *accumulator.user_begin() != combiner)
+    return nullptr;
+  return isa<arith::AddFOp, arith::AddIOp, arith::MulFOp, arith::MulIOp,
+             arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
+             arith::MinNumFOp, arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp,
+             arith::MinUIOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp>(
+             combiner)
+             ? combiner
+             : nullptr;
+}
+
+std::optional<size_t> ref::chooseVectorGroup(LinalgOp op,
+                                             ArrayRef<LoopGroup> groups) {
+  SmallVector<utils::IteratorType> iterators = op.getIteratorTypesArray();
+  std::optional<size_t> parallel, reduction, denseReduction;
+  for (auto [index, group] : llvm::enumerate(groups)) {
+    unsigned loop = group.back();
+    if (iterators[loop] == utils::IteratorType::parallel) {
+      if (runsAlongLastAxis(op, op.getDpsInitOperand(0), loop))
+        parallel = index;
+    } else if (reorderableCombiner(op)) {
+      reduction = index;
+      if (llvm::any_of(op.getDpsInputOperands(), [&](OpOperand *input) {
+            return runsAlongLastAxis(op, input, loop);
+          }))
+        denseReduction = index;
+    }
+  }
+  if (denseReduction)
+    return denseReduction;
+  return parallel ? parallel : reduction;
+}

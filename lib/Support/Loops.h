@@ -1,0 +1,35 @@
+// How the loops of a linalg op walk through memory.
+
+#ifndef REFOPS_LIB_SUPPORT_LOOPS_H
+#define REFOPS_LIB_SUPPORT_LOOPS_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace mlir::ref {
+
+/// Adjacent loops that can run as one, outermost first.
+using LoopGroup = SmallVector<unsigned, 4>;
+
+/// Groups the first `count` loops. Those of size 1 are left out.
+SmallVector<LoopGroup> groupLoops(linalg::LinalgOp op, unsigned count);
+
+/// The product of the loops' sizes, or ShapedType::kDynamic.
+int64_t staticSizeOf(linalg::LinalgOp op, ArrayRef<unsigned> loops);
+
+/// Whether the loop indexes the operand's last axis of a size other than 1.
+bool runsAlongLastAxis(linalg::LinalgOp op, OpOperand *operand, unsigned loop);
+
+/// Whether the indexing maps are linear and the body applies lane by lane.
+bool isVectorizable(linalg::LinalgOp op);
+
+/// The op that folds a value into the only result, if reordering the fold is
+/// harmless up to rounding.
+Operation *reorderableCombiner(linalg::LinalgOp op);
+
+/// The group that the vector lanes of a loop nest run along, if it has loops.
+std::optional<size_t> chooseVectorGroup(linalg::LinalgOp op,
+                                        ArrayRef<LoopGroup> groups);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_SUPPORT_LOOPS_H

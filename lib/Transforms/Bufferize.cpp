@@ -1,0 +1,117 @@
+// Upstream's bufferization, arranged so that every buffer that it allocates can
+// be planned ahead, and no result needs a copy.
+
+#include "Transforms/Entry.h"
+#include "Transforms/Passes.h"
+#include "Transforms/TraceSizes.h"
+
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+
+namespace mlir::ref {
+#define GEN_PASS_DEF_BUFFERIZEPASS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::ref
+
+using namespace mlir;
+using namespace mlir::ref;
+
+static Value emptyLike(OpsBuilder &b, Value tensor) {
+  return tensor::EmptyOp::create(b,
+                                 tensor::getMixedSizes(b, b.getLoc(), tensor),
+                                 getElementTypeOrSelf(tensor));
+}
+
+/// A shared destination would make the op overwrite a buffer that is still in
+/// use, or need a copy. The workspace plan does the sharing instead.
+static void giveOwnDestinations(linalg::LinalgOp op) {
+  OpsBuilder b(op.getLoc(), op);
+  for (OpOperand &output : op.getDpsInitsMutable()) {
+    auto fill = output.get().getDefiningOp<linalg::FillOp>();
+    if (fill && op.payloadUsesValueFromOperand(&output))
+      output.set(
+          linalg::FillOp::create(b, fill.value(), emptyLike(b, output.get()))
+              .getResult(0));
+    else if (!op.payloadUsesValueFromOperand(&output) &&
+             op.getMatchingIndexingMap(&output).isProjectedPermutation())
+      output.set(emptyLike(b, output.get()));
+  }
+}
+
+/// The tensor that `value` was made from by updates in place.
+static Value updatedTensor(Value value) {
+  while (auto op = value.getDefiningOp<DestinationStyleOpInterface>())
+    value = op.getTiedOpOperand(cast<OpResult>(value))->get();
+  return value;
+}
+
+/// Each step writes what it carries back into the same buffer.
+static void carryInPlace(scf::ForOp loop) {
+  Operation *yield = loop.getBody()->getTerminator();
+  OpsBuilder b(loop.getLoc(), yield);
+  SmallVector<std::pair<OpOperand *, Value>> writes;
+  for (auto [next, carried] :
+       llvm::zip(yield->getOpOperands(), loop.getRegionIterArgs())) {
+    if (!isa<TensorType>(carried.getType()) || next.get() == carried)
+      continue;
+    // Anything else may live in a carried buffer that is about to be written.
+    Value origin = updatedTensor(next.get());
+    if (origin != carried && !origin.getDefiningOp<tensor::EmptyOp>())
+      next.set(linalg::CopyOp::create(b, next.get(), emptyLike(b, carried))
+                   .getResult(0));
+    writes.emplace_back(&next, carried);
+  }
+  for (auto [next, carried] : writes)
+    next->set(bufferization::MaterializeInDestinationOp::create(
+                  b, b.getLoc(), next->get(), carried)
+                  .getResult());
+}
+
+/// Computes a result where the caller wants it, if it has a buffer to itself.
+static bool computeInPlace(memref::CopyOp copy) {
+  auto target = copy.getTarget().getDefiningOp<memref::ReinterpretCastOp>();
+  if (!target || !isa<BlockArgument>(target.getSource()))
+    return false;
+  Value source = copy.getSource();
+  while (isa_and_present<memref::CastOp, memref::CollapseShapeOp,
+                         memref::ExpandShapeOp>(source.getDefiningOp()))
+    source = source.getDefiningOp()->getOperand(0);
+  auto allocation = source.getDefiningOp<memref::AllocOp>();
+  if (!allocation)
+    return false;
+  OpsBuilder b(allocation.getLoc(), allocation);
+  allocation.replaceAllUsesWith(
+      denseView(b, target.getSource(), allocation.getMixedSizes()));
+  allocation.erase();
+  return true;
+}
+
+namespace {
+
+struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
+  void runOnOperation() final {
+    ModuleOp module = getOperation();
+    module.walk(giveOwnDestinations);
+    module.walk(carryInPlace);
+    traceSizes(module);
+
+    bufferization::OneShotBufferizationOptions options;
+    options.opFilter.denyDialect<func::FuncDialect>();
+    options.unknownTypeConverterFn = [](TensorType type, Attribute, auto &) {
+      return bufferization::getMemRefTypeWithStaticIdentityLayout(type);
+    };
+    bufferization::BufferizationState state;
+    if (failed(bufferization::runOneShotBufferize(module, options, state)))
+      return signalPassFailure();
+    traceSizes(module);
+
+    module.walk([](memref::CopyOp copy) {
+      // As a kernel, a copy is vectorized, and makes booleans 0 or 1.
+      OpsBuilder b(copy.getLoc(), copy);
+      if (copy.getSource() != copy.getTarget() && !computeInPlace(copy))
+        linalg::CopyOp::create(b, copy.getSource(), copy.getTarget());
+      copy.erase();
+    });
+  }
+};
+
+} // namespace

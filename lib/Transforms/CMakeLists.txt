@@ -1,0 +1,29 @@
+refops_library(Transforms
+  SOURCES
+    BindBuffers.cpp
+    Bufferize.cpp
+    CheckSizes.cpp
+    Entry.cpp
+    ExpandMath.cpp
+    Fuse.cpp
+    GenerateKernels.cpp
+    Kernels/Buffer.cpp
+    Kernels/Dot.cpp
+    Kernels/Index.cpp
+    Kernels/Kernel.cpp
+    Kernels/LoopNest.cpp
+    Kernels/Pack.cpp
+    Kernels/ProductLoops.cpp
+    Kernels/Tile.cpp
+    Normalize.cpp
+    OutlineKernels.cpp
+    PackConstants.cpp
+    PlanWorkspace.cpp
+    PrepareProducts.cpp
+    ReportChecks.cpp
+    SelectEntry.cpp
+    ShareThreads.cpp
+    TraceSizes.cpp
+  USES RefOps::Support)
+refops_tablegen(RefOpsTransforms lib/Transforms/Passes.td
+  Passes.h.inc -gen-pass-decls -name=RefTransforms)

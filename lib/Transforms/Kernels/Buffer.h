@@ -1,0 +1,62 @@
+// Vector loads and stores at any stride, that touch nothing outside their
+// lanes.
+
+#ifndef REFOPS_LIB_TRANSFORMS_KERNELS_BUFFER_H
+#define REFOPS_LIB_TRANSFORMS_KERNELS_BUFFER_H
+
+#include "Transforms/Kernels/Index.h"
+
+namespace mlir::ref {
+
+/// A memref as a flat array of bits. Booleans are bytes there, since a vector
+/// of i1 would be stored as bits; f16 and bf16 are i16, since merely moving
+/// them can call a runtime library.
+class Buffer {
+public:
+  Buffer(OpsBuilder &b, Value memref);
+
+  Index offset;
+  /// For each axis.
+  SmallVector<Index> strides;
+
+  Value load(const Index &at) const;
+  /// Lanes that are not in use come back as zero.
+  Value load(const Index &at, const Index &stride, const Extent &extent) const;
+  Value gather(Value offsets, const Extent &extent) const;
+  void store(Value bits, const Index &at, const Index &stride,
+             const Extent &extent) const;
+  void prefetch(const Index &at) const;
+
+  /// Between the stored bits and the memref's element type.
+  Value decode(Value bits) const;
+  Value encode(Value value) const;
+
+  Type bitsType() const {
+    return cast<MemRefType>(flat.getType()).getElementType();
+  }
+
+private:
+  Value loadEachLane(const Index &at, const Index &stride,
+                     const Extent &extent) const;
+
+  OpsBuilder &b;
+  Value flat;
+  Type elementType;
+};
+
+// Helpers on 1-D vectors.
+
+int64_t widthOf(Value vector);
+Value zeros(OpsBuilder &b, Type elementType, int64_t width);
+/// Leaves a vector as it is.
+Value splat(OpsBuilder &b, Value scalarOrVector, int64_t width);
+Value laneMask(OpsBuilder &b, const Extent &extent);
+/// Lanes `first` and on; those past the end are `padding`, or else zero.
+Value lanesOf(OpsBuilder &b, Value vector, int64_t first, int64_t width,
+              Value padding = {});
+Value concatenate(OpsBuilder &b, ArrayRef<Value> vectors);
+Value reinterpret(OpsBuilder &b, Value vector, Type elementType);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_TRANSFORMS_KERNELS_BUFFER_H

@@ -1,0 +1,194 @@
+// Vector loops for any linalg op that is not a product: elementwise ops,
+// copies, gathers and reductions.
+
+#include "Transforms/Kernels/Kernel.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// Masked accesses of bytes cost a branch for each lane on most CPUs.
+constexpr int64_t kMaxMaskedLanes = 8;
+
+namespace {
+
+class LoopNest {
+public:
+  explicit LoopNest(const Kernel &kernel)
+      : kernel(kernel), b(kernel.b), op(kernel.op),
+        lanes(*kernel.schedule.lanes), position(op.getNumLoops()) {
+    SmallVector<LoopGroup> groups = groupLoops(op, op.getNumLoops());
+    std::optional<size_t> chosen = chooseVectorGroup(op, groups);
+    for (auto [index, group] : llvm::enumerate(groups)) {
+      Loop loop{group.back(), kernel.sizeOf(group)};
+      bool isParallel = op.getIteratorTypesArray()[loop.index] ==
+                        utils::IteratorType::parallel;
+      if (index == chosen)
+        (isParallel ? vectorParallel : vectorReduction) = loop;
+      else
+        (isParallel ? parallel : reductions).push_back(loop);
+    }
+    shareLargestLoop();
+  }
+
+  void emit() {
+    forEach(b, unshared.of(1), 1, [&](const Index &) { emitLoops(0); });
+  }
+
+private:
+  struct Loop {
+    unsigned index = 0;
+    Index size;
+    Share share = {};
+  };
+
+  void emitLoops(size_t depth) {
+    if (depth < parallel.size()) {
+      const Loop &loop = parallel[depth];
+      return forEach(b, loop.share.of(loop.size), 1, [&](const Index &index) {
+        position[loop.index] = index;
+        emitLoops(depth + 1);
+      });
+    }
+    if (!vectorParallel)
+      return emitResults({}, {});
+    forEachSegment(*vectorParallel, [&](const Interval &range, auto extentAt) {
+      forEach(b, range, extentAt(std::nullopt).width, [&](const Index &index) {
+        position[vectorParallel->index] = index;
+        emitResults(vectorParallel->index, extentAt(index));
+      });
+    });
+  }
+
+  /// Threads never share a reduction, so the bits do not depend on them.
+  void shareLargestLoop() {
+    Share *best = &unshared;
+    int64_t most = 1;
+    auto consider = [&](Loop &loop, int64_t step) {
+      // Past a few steps for each thread, an outer loop is as good as any.
+      int64_t enough = 8 * kernel.schedule.threads.value_or(1);
+      int64_t steps =
+          std::min(ceilDiv(loop.size, step).known().value_or(enough), enough);
+      if (steps > most)
+        std::tie(best, most) = std::pair(&loop.share, steps);
+    };
+    for (Loop &loop : parallel)
+      consider(loop, 1);
+    if (vectorParallel)
+      consider(*vectorParallel, lanes);
+    *best = kernel.share;
+  }
+
+  /// The extent at an index, or with none the widest.
+  using ExtentFn = function_ref<Extent(std::optional<Index>)>;
+
+  /// Visits the whole vectors of a loop, and then its edge: one narrower vector
+  /// if the size is static, else masked ones.
+  void forEachSegment(const Loop &loop,
+                      function_ref<void(const Interval &, ExtentFn)> visit) {
+    Interval vectors = loop.share.of(ceilDiv(loop.size, lanes));
+    Index begin = vectors.begin * lanes, wholeEnd = loop.size / lanes * lanes;
+    Index end = loop.share.parts.is(1) ? loop.size
+                                       : min(vectors.end * lanes, loop.size);
+    if (!wholeEnd.is(0))
+      visit({begin, min(end, wholeEnd)},
+            [&](std::optional<Index>) { return Extent{lanes}; });
+
+    Interval edge{max(begin, wholeEnd), end};
+    std::optional<int64_t> rest = (loop.size % lanes).known();
+    if (rest == 0)
+      return;
+    visit(edge, [&](std::optional<Index> index) {
+      Extent extent{rest.value_or(std::min(lanes, kMaxMaskedLanes))};
+      if (index && !rest)
+        extent.count = min(end - *index, extent.width);
+      return extent;
+    });
+  }
+
+  void emitResults(std::optional<unsigned> loop, const Extent &extent) {
+    Lanes results(kernel, position, loop, extent);
+    Values values;
+    if (reductions.empty() && !vectorReduction) {
+      for (unsigned result : llvm::seq<unsigned>(op.getNumDpsInits()))
+        values.push_back(results.yielded(result));
+    } else {
+      for (Value initial : op.getRegionOutputArgs())
+        values.push_back(results.vector(initial));
+      values = reduce(0, values, loop, extent);
+    }
+    for (auto [result, value] : llvm::enumerate(values))
+      results.store(result, value);
+  }
+
+  Values reduce(size_t depth, Values state, std::optional<unsigned> loop,
+                const Extent &extent) {
+    if (depth < reductions.size())
+      return forEach(b, {0, reductions[depth].size}, 1, state,
+                     [&](const Index &index, Values carried) {
+                       position[reductions[depth].index] = index;
+                       return reduce(depth + 1, std::move(carried), loop,
+                                     extent);
+                     });
+    if (vectorReduction)
+      return {reduceAlongLanes(state[0])};
+    return step(state, loop, extent);
+  }
+
+  Values step(const Values &state, std::optional<unsigned> loop,
+              const Extent &extent) {
+    Lanes body(kernel, position, loop, extent);
+    for (auto [argument, value] : llvm::zip(op.getRegionOutputArgs(), state))
+      body.define(argument, value);
+    return llvm::map_to_vector(
+        llvm::seq<unsigned>(state.size()),
+        [&](unsigned result) { return body.yielded(result); });
+  }
+
+  Value reduceAlongLanes(Value total) {
+    Operation *combiner = reorderableCombiner(op);
+    Value neutral =
+        arith::ConstantOp::create(b, *arith::getNeutralElement(combiner));
+    auto combine = [&](Value x, Value y) {
+      return cloneOn(b, combiner, {x, y})->getResult(0);
+    };
+    forEachSegment(*vectorReduction, [&](const Interval &range, auto extentAt) {
+      int64_t width = extentAt(std::nullopt).width;
+      Value partial =
+          forEach(b, range, width, {splat(b, neutral, width)},
+                  [&](const Index &index, const Values &before) -> Values {
+                    position[vectorReduction->index] = index;
+                    Extent extent = extentAt(index);
+                    Value after =
+                        step(before, vectorReduction->index, extent)[0];
+                    if (!extent.count)
+                      return {after};
+                    return {arith::SelectOp::create(b, laneMask(b, extent),
+                                                    after, before[0])};
+                  })[0];
+      for (auto half = static_cast<int64_t>(llvm::PowerOf2Ceil(width) / 2);
+           half > 0; half /= 2) {
+        Value low = lanesOf(b, partial, 0, half);
+        partial = combine(low, lanesOf(b, partial, half, half, neutral));
+      }
+      total = combine(total, partial);
+    });
+    return total;
+  }
+
+  const Kernel &kernel;
+  OpsBuilder &b;
+  linalg::LinalgOp op;
+  int64_t lanes;
+  Position position;
+  SmallVector<Loop> parallel, reductions;
+  std::optional<Loop> vectorParallel, vectorReduction;
+  /// Where no loop can be shared, one part does it all.
+  Share unshared;
+};
+
+} // namespace
+
+void ref::emitLoopNest(const Kernel &kernel) { LoopNest(kernel).emit(); }

@@ -1,0 +1,142 @@
+// Packs a run-time rhs into panels, as ref-pack-constants does for weights.
+
+#include "Transforms/Kernels/Tile.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// Every SIMD unit shuffles cheaply within fours of lanes.
+constexpr int64_t kQuad = 4;
+
+/// Interleaves the low or the high halves of each four lanes.
+static Value zipQuads(OpsBuilder &b, Value x, Value y, bool high) {
+  int64_t width = widthOf(x);
+  return vector::ShuffleOp::create(
+      b, x, y, llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) {
+        return lane / kQuad * kQuad + lane % kQuad / 2 + (high ? 2 : 0) +
+               lane % 2 * width;
+      }));
+}
+
+static Values transposeQuads(OpsBuilder &b, Values rows) {
+  for (int round = 0; round < 2; ++round)
+    rows = {zipQuads(b, rows[0], rows[2], false),
+            zipQuads(b, rows[0], rows[2], true),
+            zipQuads(b, rows[1], rows[3], false),
+            zipQuads(b, rows[1], rows[3], true)};
+  return rows;
+}
+
+/// Lane i of each row, then lane i + 1 of each, and so on.
+static Value interleave(OpsBuilder &b, Values rows) {
+  for (size_t half = rows.size() / 2; half > 0; half /= 2)
+    for (size_t i : llvm::seq(half))
+      rows[i] = vector::InterleaveOp::create(b, rows[i], rows[i + half]);
+  return rows[0];
+}
+
+namespace {
+
+class Packer {
+public:
+  Packer(const Kernel &kernel, const Product &product, const Position &batch)
+      : b(kernel.b), rhs(*kernel.operand(product.rhs.operand)),
+        start(rhs.at(batch)), columnStride(rhs.strides[product.n]),
+        depthStride(rhs.strides[product.k]), k(kernel.sizeOf(product.k)),
+        lanes(*kernel.schedule.lanes), columns(*kernel.schedule.columns),
+        steps(stepsOf(*kernel.schedule.dot)) {}
+
+  /// Each order of the loops reads the operand along its memory.
+  void pack(function_ref<void(PanelVisitor)> forEachPanel) {
+    Index done = 0, whole = k / steps;
+    if (depthStride.is(1) && !columnStride.is(1) && lanes % kQuad == 0) {
+      done = whole / kQuad * kQuad;
+      forEachPanel([&](const Panel &panel) { packTransposed(panel, done); });
+    }
+    forEach(b, {done, whole}, 1, [&](const Index &group) {
+      forEachPanel([&](const Panel &panel) { packGroup(panel, group, false); });
+    });
+    if (steps > 1)
+      forEach(b, {whole, ceilDiv(k, steps)}, 1, [&](const Index &group) {
+        forEachPanel(
+            [&](const Panel &panel) { packGroup(panel, group, true); });
+      });
+  }
+
+private:
+  void store(const Panel &panel, const Index &group, int64_t column,
+             Value bits) {
+    panel.packed->store(bits, panel.offset + (group * columns + column) * steps,
+                        1, {lanes * steps});
+  }
+
+  void packGroup(const Panel &panel, const Index &group, bool isShort) {
+    for (int64_t column = 0; column < panel.columns.width; column += lanes) {
+      Index first = start + (panel.firstColumn + column) * columnStride;
+      Extent extent = panel.columns.slice(column, lanes);
+      Values rows;
+      for (int64_t step : llvm::seq(steps)) {
+        Index depth = group * steps + step;
+        // A loop of one step, or of none past the end of K.
+        Interval present{depth, isShort ? min(depth + 1, k) : depth + 1};
+        rows.push_back(forEach(
+            b, present, 1, {zeros(b, rhs.buffer.bitsType(), lanes)},
+            [&](const Index &, const Values &) -> Values {
+              return {lanesOf(b,
+                              rhs.buffer.load(first + depth * depthStride,
+                                              columnStride, extent),
+                              0, lanes)};
+            })[0]);
+      }
+      store(panel, group, column, interleave(b, rows));
+    }
+  }
+
+  /// Four groups at a time. Loads gather the columns into fours of lanes, which
+  /// leaves only shuffles within those fours.
+  void packTransposed(const Panel &panel, const Index &groups) {
+    Type bits = rhs.buffer.bitsType();
+    Type word = steps == 1
+                    ? bits
+                    : b.getIntegerType(bits.getIntOrFloatBitWidth() * steps);
+    Index last = panel.columns.count.value_or(panel.columns.width) - 1;
+    for (int64_t column = 0; column < panel.columns.width; column += lanes) {
+      // Columns past the edge repeat the last one.
+      auto starts = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+        return start +
+               (panel.firstColumn + min(column + lane, last)) * columnStride;
+      });
+      forEach(b, {0, groups}, kQuad, [&](const Index &group) {
+        Index depth = group * steps;
+        Values rows;
+        for (int64_t row : llvm::seq(kQuad)) {
+          Values quads;
+          for (int64_t lane = row; lane < lanes; lane += kQuad)
+            quads.push_back(reinterpret(
+                b, rhs.buffer.load(starts[lane] + depth, 1, {kQuad * steps}),
+                word));
+          rows.push_back(concatenate(b, quads));
+        }
+        for (auto [next, words] : llvm::enumerate(transposeQuads(b, rows)))
+          store(panel, group + static_cast<int64_t>(next), column,
+                reinterpret(b, words, bits));
+      });
+    }
+  }
+
+  OpsBuilder &b;
+  const Operand &rhs;
+  Index start, columnStride, depthStride, k;
+  int64_t lanes, columns, steps;
+};
+
+} // namespace
+
+void ref::packPanels(const Kernel &kernel, const Product &product,
+                     const Position &batch,
+                     function_ref<void(PanelVisitor)> forEachPanel) {
+  Packer(kernel, product, batch).pack(forEachPanel);
+}

@@ -1,0 +1,46 @@
+// The pieces of a product kernel: how to pack, how to multiply and add, and the
+// register tile that does both ends.
+
+#ifndef REFOPS_LIB_TRANSFORMS_KERNELS_TILE_H
+#define REFOPS_LIB_TRANSFORMS_KERNELS_TILE_H
+
+#include "Transforms/Kernels/Kernel.h"
+
+namespace mlir::ref {
+
+/// Some adjacent columns of the rhs.
+struct Panel {
+  Index firstColumn;
+  Extent columns;
+  /// Null if the tile reads the operand itself. Otherwise the panel starts at
+  /// `offset` there, laid out [K / steps, schedule's columns, steps].
+  const Buffer *packed = nullptr;
+  Index offset;
+};
+
+/// Some rows of the lhs, whose indices count in `loop`.
+struct Rows {
+  unsigned loop = 0;
+  SmallVector<Index> indices;
+};
+
+/// Sums all of K in registers, then runs the epilogue and stores.
+void emitTile(const Kernel &kernel, const Product &product,
+              const Position &batch, const Rows &rows, const Panel &panel);
+
+using PanelVisitor = function_ref<void(const Panel &)>;
+
+/// Copies each panel from the operand to its place in `packed`.
+void packPanels(const Kernel &kernel, const Product &product,
+                const Position &batch,
+                function_ref<void(PanelVisitor)> forEachPanel);
+
+/// The element type that an instruction wants its operands in.
+Type operandTypeOf(Dot dot, Type laneType);
+
+/// sums + lhs . rhs, where each lane of `sums` takes stepsOf(dot) products.
+Value multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs, Value rhs);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_TRANSFORMS_KERNELS_TILE_H

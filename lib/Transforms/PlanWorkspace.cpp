@@ -1,0 +1,305 @@
+// Places every temporary in the caller's workspace. Temporaries that are never
+// alive together share a slot, whose size may be a function of the `?` sizes.
+
+#include "Transforms/Entry.h"
+#include "Transforms/Kernels/Index.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+namespace mlir::ref {
+#define GEN_PASS_DEF_PLANWORKSPACEPASS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::ref
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// More than any machine has. Sizes stop here, so that their sum cannot wrap.
+constexpr int64_t kTooManyBytes = int64_t{1} << 48;
+
+namespace {
+
+struct Temporary {
+  memref::AllocOp op;
+  /// Positions in the function of the first and the last use.
+  int64_t first = INT64_MAX, last = 0;
+  size_t slot = 0;
+};
+
+struct Slot {
+  int64_t busyUntil = 0;
+  /// Of its largest static temporary.
+  int64_t bytes = 0;
+  bool isDynamic = false;
+};
+
+/// Copies computations on sizes to the start of a function.
+class SizeCloner {
+public:
+  SizeCloner(OpsBuilder &b, Value sizes, Value copyOfSizes) : b(b) {
+    if (sizes)
+      mapping.map(sizes, copyOfSizes);
+  }
+
+  /// Null if the value depends on more than the arguments' sizes.
+  Value clone(Value value) {
+    if (Value known = mapping.lookupOrNull(value))
+      return known;
+    Operation *op = value.getDefiningOp();
+    if (!op || refused.contains(op))
+      return {};
+    if ((isMemoryEffectFree(op) || isa<memref::LoadOp>(op)) &&
+        value.getType().isIntOrIndexOrFloat() && cloneOperation(op))
+      return mapping.lookup(value);
+    refused.insert(op);
+    return {};
+  }
+
+  bool cloneOperation(Operation *op) {
+    return op->getNumRegions() == 0 &&
+           llvm::all_of(op->getOperands(),
+                        [&](Value operand) { return clone(operand); }) &&
+           b.clone(*op, mapping);
+  }
+
+private:
+  OpsBuilder &b;
+  IRMapping mapping;
+  DenseSet<Operation *> refused;
+};
+
+class Planner {
+public:
+  Planner(func::FuncOp entry, unsigned pointerBits)
+      : entry(entry), interface(*EntryInterface::of(entry)),
+        pointerBits(pointerBits), b(entry.getLoc(), entry.getContext()),
+        sizes(interface.takesSizes() ? entry.getArgument(0) : Value()),
+        checks(llvm::filter_to_vector(llvm::make_pointer_range(entry.front()),
+                                      isCheck)) {
+    findTemporaries();
+    assignSlots();
+  }
+
+  LogicalResult run() {
+    if (sizes && failed(emitPlanFunction()))
+      return failure();
+    // The checks go first, since a size may be a quotient.
+    b.setInsertionPointToStart(&entry.front());
+    SizeCloner cloner(b, sizes, sizes);
+    for (Operation *check : checks)
+      if (cloner.cloneOperation(check))
+        check->erase();
+    FailureOr<SmallVector<Index>> offsets = layOut(cloner);
+    if (failed(offsets))
+      return failure();
+    placeTemporaries(*offsets);
+    if (!sizes) {
+      interface.workspaceSize = withPadding(offsets->back()).known();
+      if (!interface.workspaceSize ||
+          !llvm::isUIntN(pointerBits, *interface.workspaceSize))
+        return entry.emitError("the workspace is too large for this target");
+      emitSizeFunction();
+    }
+    interface.writeTo(entry);
+    return success();
+  }
+
+private:
+  void findTemporaries() {
+    DenseMap<Operation *, std::pair<int64_t, int64_t>> spans;
+    int64_t clock = 0;
+    entry.walk([&](Operation *op, const WalkStage &stage) {
+      if (stage.isBeforeAllRegions())
+        spans[op].first = ++clock;
+      spans[op].second = clock;
+    });
+    BufferViewFlowAnalysis aliases(entry);
+    entry.walk([&](memref::AllocOp op) {
+      Temporary &temporary = temporaries.emplace_back(Temporary{op});
+      for (Value alias : aliases.resolve(op)) {
+        for (Operation *user : alias.getUsers()) {
+          // A use within a loop lasts as long as the loop.
+          Operation *outer = op->getBlock()->findAncestorOpInBlock(*user);
+          auto [first, last] = spans[outer ? outer : user];
+          temporary.first = std::min(temporary.first, first);
+          temporary.last = std::max(temporary.last, last);
+        }
+      }
+    });
+    llvm::sort(temporaries, [](const Temporary &x, const Temporary &y) {
+      return x.first < y.first;
+    });
+  }
+
+  void assignSlots() {
+    for (Temporary &temporary : temporaries) {
+      bool isDynamic = !temporary.op.getType().hasStaticShape();
+      int64_t bytes = isDynamic ? 0 : *bytesOf(temporary.op, {}).known();
+      // The free slot of the same kind whose size is closest.
+      auto misfit = [&](const Slot &slot) {
+        return std::tuple(slot.busyUntil >= temporary.first,
+                          slot.isDynamic != isDynamic,
+                          std::abs(slot.bytes - bytes));
+      };
+      Slot *slot = llvm::min_element(slots, [&](const Slot &x, const Slot &y) {
+        return misfit(x) < misfit(y);
+      });
+      if (slot == slots.end() || slot->busyUntil >= temporary.first)
+        slot = &slots.emplace_back();
+      *slot = {temporary.last, std::max(slot->bytes, bytes),
+               slot->isDynamic || isDynamic};
+      temporary.slot = slot - slots.begin();
+    }
+  }
+
+  Index bytesOf(memref::AllocOp op, ValueRange dynamicSizes) {
+    Type element = op.getType().getElementType();
+    int64_t bytes = element.isIndex()
+                        ? 8
+                        : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+    for (int64_t size : op.getType().getShape())
+      if (ShapedType::isStatic(size))
+        bytes = std::min(llvm::checkedMul(bytes, size).value_or(kTooManyBytes),
+                         kTooManyBytes);
+    Index total = bytes;
+    for (Value size : dynamicSizes) {
+      Index factor(b, size);
+      total = min(total, Index(kTooManyBytes) / max(factor, 1) + 1) * factor;
+    }
+    return ceilDiv(total, kBufferAlignment) * kBufferAlignment;
+  }
+
+  int64_t headerBytes() {
+    auto words = static_cast<int64_t>(
+        entry->hasAttr(kProfiledAttr) ? 2 * interface.kernels.size() : 0);
+    bool hasChecks = entry
+                         .walk([](func::CallOp call) {
+                           return isCheck(call) ? WalkResult::interrupt()
+                                                : WalkResult::advance();
+                         })
+                         .wasInterrupted();
+    return words == 0 && !hasChecks
+               ? 0
+               : llvm::alignTo((kFirstProfileSlot + words) * 8,
+                               kBufferAlignment);
+  }
+
+  static Index withPadding(const Index &bytes) {
+    return bytes.is(0) ? 0 : bytes + (kBufferAlignment - 1);
+  }
+
+  static LogicalResult refuse(Operation *op) {
+    return emitError(
+        op->getLoc(),
+        "cannot be compiled: the size of this result depends on "
+        "tensor values or on a loop, not only on the arguments' sizes");
+  }
+
+  /// Where each slot starts, and then where the last one ends.
+  FailureOr<SmallVector<Index>> layOut(SizeCloner &cloner) {
+    SmallVector<Index> lengths = llvm::map_to_vector(
+        slots, [](const Slot &slot) { return Index(slot.bytes); });
+    for (Temporary &temporary : temporaries) {
+      Values dynamicSizes =
+          llvm::map_to_vector(temporary.op.getDynamicSizes(),
+                              [&](Value size) { return cloner.clone(size); });
+      if (llvm::is_contained(dynamicSizes, Value()))
+        return refuse(temporary.op);
+      lengths[temporary.slot] =
+          max(lengths[temporary.slot], bytesOf(temporary.op, dynamicSizes));
+    }
+    SmallVector<Index> offsets{headerBytes()};
+    for (const Index &length : lengths)
+      offsets.push_back(offsets.back() + length);
+    return offsets;
+  }
+
+  void placeTemporaries(ArrayRef<Index> offsets) {
+    if (temporaries.empty())
+      return;
+    Value workspace = workspaceView(
+        b, entry,
+        MemRefType::get(offsets.back().known().value_or(kTooManyBytes),
+                        b.getI8Type()));
+    Values starts =
+        llvm::map_to_vector(offsets.drop_back(), [&](const Index &offset) {
+          return offset.build(b);
+        });
+    for (Temporary &temporary : temporaries) {
+      OpsBuilder at(temporary.op.getLoc(), temporary.op);
+      temporary.op.replaceAllUsesWith(
+          memref::ViewOp::create(at, temporary.op.getType(), workspace,
+                                 starts[temporary.slot],
+                                 temporary.op.getDynamicSizes())
+              .getResult());
+      temporary.op.erase();
+    }
+  }
+
+  Block *startFunction(StringRef suffix, TypeRange arguments, Type result) {
+    b.setInsertionPointAfter(entry);
+    auto function = func::FuncOp::create(b, (entry.getName() + suffix).str(),
+                                         b.getFunctionType(arguments, result));
+    function->setAttr("llvm.bareptr", b.getUnitAttr());
+    b.setInsertionPointToStart(function.addEntryBlock());
+    return &function.front();
+  }
+
+  void emitSizeFunction() {
+    Type type = b.getIntegerType(pointerBits);
+    startFunction(kWorkspaceSizeSuffix, {}, type);
+    func::ReturnOp::create(b,
+                           integerConstant(b, type, *interface.workspaceSize));
+  }
+
+  LogicalResult emitPlanFunction() {
+    Value planSizes =
+        startFunction(kPlanSuffix, sizes.getType(), b.getI32Type())
+            ->getArgument(0);
+    SizeCloner cloner(b, sizes, planSizes);
+    for (Operation *check : checks)
+      cloner.cloneOperation(check);
+    for (Operation *user : llvm::make_early_inc_range(sizes.getUsers())) {
+      if (!isa<memref::StoreOp>(user))
+        continue;
+      if (!cloner.cloneOperation(user))
+        return refuse(user);
+      user->erase();
+    }
+    FailureOr<SmallVector<Index>> offsets = layOut(cloner);
+    if (failed(offsets))
+      return failure();
+    Value bytes = convertElements(b, withPadding(offsets->back()).build(b),
+                                  b.getI64Type());
+    memref::StoreOp::create(b, bytes, planSizes,
+                            Index(kWorkspaceSizeSlot).build(b));
+    func::ReturnOp::create(b, integerConstant(b, b.getI32Type(), 0));
+    return success();
+  }
+
+  func::FuncOp entry;
+  EntryInterface interface;
+  unsigned pointerBits;
+  OpsBuilder b;
+  Value sizes;
+  /// Those outside loops and branches.
+  SmallVector<Operation *> checks;
+  SmallVector<Temporary> temporaries;
+  SmallVector<Slot> slots;
+};
+
+struct PlanWorkspace : ref::impl::PlanWorkspacePassBase<PlanWorkspace> {
+  using Base::Base;
+
+  void runOnOperation() final {
+    for (func::FuncOp entry : boundEntries(getOperation()))
+      if (failed(Planner(entry, pointerBits).run()))
+        return signalPassFailure();
+  }
+};
+
+} // namespace
