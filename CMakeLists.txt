@@ -3,6 +3,8 @@ project(RefOps VERSION 0.1.0 LANGUAGES C CXX)
 
 option(REFOPS_BUILD_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
 option(REFOPS_WERROR "Treat warnings as errors" OFF)
+set(REFOPS_PEERS "" CACHE PATH
+  "Where the benchmark's oneDNN and OpenBLAS are; benchmarks/run sets this")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -28,4 +30,7 @@ add_subdirectory(lib)
 add_subdirectory(tools)
 if(REFOPS_BUILD_TESTS)
   add_subdirectory(test)
+endif()
+if(REFOPS_PEERS)
+  add_subdirectory(benchmarks/time-product)
 endif()

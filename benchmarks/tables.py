@@ -1,0 +1,31 @@
+"""Markdown tables that also read well in a terminal."""
+from collections.abc import Sequence
+from statistics import geometric_mean, median
+
+
+class Table:
+    """Prints each row as it comes. The first column is a name."""
+
+    def __init__(self, names: Sequence[str], *headings: str) -> None:
+        self.widths = [max(len(name) for name in (headings[0], *names)),
+                       *(max(len(heading), 6) for heading in headings[1:])]
+        self.row(*headings)
+        self.row("-" * self.widths[0],
+                 *("-" * (width - 1) + ":" for width in self.widths[1:]))
+
+    def row(self, name: str, *cells: str) -> None:
+        padded = [cell.rjust(width)
+                  for cell, width in zip(cells, self.widths[1:], strict=True)]
+        print("|", " | ".join([name.ljust(self.widths[0]), *padded]), "|",
+              flush=True)
+
+
+def speedup(ours: Sequence[float], theirs: Sequence[float]) -> float:
+    """From times taken in the same rounds, so that drift cancels."""
+    return median(their / our for our, their in zip(ours, theirs))
+
+
+def summary(ratios: dict[str, float]) -> str:
+    worst = min(ratios, key=ratios.__getitem__)
+    return (f"geometric mean {geometric_mean(ratios.values()):.2f}x, "
+            f"worst {ratios[worst]:.2f}x ({worst})")
