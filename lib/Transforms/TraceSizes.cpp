@@ -1,5 +1,6 @@
 #include "Transforms/TraceSizes.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
@@ -34,12 +35,24 @@ static LogicalResult askEarlierValue(DimOp dim, PatternRewriter &rewriter) {
   return success();
 }
 
+static LogicalResult askReinterpretCast(memref::DimOp dim,
+                                        PatternRewriter &rewriter) {
+  auto view = dim.getSource().getDefiningOp<memref::ReinterpretCastOp>();
+  if (!view || !dim.getConstantIndex())
+    return rewriter.notifyMatchFailure(dim, "not a known axis of a view");
+  rewriter.replaceOp(dim, getValueOrCreateConstantIndexOp(
+                              rewriter, dim.getLoc(),
+                              view.getMixedSizes()[*dim.getConstantIndex()]));
+  return success();
+}
+
 void ref::traceSizes(Operation *root) {
   MLIRContext *context = root->getContext();
   RewritePatternSet patterns(context);
   // Ahead of upstream's patterns, which would walk back through every layer.
   patterns.add(askEarlierValue<tensor::DimOp>, /*benefit=*/2);
   patterns.add(askEarlierValue<memref::DimOp>, /*benefit=*/2);
+  patterns.add(askReinterpretCast);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   bufferization::ToTensorOp::getCanonicalizationPatterns(patterns, context);
   (void)applyPatternsGreedily(root, std::move(patterns),
