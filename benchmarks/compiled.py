@@ -1,0 +1,72 @@
+"""Programs compiled by ref-compile, and called on NumPy arrays.
+
+An object file, unlike the JIT, brings no second LLVM or protobuf into a
+process that has TensorFlow's.
+"""
+import ctypes
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+TOOLS = HERE.parent / "build/bin"
+
+
+class Failure(Exception):
+    """A case cannot be timed, or its result is wrong."""
+
+
+def run_tool(*command: str | Path) -> str:
+    run = subprocess.run(command, capture_output=True, text=True,
+                         errors="replace")
+    if run.returncode != 0:
+        raise Failure(run.stderr.strip()
+                      or f"{command[0]} ended with status {run.returncode}")
+    return run.stdout
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    """A copy at a multiple of 64 bytes, which every side gets alike."""
+    memory = np.empty(array.nbytes + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    copy = memory[start:start + array.nbytes].view(array.dtype)
+    copy = copy.reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+def shape_text(shape: Sequence[int]) -> str:
+    return "x".join(map(str, shape)) or "scalar"
+
+
+class Compiled:
+    """For this CPU, one thread, and the sizes of the given arrays."""
+
+    def __init__(self, program: Path, inputs: Sequence[np.ndarray],
+                 results: Sequence[np.ndarray]) -> None:
+        count = len(inputs) + len(results) + 1
+        buffers = ", ".join(f"buffers[{index}]" for index in range(count))
+        with TemporaryDirectory() as folder:
+            start = time.perf_counter()
+            run_tool(TOOLS / "ref-compile", program, "--name=model",
+                     *(f"--input-shape={shape_text(array.shape)}"
+                       for array in inputs),
+                     "-o", f"{folder}/model.o", f"--header={folder}/model.h")
+            self.compile_seconds = time.perf_counter() - start
+            run_tool("clang-22", "-O2", "-shared", "-fPIC", "-Wl,-Bsymbolic",
+                     f"-I{folder}", f"-DBUFFERS={buffers}", HERE / "repeat.c",
+                     f"{folder}/model.o", "-lm", "-o", f"{folder}/model.so")
+            self.library = ctypes.CDLL(f"{folder}/model.so")
+        self.library.model_workspace_size.restype = ctypes.c_size_t
+        workspace = np.zeros(self.library.model_workspace_size(), np.uint8)
+        self.arrays = [*inputs, *results, workspace]
+        self.buffers = (ctypes.c_void_p * count)(
+            *(array.ctypes.data for array in self.arrays))
+
+    def repeat(self, calls: int) -> None:
+        if status := self.library.repeat(ctypes.c_long(calls), self.buffers):
+            raise Failure(f"the compiled program gave status {status}")

@@ -1,0 +1,64 @@
+"""Times RefOps and a peer in turns, as time-product/Timing.cpp does."""
+import argparse
+from collections.abc import Callable
+from statistics import median, median_low
+from time import perf_counter_ns
+
+from compiled import Failure
+from tables import speedup
+
+Repeat = Callable[[int], None]
+SHORTEST_BATCH_NS = 200_000
+
+
+def add_turn_options(parser: argparse.ArgumentParser) -> None:
+    def positive(text: str) -> int:
+        if int(text) <= 0:
+            raise ValueError(text)
+        return int(text)
+
+    parser.add_argument("--rounds", type=positive, default=25)
+    parser.add_argument("--turn-ms", type=positive, default=10)
+
+
+def in_a_loop(call: Callable[[], object]) -> Repeat:
+    def repeat(calls: int) -> None:
+        for _ in range(calls):
+            call()
+    return repeat
+
+
+def take_turn(repeat: Repeat, turn_ms: int) -> float:
+    """Nanoseconds a call, in the median batch."""
+    samples: list[float] = []
+    calls, spent = 1, 0
+    while spent < turn_ms * 1e6 or len(samples) < 3:
+        start = perf_counter_ns()
+        repeat(calls)
+        ns = perf_counter_ns() - start
+        spent += ns
+        samples.append(ns / calls)
+        if ns < SHORTEST_BATCH_NS:
+            calls *= 2
+    return median_low(samples)
+
+
+class Race:
+    """`empty` is the peer's call with nothing to do, which is subtracted."""
+
+    def __init__(self, ours: Repeat, peer: Repeat, empty: Repeat,
+                 options: argparse.Namespace) -> None:
+        our_ns, gross_ns, empty_ns = zip(*(
+            [take_turn(side, options.turn_ms) for side in (ours, peer, empty)]
+            for _ in range(options.rounds)))
+        peer_ns = [gross - cost for gross, cost in zip(gross_ns, empty_ns)]
+        self.ratio = speedup(our_ns, peer_ns)
+        self.our_us = median(our_ns) / 1e3
+        self.peer_us = median(peer_ns) / 1e3
+        self.empty_us = median(empty_ns) / 1e3
+        if self.ratio <= 0:
+            raise Failure("the peer takes no longer than its empty call")
+
+
+def microseconds(value: float) -> str:
+    return f"{value:.2f}" if value < 100 else f"{value:.0f}"
