@@ -90,7 +90,7 @@ void SectionArena::shrink() {
   size_t kept = std::min<size_t>(unused.allocatedSize(), 1 << 20);
   MemoryBlock rest(static_cast<char *>(unused.base()) + kept,
                    unused.allocatedSize() - kept);
-  (void)releaseMappedMemory(rest);
+  std::ignore = releaseMappedMemory(rest);
   unused = MemoryBlock(unused.base(), kept);
 }
 

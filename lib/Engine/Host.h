@@ -19,7 +19,7 @@ llvm::Expected<void *> findHostFunction(llvm::StringRef name);
 /// on either side of a large tensor, beyond the reach of 32-bit offsets.
 class SectionArena final : public llvm::SectionMemoryManager::MemoryMapper {
 public:
-  ~SectionArena() override { (void)releaseMappedMemory(unused); }
+  ~SectionArena() override { std::ignore = releaseMappedMemory(unused); }
 
   llvm::Error reserve();
   /// Gives back most of the addresses that no section has taken.

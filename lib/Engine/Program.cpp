@@ -34,8 +34,14 @@ llvm::Expected<Program> refops::readProgram(
   if (llvm::Error error = read(program->context).moveInto(program->module))
     return error;
   ModuleOp module = program->module.get();
-  if (!module || failed(verify(module)) || failed(checkLimits(module)))
-    return diagnostics.takeError();
+  if (!module || failed(verify(module)) || failed(checkLimits(module))) {
+    // Locations may be layers, or lines of the file that this one was made
+    // from.
+    std::string message = llvm::toString(diagnostics.takeError());
+    std::string file = printable(path) + ":";
+    return llvm::createStringError(
+        StringRef(message).starts_with(file) ? message : file + " " + message);
+  }
   if (entriesOf(module).empty())
     return llvm::createStringError(printable(path) +
                                    ": there is no public func.func to run");

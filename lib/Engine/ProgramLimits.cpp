@@ -21,7 +21,7 @@ llvm::Error refops::checkNesting(StringRef text) {
   for (size_t at = 0; at < text.size(); ++at) {
     char c = text[at];
     if (c == '"') {
-      while (++at < text.size() && text[at] != '"')
+      for (++at; at < text.size() && text[at] != '"'; ++at)
         at += text[at] == '\\';
     } else if (text.substr(at).starts_with("//")) {
       at = std::min(text.find_first_of("\r\n", at), text.size());

@@ -7,9 +7,9 @@ using namespace refops;
 
 template <typename To, typename From>
 static bool fits(From value) {
-  auto converted = static_cast<To>(value);
-  return static_cast<From>(converted) == value &&
-         (converted > 0) == (value > 0);
+  using Range = std::numeric_limits<To>;
+  return value > 0 ? static_cast<uint64_t>(value) <= uint64_t{Range::max()}
+                   : static_cast<int64_t>(value) >= int64_t{Range::min()};
 }
 
 /// Not through `double`, which cannot hold every 64-bit integer.
@@ -21,7 +21,7 @@ static llvm::Error convertIntegers(const Tensor &source, Tensor &target) {
       return llvm::createStringError("the value " + formatElement(source, i) +
                                      " does not fit " +
                                      toString(target.type()));
-    target.data<To>()[i] = static_cast<To>(value);
+    target.data<To>()[i] = static_cast<To>(+value);
   }
   return llvm::Error::success();
 }

@@ -11,8 +11,6 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 
-#include <cstring>
-
 using namespace refops;
 using llvm::createStringError;
 using llvm::StringRef;
@@ -138,14 +136,14 @@ static llvm::Expected<StringRef> takeHeader(StringRef &bytes) {
   return createStringError("the file ends within its header");
 }
 
-static void copyFromFortranOrder(const char *source, Tensor &tensor) {
+static void copyFromFortranOrder(StringRef source, Tensor &tensor) {
   const Shape &shape = tensor.shape();
   size_t width = byteWidth(tensor.type()), offset = 0;
   Shape index(shape.size()), strides(shape.size(), 1);
   for (size_t axis = 1; axis < shape.size(); ++axis)
     strides[axis] = strides[axis - 1] * shape[axis - 1];
   for (size_t at = 0; at < tensor.byteSize(); at += width) {
-    std::memcpy(tensor.data<char>() + at, source + offset * width, width);
+    llvm::copy(source.substr(offset * width, width), tensor.data<char>() + at);
     for (size_t axis = shape.size(); axis-- > 0;) {
       offset += strides[axis];
       if (++index[axis] < shape[axis])
@@ -189,7 +187,7 @@ llvm::Expected<Tensor> refops::parseNpy(StringRef bytes) {
   if (!tensor)
     return tensor;
   if (*header.isFortranOrder)
-    copyFromFortranOrder(bytes.data(), *tensor);
+    copyFromFortranOrder(bytes, *tensor);
   else
     llvm::copy(bytes, tensor->data<char>());
   if (header.descr->starts_with(">"))

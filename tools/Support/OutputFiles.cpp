@@ -38,7 +38,7 @@ void OutputFiles::openTemporary(File &file, const fs::file_status &status) {
   check(file.path, llvm::errorToErrorCode(temporary.takeError()));
   file.temporary = std::move(*temporary);
   if (fs::exists(status))
-    (void)fs::setPermissions(file.temporary->FD, status.permissions());
+    std::ignore = fs::setPermissions(file.temporary->FD, status.permissions());
   file.stream = std::make_unique<llvm::raw_fd_ostream>(file.temporary->FD,
                                                        /*shouldClose=*/false);
 }
@@ -47,7 +47,7 @@ llvm::raw_pwrite_stream &OutputFiles::open(StringRef path) {
   File &file = files.emplace_back();
   file.path = path;
   fs::file_status status;
-  (void)fs::status(path, status);
+  std::ignore = fs::status(path, status);
   if (path.empty())
     fail("an output's path is empty");
   if (path != "-" && (fs::is_directory(status) || path.ends_with("/")))

@@ -27,6 +27,13 @@ void refops::flushStandardOutput() {
     fail("standard output: " + llvm::outs().error().message());
 }
 
+/// The file being read, if any, which is then the likely cause of a failure.
+static std::string culprit;
+
+[[noreturn]] static void failInside(const char *reason) {
+  fail(culprit + llvm::Twine(reason));
+}
+
 void refops::startTool() {
   std::vector<cl::Option *> foreign;
   for (auto &[name, option] : cl::getRegisteredOptions())
@@ -38,11 +45,11 @@ void refops::startTool() {
     out << "RefOps " REFOPS_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
   });
 
-  std::set_new_handler([] { fail("out of memory"); });
+  std::set_new_handler([] { failInside("out of memory"); });
   llvm::install_bad_alloc_error_handler(
-      [](void *, const char *, bool) { fail("out of memory"); });
+      [](void *, const char *, bool) { failInside("out of memory"); });
   llvm::install_fatal_error_handler(
-      [](void *, const char *reason, bool) { fail(reason); });
+      [](void *, const char *reason, bool) { failInside(reason); });
   // A closed pipe or a quota then fails the write, which is reported. Blocking,
   // unlike ignoring, is not undone when LLVM sets its own handlers.
   sigset_t signals;
@@ -64,11 +71,13 @@ static Program loadFileOrInput(llvm::StringRef path) {
 Program ProgramOptions::load() const {
   // MLIR's bytecode reader trusts its input, and damage can crash it.
   std::optional<Program> program;
+  culprit = printable(path) + ": ";
   llvm::CrashRecoveryContext::Enable();
   if (!llvm::CrashRecoveryContext().RunSafely(
           [&] { program = loadFileOrInput(path); }))
-    fail(printable(path) + ": reading it crashed; the file may be damaged");
+    failInside("reading it crashed; the file may be damaged");
   llvm::CrashRecoveryContext::Disable();
+  culprit.clear();
   return std::move(*program);
 }
 

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* NOLINTBEGIN(readability-identifier-naming): names are in the style of C. */
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -168,5 +170,7 @@ size_t refops_executable_kernels(const refops_executable *executable,
 #ifdef __cplusplus
 }
 #endif
+
+/* NOLINTEND(readability-identifier-naming) */
 
 #endif /* REFOPS_CAPI_REFOPS_H */

@@ -47,7 +47,7 @@ def expect(cases):
     assert run.returncode == 0, run.stderr
     for i, (kind, _, wanted) in enumerate(cases):
         got = np.load(folder / f"out{i}.npy")
-        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), (i, kind)
+        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), i
         assert got.tobytes() == wanted.tobytes(), (i, kind, got, wanted)
 
 

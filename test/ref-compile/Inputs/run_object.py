@@ -58,8 +58,8 @@ def call_from_c(args, program, inputs, like):
 
 def check(args):
     program = args.scratch / "program.mlir"
-    program.write_text(re.sub(r"dense<RANDOM> : tensor<(\w+)>", random_constant,
-                              args.program.read_text()))
+    program.write_text(re.sub(r"dense<RANDOM> : tensor<(\w+)>",
+                              random_constant, args.program.read_text()))
     runner = ["ref-runner", program, "--entry", args.entry, "--reference"]
     [entry] = json.loads(run(*runner, "--describe", "--json"))["entries"]
     inputs = [draw(info["shape"], info["type"]) for info in entry["inputs"]]
@@ -69,7 +69,7 @@ def check(args):
         for i, array in enumerate(arrays):
             np.save(args.scratch / f"{flag}{i}.npy", array)
             runner += [f"--{flag}", args.scratch / f"{flag}{i}.npy"]
-    # Only an adjugate or a softmax is inexact, and integers cannot be so close.
+    # Only an adjugate is inexact. Integers this close are equal.
     run(*runner, "--atol", "0.001")
 
 
