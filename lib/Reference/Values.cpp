@@ -107,9 +107,11 @@ void reference::forEachIndex(Index shape,
   Shape index(shape.size(), 0);
   for (int64_t position : llvm::seq(ShapedType::getNumElements(shape))) {
     visit(index, position);
-    for (size_t axis = shape.size();
-         axis-- > 0 && ++index[axis] == shape[axis];)
+    for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
+      if (++index[axis] < shape[axis])
+        break;
       index[axis] = 0;
+    }
   }
 }
 

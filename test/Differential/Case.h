@@ -20,6 +20,8 @@ struct Case {
   bool isExact = false;
   /// An input's `?` was changed after the program was written around it.
   bool mayFail = false;
+  /// Has a hand-written schedule, which may not suit the CPU or the types.
+  bool mayBeRefused = false;
 };
 
 /// Draws the CPU from `cpus`.

@@ -4,14 +4,13 @@
 #include "Emulation.h"
 #include "GuardedBuffer.h"
 
+#include "Dialect/Schedule.h"
 #include "Engine/PlainOps.h"
 #include "RefOps/Pipelines/Pipelines.h"
 #include "Reference/Evaluator.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/thread.h"
-
-#include <set>
 
 using namespace refops;
 using namespace refops::differential;
@@ -113,7 +112,14 @@ static Expected<Results> compileAndRun(mlir::ModuleOp module,
   if (generated.specializes)
     options.inputShapes = shapesOf(generated);
   std::optional<Results> first;
-  for (unsigned threads : std::set<unsigned>{1, generated.threads}) {
+  for (unsigned threads : llvm::SetVector<unsigned>(
+           llvm::from_range, std::array{generated.threads, 1U})) {
+    module.walk([&](mlir::Operation *op) {
+      if (auto schedule = mlir::ref::Schedule::of(op); schedule.threads) {
+        schedule.threads = threads;
+        schedule.writeTo(op);
+      }
+    });
     options.threads = threads;
     Expected<Executable> executable = compileOrEmulate(module, options);
     if (!executable)

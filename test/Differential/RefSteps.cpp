@@ -69,12 +69,55 @@ static double weightMagnitude(int64_t k) {
   return 1.5 / std::sqrt(std::max<int64_t>(k, 1));
 }
 
-static void drawSchedule(Writer &writer, Attributes &attributes) {
+/// Fields that are legal more often than not; docs/schedules.md has the rules.
+static void drawProductFields(Choices &choices, const Element &input,
+                              Attributes &fields) {
+  auto sometimes = [&](const char *key, std::initializer_list<int> values) {
+    if (choices.oneIn(3))
+      fields.push_back(formatv("{0} = {1}", key, choices.pick(values)));
+  };
+  int64_t layout = choices.below(5);
+  bool isAlongK = layout == 3;
+  if (layout > 0)
+    fields.emplace_back(isAlongK      ? "lanes_along_k = true"
+                        : layout == 2 ? "pack = false"
+                                      : "pack = true");
+  sometimes("rows", {1, 2, 3, 4, 5, 6});
+  if (isAlongK)
+    sometimes("columns", {1, 2, 3, 4});
+  else if (choices.oneIn(2))
+    sometimes("columns", {8, 16, 16, 32});
+  sometimes("lanes", {4});
+  if (choices.oneIn(2))
+    sometimes("splits", {1, 2, 3});
+  else
+    sometimes("unroll", {1, 2, 3, 4, 7, 16});
+  sometimes("block_rows", {0, 1, 5, 6, 12, 33});
+  sometimes("block_columns", {1, 8, 16, 24, 48, 100});
+  sometimes("prefetch", {64, 4096});
+  if (!input.isQuantized() || !choices.oneIn(2))
+    return;
+  llvm::StringRef dot = choices.pick({"mla", "pmaddwd", "pmaddwd", "vpdpwssd"});
+  fields.push_back(formatv("dot = \"{0}\"", dot));
+  if (input.storage != ElementType::I16 && choices.oneIn(2))
+    fields.push_back(formatv("widen_packed = {0}", choices.oneIn(2)));
+}
+
+static void drawSchedule(Writer &writer, const Element &input,
+                         Attributes &attributes) {
   Choices &choices = writer.choices;
   Attributes fields;
   // Most generated ops are too small to be given threads otherwise.
   if (writer.generated.threads > 1 && !choices.oneIn(4))
-    fields.emplace_back("parallel_work = 0");
+    fields = {formatv("threads = {0}", writer.generated.threads),
+              "parallel_work = 0"};
+  if (choices.oneIn(5)) {
+    writer.generated.mayBeRefused = true;
+    if (input.storage == ElementType::Bool)
+      fields.push_back(formatv("lanes = {0}", choices.pick({1, 3, 16, 256})));
+    else
+      drawProductFields(choices, input, fields);
+  }
   if (!fields.empty())
     attributes.push_back("ref.schedule = {" + listOf(fields) + "}");
 }
@@ -82,7 +125,7 @@ static void drawSchedule(Writer &writer, Attributes &attributes) {
 static Value write(Writer &writer, llvm::StringRef op,
                    llvm::ArrayRef<Value> operands, Attributes attributes,
                    const Element &element, const Shape &shape) {
-  drawSchedule(writer, attributes);
+  drawSchedule(writer, operands[0].element, attributes);
   Value result = writer.fresh(element, shape, writer.hideSizes(shape));
   std::vector<std::string> names, types;
   for (const Value &operand : operands) {

@@ -140,7 +140,7 @@ int main(int argc, char **argv) {
 
   using Clock = std::chrono::steady_clock;
   Clock::time_point end = Clock::now() + std::chrono::seconds(seconds);
-  uint64_t done = 0, faults = 0;
+  uint64_t done = 0, faults = 0, refusals = 0;
   for (; done < count && (seconds == 0 || Clock::now() < end); ++done) {
     uint64_t seed = firstSeed + done;
     Choices choices(seed);
@@ -152,6 +152,11 @@ int main(int argc, char **argv) {
     std::string fault = faultOf(generated);
     if (fault.empty())
       continue;
+    if (generated.mayBeRefused &&
+        llvm::StringRef(fault).contains("schedule cannot be obeyed")) {
+      ++refusals;
+      continue;
+    }
     ++faults;
     if (minimizes)
       minimize(choices.record(), cpus, generated, fault);
@@ -160,6 +165,7 @@ int main(int argc, char **argv) {
     outs() << (text.size() < 4000 ? text : text.substr(0, text.find('\n') + 1))
            << "\n";
   }
-  outs() << done << " cases, " << faults << " failed\n";
+  outs() << done << " cases, " << faults << " failed, " << refusals
+         << " had their schedule refused\n";
   return faults != 0;
 }
