@@ -1,6 +1,8 @@
 find_program(REFOPS_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+include(Fuzzers.cmake)
+
 add_subdirectory(CAPI)
 add_subdirectory(Compatibility)
 add_subdirectory(Differential)

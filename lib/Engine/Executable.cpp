@@ -30,18 +30,10 @@ static int64_t *slotsOf(void *workspace) {
 static Error failedCheck(const CompiledEntry &entry, int32_t status,
                          const int64_t *slots) {
   const CompiledEntry::Check &check = entry.checks[status - 1];
-  std::string text = check.location + ": ";
-  for (llvm::StringRef rest = check.message; !rest.empty();) {
-    if (rest.consume_front("{0}")) {
-      text += std::to_string(slots[ref::kFaultSlot]);
-    } else if (rest.consume_front("{1}")) {
-      text += std::to_string(slots[ref::kFaultSlot + 1]);
-    } else {
-      text += rest.front();
-      rest = rest.drop_front();
-    }
-  }
-  return llvm::createStringError(printable(text));
+  return llvm::createStringError(
+      printable(check.location + ": " +
+                ref::fillCheckMessage(check.message, slots[ref::kFaultSlot],
+                                      slots[ref::kFaultSlot + 1])));
 }
 
 static std::vector<Shape> declaredShapes(ArrayRef<TensorInfo> values) {
