@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(RefOps VERSION 0.1.0 LANGUAGES C CXX)
 
 option(REFOPS_BUILD_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
+option(REFOPS_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})
 option(REFOPS_WERROR "Treat warnings as errors" OFF)
 set(REFOPS_PEERS "" CACHE PATH
   "Where the benchmark's oneDNN and OpenBLAS are; benchmarks/run sets this")
@@ -28,6 +29,9 @@ include(cmake/RefOpsTargets.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+if(REFOPS_INSTALL)
+  include(cmake/RefOpsInstall.cmake)
+endif()
 if(REFOPS_BUILD_TESTS)
   add_subdirectory(test)
 endif()

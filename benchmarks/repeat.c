@@ -1,5 +1,6 @@
 /* Calls a compiled program in a loop, so that Python's cost is not timed.
- * compiled.py supplies model.h, and BUFFERS as `buffers[0], buffers[1], ...`. */
+ * compiled.py supplies model.h, and BUFFERS as `buffers[0], buffers[1], ...`.
+ */
 
 #include "model.h"
 

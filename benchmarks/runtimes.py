@@ -1,4 +1,5 @@
 """The peers for whole models, each on one thread with its buffers bound."""
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -21,6 +22,7 @@ class Runtime(Protocol):
 class TensorFlowLite:
     def __init__(self, model: bytes, inputs: Sequence[np.ndarray]) -> None:
         from tensorflow.lite.python.interpreter import Interpreter
+        warnings.filterwarnings("ignore", ".*Interpreter is deprecated")
         self.interpreter = lite = Interpreter(model_content=model,
                                               num_threads=1)
         indices = [tensor["index"] for tensor in lite.get_input_details()]
@@ -50,13 +52,14 @@ class OnnxRuntime:
         options.log_severity_level = 3
         session = onnxruntime.InferenceSession(model, options,
                                                ["CPUExecutionProvider"])
-        feed = {argument.name: array for argument, array
-                in zip(session.get_inputs(), inputs, strict=True)}
+        # A binding does not keep its arrays alive.
+        self.feed = {argument.name: array for argument, array
+                     in zip(session.get_inputs(), inputs, strict=True)}
         self.outputs = [aligned(np.zeros_like(array))
-                        for array in session.run(None, feed)]
+                        for array in session.run(None, self.feed)]
         self.binding = session.io_binding()
         wrap = onnxruntime.OrtValue.ortvalue_from_numpy
-        for name, array in feed.items():
+        for name, array in self.feed.items():
             self.binding.bind_ortvalue_input(name, wrap(array))
         for output, array in zip(session.get_outputs(), self.outputs):
             self.binding.bind_ortvalue_output(output.name, wrap(array))

@@ -15,4 +15,5 @@ add_custom_target(check-refops
   DEPENDS ref-opt ref-differential
     ref-compile ref-runner test-capi test-embedding
     frozen-c-caller frozen-cpp-caller print-tolerances
+    RefOpsPlugin
   USES_TERMINAL)

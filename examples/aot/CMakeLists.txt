@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(AheadOfTime LANGUAGES C CXX)
+project(AheadOfTime LANGUAGES C)
 
 # Only for ref-compile: the program links nothing of RefOps.
 find_package(RefOps REQUIRED)

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(EmbedC LANGUAGES C CXX)
+project(EmbedC LANGUAGES C)
 
 find_package(RefOps REQUIRED)
 

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(EmbedCpp LANGUAGES C CXX)
+project(EmbedCpp LANGUAGES CXX)
 
 find_package(RefOps REQUIRED)
 

@@ -1,0 +1,6 @@
+add_library(RefOpsPlugin MODULE Plugin.cpp)
+add_library(RefOps::Plugin ALIAS RefOpsPlugin)
+set_target_properties(RefOpsPlugin PROPERTIES EXPORT_NAME Plugin PREFIX "")
+refops_configure(RefOpsPlugin)
+target_compile_definitions(RefOpsPlugin PRIVATE REFOPS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(RefOpsPlugin PRIVATE RefOps::Pipelines)
