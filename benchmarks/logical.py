@@ -13,9 +13,9 @@ from turns import Race, add_turn_options, in_a_loop, microseconds
 
 Shape = tuple[int, ...]
 # On booleans the two of a pair agree, and the faster is the peer.
-PEERS = {"and": (np.logical_and, np.bitwise_and),
-         "or": (np.logical_or, np.bitwise_or),
-         "xor": (np.logical_xor, np.bitwise_xor)}
+PEERS: dict[str, list[np.ufunc]] = {"and": [np.logical_and, np.bitwise_and],
+                                    "or": [np.logical_or, np.bitwise_or],
+                                    "xor": [np.logical_xor, np.bitwise_xor]}
 
 
 def cases(side: int) -> list[tuple[str, Shape, Shape]]:

@@ -41,8 +41,8 @@ object files. Holds the commands, libraries, headers and mlir-opt plugin.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_STRIP_FILES ON)
-# What dpkg-shlibdeps cannot see: OpenMP, which is opened at run time, and all
-# that find_package(RefOps) looks for.
-set(depends libomp-22-dev libmlir-22-dev llvm-22-dev mlir-22-tools)
+# What dpkg-shlibdeps does not see: libLLVM, which it reaches through a link,
+# OpenMP, which is opened at run time, and all that find_package(RefOps) needs.
+set(depends libllvm22 libomp-22-dev libmlir-22-dev llvm-22-dev mlir-22-tools)
 list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 include(CPack)

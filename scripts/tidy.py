@@ -23,8 +23,8 @@ def inputs_of(source: Path) -> set[Path]:
     while unread:
         path = unread.pop()
         for name in INCLUDE.findall(path.read_bytes()):
-            for folder in (path.parent, "include", "lib"):
-                header = Path(os.path.relpath(Path(folder, name.decode())))
+            for folder in (str(path.parent), "include", "lib", "tools"):
+                header = Path(os.path.normpath(f"{folder}/{name.decode()}"))
                 if header.is_file() and header not in found:
                     found.add(header)
                     unread.append(header)
