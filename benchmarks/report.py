@@ -34,12 +34,12 @@ HEADLINES = {
 
 
 def region(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<=<!-- figures: {name} -->\n).*?(?=<!-- end -->)",
+    return re.compile(rf"(?<=<!-- figures: {name} -->\n)(.*?)<!-- end -->",
                       re.DOTALL)
 
 
 def rewrite(path: Path, name: str, figures: str) -> None:
-    text, count = region(name).subn(lambda _: figures,
+    text, count = region(name).subn(lambda _: f"{figures}\n<!-- end -->",
                                     path.read_text(encoding="utf-8"))
     if count != 1:
         sys.exit(f"{path} needs one region '<!-- figures: {name} -->'")
@@ -74,18 +74,20 @@ def run(arguments: list[str]) -> str | None:
 def headlines() -> str:
     """From the page, so that the sections not run this time stay."""
     page = PAGE.read_text(encoding="utf-8")
-    rows, machines = [], set()
+    rows, notes, machines = [], [], set()
     for name, (title, peers) in HEADLINES.items():
         figures = region(name).findall(page)[0]
         if found := re.search(r"peer: geometric mean (\S+), worst (\S+)",
                               figures):
             rows.append(f"| {title} | {peers} | {found[1]} | {found[2]} |\n")
             machines.update(re.findall(r"` on (.*):\n", figures))
+            notes += [f"\nIn {title}, {note}\n" for note
+                      in re.findall(r"\n- (?:† )?(oneDNN.*)", figures)]
     if not rows:
         return ""
     return (f"On {' and on '.join(sorted(machines))}:\n\n"
             "| case | over the fastest of | geometric mean | worst |\n"
-            "|---|---|--:|--:|\n" + "".join(rows))
+            "|---|---|--:|--:|\n" + "".join(rows + notes))
 
 
 def main() -> int:
