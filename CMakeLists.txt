@@ -3,6 +3,7 @@ project(RefOps VERSION 0.1.0 LANGUAGES C CXX)
 
 option(REFOPS_BUILD_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
 option(REFOPS_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})
+option(REFOPS_IMPORTERS "Read .tflite, .circle and .onnx files" ON)
 option(REFOPS_WERROR "Treat warnings as errors" OFF)
 set(REFOPS_PEERS "" CACHE PATH
   "Where the benchmark's oneDNN and OpenBLAS are; benchmarks/run sets this")

@@ -22,8 +22,8 @@ Indexed ref::along(Value vectorOrScalar, unsigned loops, unsigned loop) {
           AffineMap::get(loops, 0, getAffineDimExpr(loop, context))};
 }
 
-static Value buildGeneric(OpsBuilder &b, ArrayRef<Indexed> inputs,
-                          Indexed output, BodyFn body) {
+Value ref::buildGeneric(OpsBuilder &b, ArrayRef<Indexed> inputs, Indexed output,
+                        BodyFn body) {
   SmallVector<Value> values;
   SmallVector<AffineMap> maps;
   for (const Indexed &input : inputs) {

@@ -25,6 +25,10 @@ Indexed whole(Value tensor);
 /// A vector indexed by one of `loops` loops, or a scalar indexed by none.
 Indexed along(Value vectorOrScalar, unsigned loops, unsigned loop);
 
+/// Reduces over the loops that the output's map leaves out.
+Value buildGeneric(OpsBuilder &b, ArrayRef<Indexed> inputs, Indexed output,
+                   BodyFn body);
+
 /// A new tensor whose every element is `body` of the inputs.
 Value mapElements(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Type elementType,
                   ArrayRef<Indexed> inputs, BodyFn body);

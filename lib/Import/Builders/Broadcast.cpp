@@ -1,0 +1,133 @@
+#include "Import/Builders/Broadcast.h"
+
+#include "Import/Builders/Known.h"
+#include "Import/Builders/Shapes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::ref::importer {
+
+/// How the loops over `shape` read `x`. An axis of size 1 is left out of the
+/// map. A `?` that may be 1 cannot be, so it is read with a stride of 0 or 1.
+static Indexed stretch(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
+  Shape kept, sizes, strides;
+  SmallVector<AffineExpr> indices;
+  size_t missing = shape.size() - rankOf(x);
+  for (auto [axis, size] : llvm::enumerate(b.shapeOf(x))) {
+    Size wanted = shape[missing + axis];
+    if (size != wanted && isOneInteger(size))
+      continue;
+    kept.push_back(size);
+    sizes.push_back(wanted);
+    strides.push_back(size == wanted ? b.size(1)
+                                     : b.choose(Predicate::eq, size, b.size(1),
+                                                b.size(0), b.size(1)));
+    indices.push_back(b.getAffineDimExpr(missing + axis));
+  }
+  x = reshape(b, b.storageOf(x), kept);
+  if (kept != sizes)
+    x = tensor::ExtractSliceOp::create(b, x, Shape(kept.size(), b.size(0)),
+                                       sizes, strides);
+  return {x, AffineMap::get(shape.size(), 0, indices, b.getContext())};
+}
+
+static bool isShort(RankedTensorType type) {
+  return type.getRank() <= 1 && type.hasStaticShape() &&
+         type.getNumElements() <= kMaxKnownElements;
+}
+
+static Value mapKnown(GraphBuilder &b, ArrayRef<Value> operands,
+                      RankedTensorType type, ArrayRef<Size> shape,
+                      BodyFn body) {
+  auto columns = llvm::map_to_vector(
+      operands, [&](Value operand) { return elementsOf(b, operand); });
+  Values results;
+  for (int64_t index : llvm::seq(type.getNumElements())) {
+    auto row = llvm::map_to_vector(columns, [&](const Values &column) {
+      return column[column.size() == 1 ? 0 : index];
+    });
+    results.push_back(foldScalars(b, [&] { return body(row); }));
+  }
+  return fromElements(b, shape, type.getElementType(), results);
+}
+
+static Value mapOver(GraphBuilder &b, Shape shape, ArrayRef<Value> operands,
+                     Type element, BodyFn body) {
+  for (Value operand : operands)
+    shape = b.broadcast(shape, b.shapeOf(operand));
+  RankedTensorType type = tensorType(shape, element);
+  if (isShort(type) && llvm::all_of(operands, isKnown))
+    return mapKnown(b, operands, type, shape, body);
+
+  // A constant of one element is used in the body as it is.
+  Values scalars;
+  SmallVector<Indexed> inputs;
+  for (Value operand : operands) {
+    scalars.emplace_back();
+    if (dataOf(operand) && typeOf(operand).getNumElements() == 1)
+      scalars.back() = elementsOf(b, operand)[0];
+    else
+      inputs.push_back(stretch(b, operand, shape));
+  }
+  Value result =
+      mapElements(b, shape, storageType(element), inputs, [&](ValueRange in) {
+        auto next = in.begin();
+        for (Value &value : scalars)
+          if (!value)
+            value = *next++;
+        return body(scalars);
+      });
+  return b.retype(b.shaped(result, shape), element);
+}
+
+Value mapBroadcast(GraphBuilder &b, ArrayRef<Value> operands, Type element,
+                   BodyFn body) {
+  return mapOver(b, {}, operands, element, body);
+}
+
+Value expand(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
+  for (Size size : shape)
+    b.check(Predicate::sge, size, b.size(0), "size {0} is negative");
+  Shape from = b.shapeOf(x), to = b.broadcast(from, shape);
+  if (to == from)
+    return x;
+  Value storage = b.storageOf(x);
+  return withTypeOf(b,
+                    mapOver(b, to, storage, elementOf(storage),
+                            [](ValueRange in) { return in[0]; }),
+                    x);
+}
+
+Value range(GraphBuilder &b, Value start, Value limit, Value step) {
+  requireSameElements({start, limit, step});
+  Type element = elementOf(start);
+  Size first = sizesOf(b, reshape(b, start, {}), "start")[0];
+  Size last = sizesOf(b, reshape(b, limit, {}), "limit")[0];
+  int64_t stride = integerOf(step, "step");
+  require(stride != 0 && llvm::isInt<32>(stride), "its step cannot be {0}",
+          stride);
+  Size distance = stride > 0 ? b.compute<arith::SubIOp>(last, first)
+                             : b.compute<arith::SubIOp>(first, last);
+  Size count = b.compute<arith::CeilDivUIOp>(
+      b.compute<arith::MaxSIOp>(distance, b.size(0)), b.size(std::abs(stride)));
+  auto at = [&](Size index) {
+    return b.compute<arith::AddIOp>(
+        first, b.compute<arith::MulIOp>(index, b.size(stride)));
+  };
+
+  RankedTensorType type = tensorType(count, element);
+  if (isShort(type))
+    return vectorOfSizes(
+        b,
+        llvm::map_to_vector(llvm::seq(type.getNumElements()),
+                            [&](int64_t index) { return at(b.size(index)); }),
+        element);
+  Value result =
+      mapElements(b, count, storageType(element), {}, [&](ValueRange) {
+        Value index = linalg::IndexOp::create(b, 0);
+        return convertElements(b, b.valueOf(at(index)), storageType(element));
+      });
+  return b.retype(b.shaped(result, count), element);
+}
+
+} // namespace mlir::ref::importer

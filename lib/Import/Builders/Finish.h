@@ -1,0 +1,15 @@
+// Ends the function of a graph, and tidies it.
+
+#ifndef REFOPS_LIB_IMPORT_BUILDERS_FINISH_H
+#define REFOPS_LIB_IMPORT_BUILDERS_FINISH_H
+
+#include "Import/Builders/GraphBuilder.h"
+
+namespace mlir::ref::importer {
+
+void finish(GraphBuilder &b, ArrayRef<StringRef> argumentNames,
+            ArrayRef<Value> results, ArrayRef<StringRef> resultNames);
+
+} // namespace mlir::ref::importer
+
+#endif // REFOPS_LIB_IMPORT_BUILDERS_FINISH_H

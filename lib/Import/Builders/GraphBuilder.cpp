@@ -1,0 +1,202 @@
+#include "Import/Builders/GraphBuilder.h"
+
+#include "Dialect/Interface.h"
+#include "Tensor/Limits.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Support/DebugStringHelper.h"
+
+namespace mlir::ref::importer {
+
+Type storageType(Type element) {
+  if (auto quantized = dyn_cast<quant::QuantizedType>(element))
+    element = quantized.getStorageType();
+  if (!element.isInteger())
+    return element;
+  return IntegerType::get(element.getContext(),
+                          element.getIntOrFloatBitWidth());
+}
+
+Value withoutCasts(Value tensor) {
+  while (isa_and_present<quant::StorageCastOp, tensor::BitcastOp>(
+      tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor;
+}
+
+RankedTensorType tensorType(ArrayRef<int64_t> shape, Type element) {
+  Integers least(shape);
+  llvm::replace(least, ShapedType::kDynamic, int64_t(1));
+  unsigned bits = storageType(element).getIntOrFloatBitWidth();
+  require(refops::tensorBytes(least, llvm::divideCeil(bits, 8)).takeError());
+  return RankedTensorType::get(shape, element);
+}
+
+RankedTensorType tensorType(ArrayRef<Size> shape, Type element) {
+  return tensorType(SizeAlgebra::staticShape(shape), element);
+}
+
+int64_t axisOf(int64_t axis, int64_t count) {
+  require(axis >= -count && axis < count, "there is no axis {0} among {1}",
+          axis, count);
+  return axis < 0 ? axis + count : axis;
+}
+
+llvm::SmallBitVector axesOf(ArrayRef<int64_t> axes, int64_t count) {
+  llvm::SmallBitVector set(count);
+  for (int64_t axis : axes)
+    set.set(axisOf(axis, count));
+  return set;
+}
+
+std::string describe(Type type) { return debugString(type).substr(0, 100); }
+
+std::string faultOf(Operation *op) {
+  std::string fault;
+  ScopedDiagnosticHandler handler(op->getContext(), [&](Diagnostic &error) {
+    if (fault.empty())
+      fault = error.str().substr(0, 2000);
+  });
+  (void)verify(op);
+  return fault;
+}
+
+void requireValid(Operation *op) {
+  std::string fault = faultOf(op);
+  require(fault.empty(), "{0}", fault);
+}
+
+GraphBuilder::GraphBuilder(ModuleOp module, StringRef name)
+    : OpsBuilder(module.getLoc(), module.getContext()) {
+  setInsertionPointToEnd(module.getBody());
+  entry = func::FuncOp::create(*this, name, getFunctionType({}, {}));
+  setInsertionPointToEnd(entry.addEntryBlock());
+}
+
+Value GraphBuilder::addArgument(RankedTensorType type, StringRef name) {
+  beginLayer(name);
+  Value argument = entry.front().addArgument(type, getLoc());
+  return shaped(argument, shapeOf(argument));
+}
+
+void GraphBuilder::beginLayer(StringRef name) {
+  setLoc(NameLoc::get(getStringAttr(name)));
+}
+
+Shape GraphBuilder::shapeOf(Value tensor) {
+  auto known = shapes.find(tensor);
+  if (known != shapes.end())
+    return known->second;
+  return tensor::getMixedSizes(*this, getLoc(), tensor);
+}
+
+Value GraphBuilder::shaped(Value tensor, ArrayRef<Size> shape) {
+  if (!tensorType(shape, elementOf(tensor)).hasStaticShape())
+    shapes[tensor] = Shape(shape);
+  return tensor;
+}
+
+Value GraphBuilder::retype(Value tensor, Type element) {
+  if (elementOf(tensor) == element)
+    return tensor;
+  Shape shape = shapeOf(tensor);
+  tensor = withoutCasts(tensor);
+  for (Type step : {storageType(element), element}) {
+    Type from = elementOf(tensor), to = typeOf(tensor).clone(step);
+    if (from == element || from == step)
+      continue;
+    if (isa<quant::QuantizedType>(from) || isa<quant::QuantizedType>(step))
+      tensor = quant::StorageCastOp::create(*this, to, tensor);
+    else
+      tensor = tensor::BitcastOp::create(*this, to, tensor);
+    shaped(tensor, shape);
+  }
+  return tensor;
+}
+
+Value GraphBuilder::valueOf(Size size) {
+  return getValueOrCreateConstantIndexOp(*this, getLoc(), size);
+}
+
+Size GraphBuilder::choose(Predicate predicate, Size x, Size y, Size ifTrue,
+                          Size ifFalse) {
+  if (ifTrue == ifFalse)
+    return ifTrue;
+  Values in = llvm::map_to_vector<2>(ArrayRef({x, y, ifTrue, ifFalse}),
+                                     [&](Size size) { return valueOf(size); });
+  Value holds = createOrFold<arith::CmpIOp>(predicate, in[0], in[1]);
+  return getAsOpFoldResult(createOrFold<arith::SelectOp>(holds, in[2], in[3]));
+}
+
+void GraphBuilder::check(Predicate predicate, Size x, Size y,
+                         const Twine &complaint) {
+  std::optional<int64_t> knownX = getConstantIntValue(x);
+  std::optional<int64_t> knownY = getConstantIntValue(y);
+  if (knownX && knownY)
+    return require(arith::applyCmpPredicate(predicate, APInt(64, *knownX),
+                                            APInt(64, *knownY)),
+                   "{0}", fillCheckMessage(complaint.str(), *knownX, *knownY));
+  Value first = valueOf(x);
+  Value holds = createOrFold<arith::CmpIOp>(predicate, first, valueOf(y));
+  if (!isOneInteger(holds))
+    cf::AssertOp::create(*this, holds, complaint.str());
+}
+
+template <typename Rule>
+auto GraphBuilder::applyRule(Rule rule) {
+  SizeAlgebra algebra(*this, getLoc(),
+                      [&](Value x, Value y, const Twine &complaint) {
+                        check(Predicate::eq, x, y, complaint);
+                      });
+  auto result = rule(algebra);
+  require(algebra.violation().empty(), "{0}", algebra.violation());
+  return result;
+}
+
+/// A constant as an attribute, which makes the size static in a type.
+static Size folded(Size size) {
+  return isa<Value>(size) ? getAsOpFoldResult(cast<Value>(size)) : size;
+}
+
+Size GraphBuilder::product(ArrayRef<Size> sizes) {
+  return folded(
+      applyRule([&](SizeAlgebra &algebra) { return algebra.product(sizes); }));
+}
+
+Size GraphBuilder::quotient(ArrayRef<Size> whole, ArrayRef<Size> part) {
+  // Cancelling first keeps [?, 12, 64] / [?, 64] static.
+  Shape above(whole), below;
+  for (Size factor : part) {
+    if (auto *match = llvm::find(above, factor); match != above.end())
+      above.erase(match);
+    else
+      below.push_back(factor);
+  }
+  Size total = product(above), divisor = product(below);
+  if (isOneInteger(divisor))
+    return total;
+  return folded(applyRule([&](SizeAlgebra &algebra) {
+    return algebra.divide(total, divisor, size(0),
+                          "{0} is not a multiple of {1}");
+  }));
+}
+
+Size GraphBuilder::same(Size x, Size y, const Twine &complaint) {
+  return applyRule(
+      [&](SizeAlgebra &algebra) { return algebra.same(x, y, complaint); });
+}
+
+Shape GraphBuilder::broadcast(ArrayRef<Size> x, ArrayRef<Size> y) {
+  return llvm::map_to_vector(applyRule([&](SizeAlgebra &algebra) {
+                               return algebra.broadcast(
+                                   x, y, "sizes {0} and {1} do not broadcast");
+                             }),
+                             folded);
+}
+
+} // namespace mlir::ref::importer

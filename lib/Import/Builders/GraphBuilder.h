@@ -1,0 +1,113 @@
+// Builds the function of one graph, and knows each tensor's sizes on the way.
+//
+// Between layers, a tensor has the element type that the model gives it: it may
+// be unsigned or quantized. Upstream ops work on its signless storage.
+
+#ifndef REFOPS_LIB_IMPORT_BUILDERS_GRAPHBUILDER_H
+#define REFOPS_LIB_IMPORT_BUILDERS_GRAPHBUILDER_H
+
+#include "Dialect/Sizes.h"
+#include "Import/Refusal.h"
+#include "Support/Generic.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::ref::importer {
+
+using Values = SmallVector<Value, 2>;
+using Integers = SmallVector<int64_t>;
+using Predicate = arith::CmpIPredicate;
+
+inline RankedTensorType typeOf(Value tensor) {
+  return cast<RankedTensorType>(tensor.getType());
+}
+inline Type elementOf(Value tensor) { return typeOf(tensor).getElementType(); }
+inline int64_t rankOf(Value tensor) { return typeOf(tensor).getRank(); }
+
+/// The signless integer behind an unsigned or quantized type; any other type
+/// itself.
+Type storageType(Type element);
+
+/// The tensor of storage values that `tensor` is a cast of, or else itself.
+Value withoutCasts(Value tensor);
+
+/// Refuses a shape past the limits. Sizes may be ShapedType::kDynamic.
+RankedTensorType tensorType(ArrayRef<int64_t> shape, Type element);
+RankedTensorType tensorType(ArrayRef<Size> shape, Type element);
+
+/// A position among `count` axes; a negative one counts from the end.
+int64_t axisOf(int64_t axis, int64_t count);
+
+/// The set of `axes` among `count`.
+llvm::SmallBitVector axesOf(ArrayRef<int64_t> axes, int64_t count);
+
+/// A type as messages show it.
+std::string describe(Type type);
+
+/// The verifier's complaint, or nothing.
+std::string faultOf(Operation *op);
+void requireValid(Operation *op);
+
+class GraphBuilder : public OpsBuilder {
+public:
+  /// Adds a function without arguments or results to the module.
+  GraphBuilder(ModuleOp module, StringRef name);
+
+  func::FuncOp function() const { return entry; }
+  Value addArgument(RankedTensorType type, StringRef name);
+
+  /// Names the location of the ops that follow.
+  void beginLayer(StringRef name);
+
+  /// Two `?` that are known to be equal are the same Size, so most dynamic
+  /// tensors need neither a check nor a broadcast.
+  Shape shapeOf(Value tensor);
+  /// Records the sizes of a new tensor, and returns it.
+  Value shaped(Value tensor, ArrayRef<Size> shape);
+
+  /// The same bits as another element type of the same storage.
+  Value retype(Value tensor, Type element);
+  Value storageOf(Value tensor) {
+    return retype(tensor, storageType(elementOf(tensor)));
+  }
+
+  /// A layer may absorb the op that gave its input only if nothing else reads
+  /// that input. Otherwise the op would run twice.
+  void markShared(Value tensor) { shared.insert(tensor); }
+  bool isShared(Value tensor) const { return shared.contains(tensor); }
+
+  // Arithmetic on sizes, folded where they are static.
+
+  Size size(int64_t value) { return getIndexAttr(value); }
+  Value valueOf(Size size);
+  template <typename Op>
+  Size compute(Size x, Size y) {
+    Value first = valueOf(x);
+    return getAsOpFoldResult(createOrFold<Op>(first, valueOf(y)));
+  }
+  /// `x predicate y ? ifTrue : ifFalse`
+  Size choose(Predicate predicate, Size x, Size y, Size ifTrue, Size ifFalse);
+  Size product(ArrayRef<Size> sizes);
+  /// The size that gives `part` as many elements as `whole`.
+  Size quotient(ArrayRef<Size> whole, ArrayRef<Size> part);
+
+  // Each of these refuses static sizes that break its rule, and has dynamic
+  // ones checked at run time. In a complaint, {0} and {1} are the two sizes.
+
+  void check(Predicate predicate, Size x, Size y, const Twine &complaint);
+  Size same(Size x, Size y, const Twine &complaint);
+  Shape broadcast(ArrayRef<Size> x, ArrayRef<Size> y);
+
+private:
+  template <typename Rule>
+  auto applyRule(Rule rule);
+
+  func::FuncOp entry;
+  DenseMap<Value, Shape> shapes;
+  DenseSet<Value> shared;
+};
+
+} // namespace mlir::ref::importer
+
+#endif // REFOPS_LIB_IMPORT_BUILDERS_GRAPHBUILDER_H

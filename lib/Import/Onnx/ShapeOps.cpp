@@ -1,0 +1,155 @@
+// ONNX's constants, and its ops that move elements or tell shapes.
+
+#include "Import/Builders/Broadcast.h"
+#include "Import/Builders/Known.h"
+#include "Import/Builders/Reductions.h"
+#include "Import/Builders/Shapes.h"
+#include "Import/Builders/Slices.h"
+#include "Import/Onnx/Node.h"
+
+namespace mlir::ref::importer {
+
+static Values importConstant(const Node &n) {
+  for (StringRef name :
+       {"value", "value_float", "value_floats", "value_int", "value_ints"})
+    if (n.has(name))
+      return {n.tensor(name)};
+  refuse("sparse and string constants are not supported");
+}
+
+static Values importConstantOfShape(const Node &n) {
+  Value value = n.has("value") ? reshape(n.b, n.tensor("value"), {})
+                               : scalar(n.b, n.b.getF32Type(), 0);
+  return {expand(n.b, value, sizesOf(n.b, n.input(0), "shape"))};
+}
+
+static Values importShape(const Node &n) {
+  GraphBuilder &b = n.b;
+  Value sizes = vectorOfSizes(b, b.shapeOf(n.input(0)), b.getI64Type());
+  return {slice(b, sizes,
+                spanBetween(b, b.size(rankOf(n.input(0))),
+                            b.size(n.integer("start", 0)),
+                            b.size(n.integer("end", INT64_MAX)), 1))};
+}
+
+static Values importSize(const Node &n) {
+  Size count = n.b.product(n.b.shapeOf(n.input(0)));
+  return {reshape(n.b, vectorOfSizes(n.b, count, n.b.getI64Type()), {})};
+}
+
+static Values importReshape(const Node &n) {
+  GraphBuilder &b = n.b;
+  Shape shape = sizesOf(b, n.input(1), "shape");
+  // A 0 stands for the input's size.
+  if (!n.flag("allowzero"))
+    for (auto [size, old] : llvm::zip(shape, b.shapeOf(n.input(0))))
+      size = b.choose(Predicate::eq, size, b.size(0), old, size);
+  return {reshapeInferring(b, n.input(0), shape)};
+}
+
+static Values importTranspose(const Node &n) {
+  Integers order = n.has("perm")
+                       ? n.integers("perm")
+                       : llvm::to_vector(llvm::reverse(allAxes(n.input(0))));
+  return {transpose(n.b, n.input(0), order)};
+}
+
+static Values importSlice(const Node &n) {
+  GraphBuilder &b = n.b;
+  Value x = n.input(0);
+  auto bounds = [&](StringRef name, size_t index) {
+    return sizesOf(b, n.has(name) ? n.tensor(name) : n.input(index), name);
+  };
+  Shape starts = bounds("starts", 1), ends = bounds("ends", 2);
+  Integers axes = n.integers("axes", 3), steps = n.integers("steps", 4);
+  if (axes.empty())
+    axes = llvm::to_vector(llvm::seq<int64_t>(starts.size()));
+  if (steps.empty())
+    steps.resize(starts.size(), 1);
+  require(
+      llvm::all_equal({starts.size(), ends.size(), axes.size(), steps.size(),
+                       size_t(axesOf(axes, rankOf(x)).count())}),
+      "it needs one start, end and step for each of its distinct axes");
+
+  SmallVector<Span> spans = wholeSpans(b, x);
+  for (auto [start, end, axis, step] : llvm::zip(starts, ends, axes, steps)) {
+    Span &span = spans[axisOf(axis, rankOf(x))];
+    // Unlike Python's, a backward slice from before the axis starts at 0.
+    if (step < 0)
+      start = b.compute<arith::MaxSIOp>(
+          start, b.compute<arith::SubIOp>(b.size(0), span.count));
+    span = spanBetween(b, span.count, start, end, step);
+  }
+  return {slice(b, x, spans)};
+}
+
+static Values importSplit(const Node &n) {
+  GraphBuilder &b = n.b;
+  Value x = n.input(0);
+  int64_t axis = axisOf(n.integer("axis", 0), rankOf(x));
+  int64_t count = n.outputCount();
+  require(count > 0 && count == n.integer("num_outputs", count),
+          "num_outputs must be the number of its outputs, {0}", count);
+  Shape sizes;
+  if (Value given = n.attributeOrInput("split", 1))
+    sizes = sizesOf(b, given, "split");
+  if (sizes.empty() && !n.has("num_outputs"))
+    return splitEvenly(b, x, axis, count);
+  if (sizes.empty()) {
+    // The last part is the smaller one.
+    Size total = b.shapeOf(x)[axis];
+    Size each = b.compute<arith::CeilDivUIOp>(total, b.size(count));
+    sizes.assign(count - 1, each);
+    sizes.push_back(
+        b.compute<arith::SubIOp>(total, b.product({each, b.size(count - 1)})));
+  }
+  require(static_cast<int64_t>(sizes.size()) == count,
+          "it has {0} sizes for {1} outputs", sizes.size(), count);
+  return split(b, x, axis, sizes);
+}
+
+static Values importGather(const Node &n) {
+  return {gather(n.b, n.input(0), n.input(1),
+                 {n.integer("axis", 0), /*batchDims=*/0, /*wraps=*/true})};
+}
+
+constexpr OnnxOp kOps[] = {
+    {"Concat",
+     [](const Node &n) -> Values {
+       return {concat(n.b, n.inputs(), n.integer("axis"))};
+     }},
+    {"Constant", importConstant},
+    {"ConstantOfShape", importConstantOfShape},
+    {"Expand",
+     [](const Node &n) -> Values {
+       return {expand(n.b, n.input(0), sizesOf(n.b, n.input(1), "shape"))};
+     }},
+    {"Flatten",
+     [](const Node &n) -> Values {
+       return {flatten(n.b, n.input(0), n.integer("axis", 1))};
+     }},
+    {"Gather", importGather},
+    {"Identity", [](const Node &n) -> Values { return {n.input(0)}; }},
+    {"Range",
+     [](const Node &n) -> Values {
+       return {range(n.b, n.input(0), n.input(1), n.input(2))};
+     }},
+    {"Reshape", importReshape},
+    {"Shape", importShape},
+    {"Size", importSize},
+    {"Slice", importSlice},
+    {"Split", importSplit},
+    {"Squeeze",
+     [](const Node &n) -> Values {
+       return {squeeze(n.b, n.input(0), n.integers("axes", 1))};
+     }},
+    {"Transpose", importTranspose},
+    {"Unsqueeze",
+     [](const Node &n) -> Values {
+       return {unsqueeze(n.b, n.input(0), n.integers("axes", 1))};
+     }},
+};
+
+ArrayRef<OnnxOp> onnxShapeOps() { return kOps; }
+
+} // namespace mlir::ref::importer

@@ -1,0 +1,55 @@
+// One operator of a TFLite subgraph, as the import of its op sees it.
+
+#ifndef REFOPS_LIB_IMPORT_TFLITE_LAYER_H
+#define REFOPS_LIB_IMPORT_TFLITE_LAYER_H
+
+#include "Import/Builders/Quantization.h"
+#include "Import/TFLite/Tensors.h"
+
+namespace mlir::ref::importer {
+
+struct Layer {
+  GraphBuilder &b;
+  const tflite::Operator &op;
+  /// Null where one is left out.
+  Values operands;
+  /// As declared; one at least. A float that the op gives for a quantized
+  /// result is quantized afterwards.
+  SmallVector<Type> resultElements;
+
+  Value optionalInput(size_t index) const {
+    return index < operands.size() ? operands[index] : nullptr;
+  }
+
+  Value input(size_t index) const {
+    require(optionalInput(index) != nullptr, "input {0} is missing", index);
+    return operands[index];
+  }
+
+  /// The input, dequantized if it is quantized.
+  Value real(size_t index) const { return dequantize(b, input(index)); }
+
+  /// A field of the options. Where those are left out, each is 0.
+  template <typename Options, typename Field>
+  Field option(Field (Options::*field)() const) const {
+    auto *options =
+        op.builtin_options_type() == tflite::OptionsTraits<Options>::enum_value
+            ? static_cast<const Options *>(op.builtin_options())
+            : nullptr;
+    return options ? (options->*field)() : Field();
+  }
+
+  Value activate(Value x, tflite::FusedActivation activation) const;
+};
+
+struct TFLiteOp {
+  tflite::Opcode code;
+  Values (*import)(const Layer &);
+};
+
+ArrayRef<TFLiteOp> tfliteMathOps();
+ArrayRef<TFLiteOp> tfliteShapeOps();
+
+} // namespace mlir::ref::importer
+
+#endif // REFOPS_LIB_IMPORT_TFLITE_LAYER_H

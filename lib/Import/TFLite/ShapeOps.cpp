@@ -1,0 +1,216 @@
+// TFLite's ops that move elements or tell shapes.
+
+#include "Import/Builders/Broadcast.h"
+#include "Import/Builders/Known.h"
+#include "Import/Builders/Shapes.h"
+#include "Import/Builders/Slices.h"
+#include "Import/TFLite/Layer.h"
+
+namespace mlir::ref::importer {
+
+using namespace tflite;
+
+static Values importReshape(const Layer &l) {
+  // Early files have the shape among the options, where [0] is a scalar's.
+  Value given = l.optionalInput(1);
+  if (given && rankOf(given) == 1)
+    return {reshapeInferring(l.b, l.input(0), sizesOf(l.b, given, "shape"))};
+  Integers sizes = listOf(l.option(&ReshapeOptions::new_shape));
+  if (sizes == Integers{0})
+    sizes.clear();
+  return {reshapeInferring(l.b, l.input(0),
+                           getAsIndexOpFoldResult(l.b.getContext(), sizes))};
+}
+
+/// The inputs, each with the scale of the result.
+static Values joinedInputs(const Layer &l) {
+  Type result = l.resultElements[0];
+  return llvm::map_to_vector<2>(
+      llvm::seq(l.operands.size()), [&](size_t index) {
+        Value x = l.input(index);
+        return isQuantized(result) && isQuantized(elementOf(x))
+                   ? quantize(l.b, x, result)
+                   : x;
+      });
+}
+
+static Values importConcatenation(const Layer &l) {
+  Value result =
+      concat(l.b, joinedInputs(l), l.option(&ConcatenationOptions::axis));
+  return {l.activate(
+      result, l.option(&ConcatenationOptions::fused_activation_function))};
+}
+
+static Values importPack(const Layer &l) {
+  int64_t axis = l.option(&PackOptions::axis);
+  Values inputs = joinedInputs(l);
+  for (Value &x : inputs)
+    x = unsqueeze(l.b, x, axis);
+  return {concat(l.b, inputs, axis)};
+}
+
+static Values importUnpack(const Layer &l) {
+  int64_t axis = l.option(&UnpackOptions::axis);
+  Values parts =
+      split(l.b, l.input(0), axis, Shape(l.resultElements.size(), l.b.size(1)));
+  for (Value &part : parts)
+    part = squeeze(l.b, part, axis);
+  return parts;
+}
+
+static Values importSplit(const Layer &l) {
+  return splitEvenly(l.b, l.input(1), integerOf(l.input(0), "axis"),
+                     l.resultElements.size());
+}
+
+static Values importSplitV(const Layer &l) {
+  GraphBuilder &b = l.b;
+  Value x = l.input(0);
+  int64_t axis = axisOf(integerOf(l.input(2), "axis"), rankOf(x));
+  Shape sizes = sizesOf(b, l.input(1), "sizes");
+  require(sizes.size() == l.resultElements.size(),
+          "it has {0} sizes for {1} outputs", sizes.size(),
+          l.resultElements.size());
+  // -1 stands for what the others leave.
+  Size rest = b.shapeOf(x)[axis], open = b.size(-1);
+  for (Size size : sizes)
+    if (size != open)
+      rest = b.compute<arith::SubIOp>(rest, size);
+  llvm::replace(sizes, open, rest);
+  return split(b, x, axis, sizes);
+}
+
+static Values importSlice(const Layer &l) {
+  GraphBuilder &b = l.b;
+  SmallVector<Span> spans = wholeSpans(b, l.input(0));
+  Shape starts = sizesOf(b, l.input(1), "begin");
+  Shape counts = sizesOf(b, l.input(2), "size");
+  require(starts.size() == spans.size() && counts.size() == spans.size(),
+          "it needs a begin and a size for each of {0} axes", spans.size());
+  for (auto [span, start, count] : llvm::zip(spans, starts, counts)) {
+    b.check(Predicate::ule, start, span.count,
+            "it cannot begin at {0} on an axis of size {1}");
+    Size rest = b.compute<arith::SubIOp>(span.count, start);
+    span = {start, b.choose(Predicate::eq, count, b.size(-1), rest, count)};
+    b.check(Predicate::ule, span.count, rest,
+            "it cannot take {0} elements where {1} are left");
+  }
+  return {slice(b, l.input(0), spans)};
+}
+
+/// NumPy's indexing. Bit i of each mask is about entry i of the three vectors.
+static Values importStridedSlice(const Layer &l) {
+  using Options = StridedSliceOptions;
+  GraphBuilder &b = l.b;
+  Shape starts = sizesOf(b, l.input(1), "begin");
+  Shape ends = sizesOf(b, l.input(2), "end");
+  Integers steps = integersOf(l.input(3), "strides");
+  require(starts.size() == steps.size() && ends.size() == steps.size() &&
+              steps.size() <= 32,
+          "its begin, end and strides must have one length, of 32 at most");
+  auto has = [&](auto mask, size_t entry) {
+    return static_cast<uint32_t>(l.option(mask)) >> entry & 1;
+  };
+
+  SmallVector<Span> spans = wholeSpans(b, l.input(0));
+  Shape shape;
+  size_t axis = 0;
+  auto keepAllBut = [&](size_t last) {
+    while (axis + last < spans.size())
+      shape.push_back(spans[axis++].count);
+  };
+  for (auto [entry, start, end, step] : llvm::enumerate(starts, ends, steps)) {
+    if (has(&Options::ellipsis_mask, entry)) {
+      keepAllBut(
+          llvm::count_if(llvm::seq(entry + 1, steps.size()), [&](size_t later) {
+            return !has(&Options::new_axis_mask, later);
+          }));
+      continue;
+    }
+    if (has(&Options::new_axis_mask, entry)) {
+      shape.push_back(b.size(1));
+      continue;
+    }
+    require(axis < spans.size(), "it slices more than the input's {0} axes",
+            spans.size());
+    Span &span = spans[axis++];
+    if (has(&Options::begin_mask, entry))
+      start = b.size(step > 0 ? 0 : -1);
+    if (has(&Options::shrink_axis_mask, entry)) {
+      span = spanAt(b, span.count, start);
+      continue;
+    }
+    if (has(&Options::end_mask, entry))
+      end = b.size(step > 0 ? INT64_MAX : -INT64_MAX);
+    else if (l.option(&Options::offset))
+      end = b.compute<arith::AddIOp>(start, end);
+    span = spanBetween(b, span.count, start, end, step);
+    shape.push_back(span.count);
+  }
+  keepAllBut(0);
+  return {reshape(b, slice(b, l.input(0), spans), shape)};
+}
+
+/// A quantized table may give floats.
+static Values gathered(const Layer &l, Value data, Value indices,
+                       Gathering options) {
+  if (l.resultElements[0].isFloat())
+    data = dequantize(l.b, data);
+  return {gather(l.b, data, indices, options)};
+}
+
+static Values importGather(const Layer &l) {
+  int64_t batch = l.option(&GatherOptions::batch_dims);
+  return gathered(l, l.input(0), l.input(1),
+                  {l.option(&GatherOptions::axis),
+                   batch < 0 ? batch + rankOf(l.input(1)) : batch});
+}
+
+constexpr TFLiteOp kOps[] = {
+    {Opcode::BROADCAST_TO,
+     [](const Layer &l) -> Values {
+       return {expand(l.b, l.input(0), sizesOf(l.b, l.input(1), "shape"))};
+     }},
+    {Opcode::CONCATENATION, importConcatenation},
+    {Opcode::EMBEDDING_LOOKUP,
+     [](const Layer &l) { return gathered(l, l.input(1), l.input(0), {}); }},
+    {Opcode::EXPAND_DIMS,
+     [](const Layer &l) -> Values {
+       return {unsqueeze(l.b, l.input(0), integerOf(l.input(1), "axis"))};
+     }},
+    {Opcode::FILL,
+     [](const Layer &l) -> Values {
+       return {expand(l.b, l.input(1), sizesOf(l.b, l.input(0), "shape"))};
+     }},
+    {Opcode::GATHER, importGather},
+    {Opcode::PACK, importPack},
+    {Opcode::RANGE,
+     [](const Layer &l) -> Values {
+       return {range(l.b, l.input(0), l.input(1), l.input(2))};
+     }},
+    {Opcode::RESHAPE, importReshape},
+    {Opcode::SHAPE,
+     [](const Layer &l) -> Values {
+       return {
+           vectorOfSizes(l.b, l.b.shapeOf(l.input(0)), l.resultElements[0])};
+     }},
+    {Opcode::SLICE, importSlice},
+    {Opcode::SPLIT, importSplit},
+    {Opcode::SPLIT_V, importSplitV},
+    {Opcode::SQUEEZE,
+     [](const Layer &l) -> Values {
+       return {squeeze(l.b, l.input(0),
+                       listOf(l.option(&SqueezeOptions::squeeze_dims)))};
+     }},
+    {Opcode::STRIDED_SLICE, importStridedSlice},
+    {Opcode::TRANSPOSE,
+     [](const Layer &l) -> Values {
+       return {
+           transpose(l.b, l.input(0), integersOf(l.input(1), "permutation"))};
+     }},
+    {Opcode::UNPACK, importUnpack},
+};
+
+ArrayRef<TFLiteOp> tfliteShapeOps() { return kOps; }
+
+} // namespace mlir::ref::importer

@@ -1,0 +1,119 @@
+#include "Import/TFLite/Tensors.h"
+
+#include "Import/Builders/Known.h"
+#include "Import/Builders/Quantization.h"
+
+#include "llvm/Support/Endian.h"
+
+namespace mlir::ref::importer {
+
+using Code = tflite::TensorType;
+
+static Type plainElementType(Builder &b, Code code) {
+  switch (code) {
+  case Code::FLOAT32:
+    return b.getF32Type();
+  case Code::FLOAT64:
+    return b.getF64Type();
+  case Code::FLOAT16:
+    return b.getF16Type();
+  case Code::BFLOAT16:
+    return b.getBF16Type();
+  case Code::BOOL:
+    return b.getI1Type();
+  case Code::INT8:
+    return b.getI8Type();
+  case Code::INT16:
+    return b.getI16Type();
+  case Code::INT32:
+    return b.getI32Type();
+  case Code::INT64:
+    return b.getI64Type();
+  case Code::UINT8:
+    return b.getIntegerType(8, /*isSigned=*/false);
+  case Code::UINT16:
+    return b.getIntegerType(16, /*isSigned=*/false);
+  case Code::UINT32:
+    return b.getIntegerType(32, /*isSigned=*/false);
+  case Code::UINT64:
+    return b.getIntegerType(64, /*isSigned=*/false);
+  default:
+    StringRef name = tflite::EnumNameTensorType(code);
+    refuse("element type {0} is not supported",
+           name.empty() ? std::to_string(static_cast<int>(code)) : name.str());
+  }
+}
+
+Type tfliteElementType(Builder &b, const tflite::Tensor &tensor) {
+  Type element = plainElementType(b, tensor.type());
+  const tflite::Quantization *parameters = tensor.quantization();
+  if (!parameters)
+    return element;
+  require(parameters->details_type() == 0,
+          "custom and blockwise quantization are not supported");
+  // A bias stays a plain integer: TFLite does not read its scale either.
+  if ((!element.isInteger(8) && !element.isInteger(16)) ||
+      countOf(parameters->scale()) == 0)
+    return element;
+
+  SmallVector<double> scales(parameters->scale()->begin(),
+                             parameters->scale()->end());
+  // One scale of 0 marks plain integers; one among many, a pruned channel.
+  if (scales.size() == 1 && scales[0] == 0)
+    return element;
+  llvm::replace(scales, 0.0, double(std::numeric_limits<float>::min()));
+  // The verifier holds this vector to an alignment of 4 only.
+  Integers zeros;
+  for (size_t index : llvm::seq(countOf(parameters->zero_point())))
+    zeros.push_back(llvm::support::endian::read64le(
+        parameters->zero_point()->Data() + index * sizeof(int64_t)));
+  if (zeros.empty())
+    zeros = {0};
+  return quantizedType(tensorType(listOf(tensor.shape()), element), scales,
+                       zeros, parameters->quantized_dimension());
+}
+
+RankedTensorType tfliteArgumentType(Builder &b, const tflite::Tensor &tensor) {
+  Integers shape = listOf(tensor.shape());
+  Integers signature = listOf(tensor.shape_signature());
+  require(signature.empty() || signature.size() == shape.size(),
+          "its shape has rank {0}, but its signature {1}", shape.size(),
+          signature.size());
+  for (auto [size, declared] : llvm::zip(shape, signature))
+    if (declared == -1)
+      size = ShapedType::kDynamic;
+  return tensorType(shape, tfliteElementType(b, tensor));
+}
+
+ArrayRef<char> TFLiteConstants::bytesOf(const tflite::Tensor &tensor) const {
+  const tflite::Buffer &buffer =
+      entryOf(model.buffers(), tensor.buffer(), "buffer");
+  if (buffer.offset() > 1) {
+    require(buffer.offset() <= file.size() &&
+                buffer.size() <= file.size() - buffer.offset(),
+            "its data lies past the end of the file");
+    return {file.data() + buffer.offset(), buffer.size()};
+  }
+  if (!buffer.data())
+    return {};
+  return {reinterpret_cast<const char *>(buffer.data()->data()),
+          buffer.data()->size()};
+}
+
+Value TFLiteConstants::read(GraphBuilder &b, const tflite::Tensor &tensor) {
+  require(!tensor.sparsity(), "sparse weights are not supported");
+  require(!tensor.is_variable(), "variables are not supported");
+  require(tensor.encoding() == 0,
+          "compressed and external weights are not supported");
+  RankedTensorType type =
+      tensorType(listOf(tensor.shape()), tfliteElementType(b, tensor));
+  ArrayRef<char> bytes = bytesOf(tensor);
+  require(!bytes.empty() || type.getNumElements() == 0,
+          "it has no data, and no earlier layer gives it");
+  TypedAttr &data = copies[{tensor.buffer(), type}];
+  if (!data)
+    data = constantData(type, bytes);
+  return constant(b, data, type.getElementType());
+}
+
+} // namespace mlir::ref::importer

@@ -1,0 +1,58 @@
+// The types and the data of TFLite's tensors.
+
+#ifndef REFOPS_LIB_IMPORT_TFLITE_TENSORS_H
+#define REFOPS_LIB_IMPORT_TFLITE_TENSORS_H
+
+#include "Import/Builders/GraphBuilder.h"
+#include "Import/TFLite/Schema_generated.h"
+
+namespace mlir::ref::importer {
+
+// Any vector or string may be absent from a file, which means that it is empty.
+
+template <typename T>
+size_t countOf(const flatbuffers::Vector<T> *vector) {
+  return vector ? vector->size() : 0;
+}
+
+template <typename T>
+auto &entryOf(const flatbuffers::Vector<T> *tables, int64_t index,
+              StringRef what) {
+  require(static_cast<uint64_t>(index) < countOf(tables),
+          "the file is damaged: there is no {0} {1}", what, index);
+  return *tables->Get(index);
+}
+
+inline StringRef textOf(const flatbuffers::String *text) {
+  return text ? StringRef(text->c_str(), text->size()) : "";
+}
+
+inline Integers listOf(const flatbuffers::Vector<int32_t> *numbers) {
+  return numbers ? Integers(numbers->begin(), numbers->end()) : Integers();
+}
+
+/// Quantized if the tensor has 8 or 16 bits and a scale.
+Type tfliteElementType(Builder &b, const tflite::Tensor &tensor);
+
+/// With a `?` where the signature has -1.
+RankedTensorType tfliteArgumentType(Builder &b, const tflite::Tensor &tensor);
+
+/// The constants of a file. Tensors that share a buffer share its one copy.
+class TFLiteConstants {
+public:
+  TFLiteConstants(const tflite::Model &model, StringRef file)
+      : model(model), file(file) {}
+
+  Value read(GraphBuilder &b, const tflite::Tensor &tensor);
+
+private:
+  ArrayRef<char> bytesOf(const tflite::Tensor &tensor) const;
+
+  const tflite::Model &model;
+  StringRef file;
+  DenseMap<std::pair<int64_t, Type>, TypedAttr> copies;
+};
+
+} // namespace mlir::ref::importer
+
+#endif // REFOPS_LIB_IMPORT_TFLITE_TENSORS_H
