@@ -38,7 +38,8 @@ static void forEachField(AnySchedule &schedule, Visitor visit) {
   visit("columns", schedule.columns, Limits{1, 512});
   visit("lanes_along_k", schedule.lanesAlongK, Limits{});
   visit("splits", schedule.splits, Limits{1, 16});
-  visit("unroll", schedule.unroll, Limits{1, 16});
+  visit("unroll", schedule.unroll, Limits{1, kMaxUnroll});
+  visit("streams", schedule.streams, Limits{1, 16});
   visit("pack", schedule.pack, Limits{});
   visit("widen_packed", schedule.widenPacked, Limits{});
   visit("block_rows", schedule.blockRows, Limits{0, kHuge});
@@ -96,8 +97,8 @@ static Attribute toAttribute(Builder &builder, Dot value) {
 }
 
 bool Schedule::hasProductFields() const {
-  return dot || rows || columns || lanesAlongK || splits || unroll || pack ||
-         widenPacked || blockRows || blockColumns || prefetch;
+  return dot || rows || columns || lanesAlongK || splits || unroll || streams ||
+         pack || widenPacked || blockRows || blockColumns || prefetch;
 }
 
 Schedule Schedule::of(Operation *op) {

@@ -14,6 +14,7 @@ namespace mlir::ref {
 constexpr llvm::StringLiteral kScheduleAttr = "ref.schedule";
 
 constexpr int64_t kMaxThreads = 1024;
+constexpr int64_t kMaxUnroll = 16;
 constexpr int64_t kMaxBlockColumns = 1 << 20;
 
 /// How a product multiplies and adds.
@@ -44,6 +45,7 @@ struct Schedule {
   std::optional<bool> lanesAlongK;
   std::optional<int64_t> splits;
   std::optional<int64_t> unroll;
+  std::optional<int64_t> streams;
   std::optional<bool> pack;
   std::optional<bool> widenPacked;
   std::optional<int64_t> blockRows;

@@ -5,7 +5,7 @@
 
 #include "Support/Constants.h"
 
-#include <cmath>
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::ref;
@@ -13,13 +13,19 @@ using namespace mlir::ref;
 // The core: what it does in a cycle, and how long a sum waits for the last.
 constexpr double kMultipliesPerCycle = 2;
 constexpr double kLoadsPerCycle = 2;
-constexpr double kL2BytesPerCycle = 28;
+constexpr double kVectorOpsPerCycle = 4;
+constexpr double kL2VectorsPerCycle = 0.875;
 constexpr double kLatency = 4;
 // Cycles to enter and leave a tile, and to finish and store one of its vectors.
 constexpr double kTileOverhead = 16;
 constexpr double kFinishVector = 1.5;
 /// How many multiply-adds the K loop should hold, to hide its own counting.
 constexpr int64_t kUnrolledMultiplies = 48;
+
+constexpr int64_t kStreams = 2;
+constexpr int64_t kLeastStreamBytes = 8192;
+/// About what memory delivers while one request is under way.
+constexpr int64_t kPrefetchBytes = 2048;
 
 static int64_t ceilDiv(int64_t x, int64_t y) {
   return llvm::divideCeilSigned(x, y);
@@ -55,6 +61,7 @@ public:
       return failure();
     chooseThreads(schedule, op, cycles * static_cast<double>(batch), threads);
     chooseBlocks();
+    choosePrefetch();
     schedule.writeTo(op);
     return success();
   }
@@ -108,20 +115,32 @@ private:
     return success();
   }
 
+  bool widensPairs() const {
+    return dot == Dot::Fma && product.rhs.elementType().isBF16();
+  }
+
   /// Instructions to make a loaded vector of weights into an operand.
-  double wideningOps() const {
+  double wideningOps(int64_t vectors) const {
     if (dot != Dot::Fma)
       return rhsBytes < lhsBytes || dot == Dot::Mla ? 1 : 0;
+    if (widensPairs())
+      return vectors % 2 == 0 ? 1 : 2;
     if (product.rhs.elementType().isFloat())
-      return rhsBytes == 4 ? 0 : product.rhs.elementType().isF16() ? 1 : 2;
+      return rhsBytes == 4 ? 0 : 1;
     return product.rhs.zero ? 3 : 2;
   }
 
+  bool addsSeparately() const {
+    return dot == Dot::Pmaddwd || dot == Dot::Mla ||
+           (dot == Dot::Fma && !target.fusesMultiplyAdd);
+  }
+
   int64_t registersOf(const TileShape &tile) const {
-    bool addsSeparately = dot == Dot::Pmaddwd || dot == Dot::Mla ||
-                          (dot == Dot::Fma && !target.fusesMultiplyAdd);
+    // A pair of bf16 vectors stays loaded while its first half is in use.
+    bool holdsPair = widensPairs() && tile.rows < tile.vectors;
     return tile.rows * tile.vectors * tile.splits +
-           std::min(tile.rows, tile.vectors) + 1 + (addsSeparately ? 1 : 0);
+           std::min(tile.rows, tile.vectors) + 1 +
+           (addsSeparately() || holdsPair ? 1 : 0);
   }
 
   double tileCycles(const TileShape &tile, int64_t rows,
@@ -131,13 +150,19 @@ private:
     auto width = static_cast<double>(vectors);
     int64_t steps = stepsOf(dot) * (tile.alongK ? tile.lanes : 1);
     double latency = dot == Dot::Pmaddwd || dot == Dot::Mla ? 1 : kLatency;
+    double fromL2 = width *
+                    static_cast<double>(tile.lanes * stepsOf(dot) * rhsBytes) /
+                    static_cast<double>(target.vectorBytes);
+    double widening = width * wideningOps(vectors);
     double step = std::max(
-        {(sums + width * wideningOps() / 2) / kMultipliesPerCycle,
+        {(sums + widening / 4) / kMultipliesPerCycle,
+         (sums * (addsSeparately() ? 2 : 1) + widening + loads) /
+             kVectorOpsPerCycle,
          loads / kLoadsPerCycle, latency / static_cast<double>(tile.splits),
-         width * static_cast<double>(tile.lanes * stepsOf(dot) * rhsBytes) /
-             kL2BytesPerCycle});
+         fromL2 / kL2VectorsPerCycle});
     // Near a limit the core falls short of it, so slack is worth something.
-    step += 0.05 * loads + 0.1 * latency / static_cast<double>(tile.splits);
+    step += 0.05 * loads + 0.12 * fromL2 +
+            0.1 * latency / static_cast<double>(tile.splits);
     double finish =
         sums * (kFinishVector + 0.5 * static_cast<double>(tile.splits - 1));
     if (tile.alongK)
@@ -200,7 +225,8 @@ private:
 
   SmallVector<int64_t> laneCounts() const {
     SmallVector<int64_t> counts;
-    for (int64_t bytes = target.vectorBytes; bytes >= 16; bytes /= 2)
+    // The narrowest first, so that it wins a tie.
+    for (int64_t bytes = 16; bytes <= target.vectorBytes; bytes *= 2)
       counts.push_back(bytes / bytesOf(product.laneType()));
     return counts;
   }
@@ -219,8 +245,9 @@ private:
     std::optional<int64_t> vectors;
     if (schedule.columns)
       vectors = *schedule.columns / unit;
-    // Each row with its own stride takes a general register.
-    int64_t mostRows = std::min<int64_t>(m, op.hasDynamicShape() ? 8 : 14);
+    // More rows than L1 has ways can evict each other, and with a dynamic
+    // stride each takes a general register.
+    int64_t mostRows = std::min<int64_t>(m, 8);
     for (int64_t rows : choices(schedule.rows, mostRows)) {
       for (int64_t width :
            choices(vectors, std::min(mostVectors, ceilDiv(n, unit)))) {
@@ -266,11 +293,44 @@ private:
     schedule.rows = best->rows;
     schedule.columns = best->columns();
     schedule.splits = best->splits;
-    int64_t rounds = std::clamp<int64_t>(
-        kUnrolledMultiplies / (best->rows * best->vectors * best->splits), 1,
-        std::max<int64_t>(1, 4 / best->splits));
-    schedule.unroll = schedule.unroll.value_or(best->splits * rounds);
+    return chooseUnrolling(*best);
+  }
+
+  /// Whether the rhs comes from beyond L2, with too few rows to hide that.
+  bool waitsForRhs() const {
+    return hasStaticRows && m <= 4 * *schedule.rows &&
+           static_cast<double>(batch) * static_cast<double>(k) *
+                   static_cast<double>(n * rhsBytes) >
+               static_cast<double>(target.l2Bytes);
+  }
+
+  LogicalResult chooseUnrolling(const TileShape &tile) {
+    // A core fetches several distant streams from memory faster than one.
+    bool wantsStreams =
+        waitsForRhs() && isConstant && !tile.alongK &&
+        k * tile.columns() * rhsBytes >= kStreams * kLeastStreamBytes &&
+        !schedule.unroll;
+    int64_t streams = schedule.streams.value_or(wantsStreams ? kStreams : 1);
+    int64_t least = std::lcm(tile.splits, streams);
+    int64_t rounds = std::clamp<int64_t>(kUnrolledMultiplies /
+                                             (tile.rows * tile.vectors * least),
+                                         1, std::max<int64_t>(1, 4 / least));
+    schedule.streams = streams;
+    schedule.unroll = schedule.unroll.value_or(least * rounds);
+    if (*schedule.unroll % streams != 0 || *schedule.unroll > kMaxUnroll)
+      return refuse() << "unroll must be a multiple of splits and of streams, "
+                         "and at most "
+                      << kMaxUnroll;
     return success();
+  }
+
+  /// The hardware's own prefetcher keeps up only with a loop that does little
+  /// but read along memory.
+  void choosePrefetch() {
+    bool needsHelp =
+        *schedule.lanesAlongK || (isConstant && *schedule.pack && m >= 4);
+    schedule.prefetch = schedule.prefetch.value_or(
+        waitsForRhs() && needsHelp ? kPrefetchBytes : 0);
   }
 
   /// The largest block, at most `most` units, that gives every thread the same
@@ -314,8 +374,6 @@ private:
         blockTiles == tiles ? 0 : blockTiles * rows);
     schedule.blockColumns = schedule.blockColumns.value_or(
         std::min(blockPanels * columns, kMaxBlockColumns));
-    if (!schedule.prefetch)
-      schedule.prefetch = 0;
   }
 
   const Product &product;

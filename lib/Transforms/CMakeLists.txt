@@ -13,6 +13,7 @@ refops_library(Transforms
     Kernels/Kernel.cpp
     Kernels/LoopNest.cpp
     Kernels/Pack.cpp
+    Kernels/PanelReader.cpp
     Kernels/ProductLoops.cpp
     Kernels/Tile.cpp
     Normalize.cpp

@@ -17,7 +17,8 @@ using namespace mlir::ref;
 static bool isComplete(const Schedule &s) {
   return s.lanes &&
          (!s.dot || (s.rows && s.columns && s.lanesAlongK && s.splits &&
-                     s.unroll && s.pack && s.blockRows && s.blockColumns));
+                     s.unroll && *s.unroll % s.streams.value_or(1) == 0 &&
+                     s.pack && s.blockRows && s.blockColumns));
 }
 
 static LogicalResult emit(linalg::LinalgOp op) {

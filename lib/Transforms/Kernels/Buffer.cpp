@@ -98,6 +98,11 @@ Value Buffer::load(const Index &at, const Index &stride,
   })[0];
 }
 
+Value Buffer::loadPadded(const Index &at, const Index &stride,
+                         const Extent &extent, int64_t width) const {
+  return lanesOf(b, load(at, stride, extent), 0, width);
+}
+
 Value Buffer::gather(Value offsets, const Extent &extent) const {
   Value start = Index(0).build(b), mask = laneMask(b, extent);
   return vector::GatherOp::create(b, VectorType::get(extent.width, bitsType()),

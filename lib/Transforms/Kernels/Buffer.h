@@ -8,6 +8,8 @@
 
 namespace mlir::ref {
 
+constexpr int64_t kCacheLineBytes = 64;
+
 /// A memref as a flat array of bits. Booleans are bytes there, since a vector
 /// of i1 would be stored as bits; f16 and bf16 are i16, since merely moving
 /// them can call a runtime library.
@@ -22,10 +24,17 @@ public:
   Value load(const Index &at) const;
   /// Lanes that are not in use come back as zero.
   Value load(const Index &at, const Index &stride, const Extent &extent) const;
+  /// Padding is zero: stale bytes may spell an infinity, and 0 * inf would put
+  /// a NaN into a real sum.
+  Value loadPadded(const Index &at, const Index &stride, const Extent &extent,
+                   int64_t width) const;
   Value gather(Value offsets, const Extent &extent) const;
   void store(Value bits, const Index &at, const Index &stride,
              const Extent &extent) const;
   void prefetch(const Index &at) const;
+  int64_t lineElements() const {
+    return kCacheLineBytes * 8 / bitsType().getIntOrFloatBitWidth();
+  }
 
   /// Between the stored bits and the memref's element type.
   Value decode(Value bits) const;

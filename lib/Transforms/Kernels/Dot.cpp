@@ -16,6 +16,10 @@ Type ref::operandTypeOf(Dot dot, Type laneType) {
   return IntegerType::get(laneType.getContext(), 32 / stepsOf(dot));
 }
 
+void ref::keepAlive(OpsBuilder &b, Value vector) {
+  LLVM::CallIntrinsicOp::create(b, b.getStringAttr("llvm.fake.use"), vector);
+}
+
 Value ref::multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs,
                        Value rhs) {
   int64_t bits = widthOf(sums) * 32;

@@ -85,10 +85,8 @@ private:
         rows.push_back(forEach(
             b, present, 1, {zeros(b, rhs.buffer.bitsType(), lanes)},
             [&](const Index &, const Values &) -> Values {
-              return {lanesOf(b,
-                              rhs.buffer.load(first + depth * depthStride,
-                                              columnStride, extent),
-                              0, lanes)};
+              return {rhs.buffer.loadPadded(first + depth * depthStride,
+                                            columnStride, extent, lanes)};
             })[0]);
       }
       store(panel, group, column, interleave(b, rows));

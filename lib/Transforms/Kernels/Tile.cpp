@@ -2,7 +2,7 @@
 // steps along K, which suits a transposed rhs that is read too few times to be
 // worth packing.
 
-#include "Transforms/Kernels/Tile.h"
+#include "Transforms/Kernels/PanelReader.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -10,8 +10,6 @@
 
 using namespace mlir;
 using namespace mlir::ref;
-
-constexpr int64_t kCacheLineBytes = 64;
 
 static Value addLanes(OpsBuilder &b, Value x, Value y) {
   if (getElementTypeOrSelf(x).isFloat())
@@ -49,16 +47,11 @@ public:
        const Rows &rows, const Panel &panel)
       : kernel(kernel), product(product), batch(batch), rows(rows),
         panel(panel), b(kernel.b), lhs(*kernel.operand(product.lhs.operand)),
-        rhs(*kernel.operand(product.rhs.operand)), dot(*kernel.schedule.dot),
+        rhs(kernel, product, batch, panel), dot(*kernel.schedule.dot),
         lanes(*kernel.schedule.lanes), alongK(*kernel.schedule.lanesAlongK),
-        steps(stepsOf(dot) * (alongK ? lanes : 1)),
-        vectors(alongK ? panel.columns.width
-                       : llvm::divideCeilSigned(panel.columns.width, lanes)),
-        laneType(product.laneType()) {
+        steps(rhs.steps), vectors(rhs.vectors), laneType(product.laneType()) {
     for (const Index &row : rows.indices)
       lhsStarts.push_back(lhs.at(positionOf(row, 0)));
-    if (!panel.packed)
-      rhsStart = rhs.at(positionOf(0, 0));
   }
 
   void emit() {
@@ -68,7 +61,7 @@ public:
       if (alongK)
         finish(index, sumEach(b, Values(rowSums)));
       else
-        finish(index, rowSums);
+        finish(index, rhs.inColumnOrder(rowSums));
     }
   }
 
@@ -86,58 +79,6 @@ private:
     return Values(sumCount() * copies, zeros(b, type, lanes));
   }
 
-  /// The operand of the instruction, from bits that were loaded.
-  Value widenRhs(Value bits, int64_t vector) {
-    Value stored = rhs.buffer.decode(bits);
-    if (dot != Dot::Fma)
-      return convertElements(b, stored, operandTypeOf(dot, laneType));
-    // The body knows how these weights become f32, zero points and all.
-    linalg::GenericOp op = product.op;
-    Lanes body(kernel, positionOf(0, 0), std::nullopt, {lanes});
-    body.define(op.getMatchingBlockArgument(product.rhs.operand), stored);
-    if (product.rhs.zero)
-      body.define(op.getMatchingBlockArgument(product.rhs.zero),
-                  rhsZeros[vector]);
-    return body.vector(product.rhs.widened);
-  }
-
-  void loadRhsZeros() {
-    linalg::GenericOp op = product.op;
-    for (int64_t vector : llvm::seq(vectors)) {
-      Lanes body(kernel, positionOf(0, alongK ? 0 : vector * lanes), product.n,
-                 alongK ? panel.columns
-                        : panel.columns.slice(vector * lanes, lanes));
-      Value zero = body.vector(op.getMatchingBlockArgument(product.rhs.zero));
-      rhsZeros.push_back(
-          alongK ? splat(b, vector::ExtractOp::create(b, zero, vector), lanes)
-                 : lanesOf(b, zero, 0, lanes));
-    }
-  }
-
-  /// Padding is zero in both operands: stale bytes may spell an infinity, and
-  /// 0 * inf would put a NaN into a real sum.
-  Value loadPadded(const Buffer &buffer, const Index &at, const Index &stride,
-                   const Extent &extent, int64_t width) {
-    return lanesOf(b, buffer.load(at, stride, extent), 0, width);
-  }
-
-  Value loadRhs(const Index &at, int64_t vector, const Extent &depth) {
-    const Index &columnStride = rhs.strides[product.n];
-    if (panel.packed)
-      return panel.packed->load(at + vector * lanes * steps, 1,
-                                {lanes * steps});
-    if (!alongK)
-      return loadPadded(rhs.buffer, at + columnStride * (vector * lanes),
-                        columnStride,
-                        panel.columns.slice(vector * lanes, lanes), lanes);
-    // Columns past the edge repeat the last one.
-    Index column = vector;
-    if (panel.columns.count)
-      column = min(column, *panel.columns.count - 1);
-    return loadPadded(rhs.buffer, at + columnStride * column,
-                      rhs.strides[product.k], depth, steps);
-  }
-
   Value loadLhs(const Index &at, const Extent &depth) {
     Type type = operandTypeOf(dot, laneType);
     if (steps == 1)
@@ -145,7 +86,7 @@ private:
           b, convertElements(b, lhs.buffer.decode(lhs.buffer.load(at)), type),
           lanes);
     Value bits =
-        loadPadded(lhs.buffer, at, lhs.strides[product.k], depth, steps);
+        lhs.buffer.loadPadded(at, lhs.strides[product.k], depth, steps);
     if (!alongK) {
       Value word =
           vector::ExtractOp::create(b, reinterpret(b, bits, b.getI32Type()), 0);
@@ -154,44 +95,28 @@ private:
     return convertElements(b, lhs.buffer.decode(bits), type);
   }
 
-  void prefetch(const Index &at, int64_t stepInLoop) {
-    int64_t distance = kernel.schedule.prefetch.value_or(0);
-    if (distance == 0)
-      return;
-    const Buffer &buffer = panel.packed ? *panel.packed : rhs.buffer;
-    int64_t bytes = buffer.bitsType().getIntOrFloatBitWidth() / 8;
-    int64_t line = kCacheLineBytes / bytes;
-    int64_t length = steps * (panel.packed ? *kernel.schedule.columns : 1);
-    // A stream that runs along memory at the pace of the tile's own reads.
-    Index from = at;
-    if (!panel.packed) {
-      length = steps * panel.columns.width;
-      from = alongK ? rhsStart + (at - rhsStart) * panel.columns.width : at;
-    }
-    int64_t done = stepInLoop * length;
-    for (int64_t next = llvm::alignTo(done, line); next < done + length;
-         next += line)
-      buffer.prefetch(from + (next - done + distance / bytes));
-  }
-
   /// One instruction's worth of K, for every sum of the tile.
   void step(const Index &group, const Extent &depth,
-            MutableArrayRef<Value> sums,
-            std::optional<int64_t> stepInLoop = std::nullopt) {
-    Index rhsAt =
-        panel.packed ? panel.offset + group * (*kernel.schedule.columns * steps)
-                     : rhsStart + group * steps * rhs.strides[product.k];
+            MutableArrayRef<Value> sums) {
+    Index rhsAt = rhs.at(group);
     Index lhsOffset = group * steps * lhs.strides[product.k];
-    if (stepInLoop)
-      prefetch(rhsAt, *stepInLoop);
     Values left(rows.indices.size()), right(vectors);
     auto update = [&](size_t row, int64_t vector) {
       if (!right[vector])
-        right[vector] = widenRhs(loadRhs(rhsAt, vector, depth), vector);
+        right[vector] = rhs.load(rhsAt, vector, depth);
       if (!left[row])
         left[row] = loadLhs(lhsStarts[row] + lhsOffset, depth);
       Value &sum = sums[row * vectors + vector];
       sum = multiplyAdd(b, dot, sum, left[row], right[vector]);
+      // Or LLVM would regroup integer sums, or move a float sum into the
+      // register of an operand that dies here. Both make it spill.
+      if (dot == Dot::Pmaddwd || dot == Dot::Mla)
+        keepAlive(b, sum);
+      if (dot == Dot::Fma && vector + 1 == vectors)
+        keepAlive(b, left[row]);
+      if (dot == Dot::Fma && row + 1 == left.size() &&
+          (row > 0 || !product.rhs.elementType().isF32()))
+        keepAlive(b, right[vector]);
     };
     // The shorter side stays in registers while the other streams past it.
     for (size_t i : llvm::seq(sumCount())) {
@@ -200,6 +125,10 @@ private:
       else
         update(i % left.size(), static_cast<int64_t>(i / left.size()));
     }
+  }
+
+  MutableArrayRef<Value> splitOf(MutableArrayRef<Value> sums, int64_t turn) {
+    return sums.slice(turn % *kernel.schedule.splits * sumCount(), sumCount());
   }
 
   Values add(ArrayRef<Value> totals, ArrayRef<Value> more) {
@@ -212,20 +141,25 @@ private:
 
   Values sumGroups(const Interval &groups) {
     int64_t splits = *kernel.schedule.splits, unroll = *kernel.schedule.unroll;
+    int64_t streams = kernel.schedule.streams.value_or(1);
     auto straight = [&](const Index &first, int64_t count, Values sums) {
       for (int64_t i : llvm::seq(count))
-        step(first + i, {steps},
-             MutableArrayRef(sums).slice(i % splits * sumCount(), sumCount()),
-             i);
+        step(first + i, {steps}, splitOf(sums, i));
       return sums;
     };
     Index rest = (groups.end - groups.begin) % unroll;
     Index unrolledEnd = groups.end - rest;
-    Values sums = forEach(b, {groups.begin, unrolledEnd}, unroll,
-                          zeroSums(laneType, splits),
-                          [&](const Index &group, Values carried) {
-                            return straight(group, unroll, std::move(carried));
-                          });
+    Index streamLength = (unrolledEnd - groups.begin) / streams;
+    Values sums = forEach(
+        b, {groups.begin, groups.begin + streamLength}, unroll / streams,
+        zeroSums(laneType, splits), [&](const Index &first, Values carried) {
+          for (int64_t i : llvm::seq(unroll)) {
+            Index group = first + streamLength * (i % streams) + i / streams;
+            rhs.prefetch(group, i / streams);
+            step(group, {steps}, splitOf(carried, i));
+          }
+          return carried;
+        });
     if (std::optional<int64_t> count = rest.known())
       sums = straight(unrolledEnd, *count, sums);
     else
@@ -235,7 +169,7 @@ private:
                      });
     Values total(ArrayRef(sums).take_front(sumCount()));
     for (int64_t split : llvm::seq<int64_t>(1, splits))
-      total = add(total, ArrayRef(sums).slice(split * sumCount(), sumCount()));
+      total = add(total, splitOf(sums, split));
     return total;
   }
 
@@ -253,8 +187,7 @@ private:
   }
 
   Values sumAllOfK() {
-    if (product.rhs.zero)
-      loadRhsZeros();
+
     Index k = kernel.sizeOf(product.k), groups = k / steps;
     Type sumType = product.sum.getType();
     if (sumType == laneType)
@@ -297,7 +230,8 @@ private:
   const Rows &rows;
   const Panel &panel;
   OpsBuilder &b;
-  const Operand &lhs, &rhs;
+  const Operand &lhs;
+  PanelReader rhs;
   Dot dot;
   int64_t lanes;
   bool alongK;
@@ -305,8 +239,6 @@ private:
   int64_t steps, vectors;
   Type laneType;
   SmallVector<Index> lhsStarts;
-  Index rhsStart;
-  Values rhsZeros;
 };
 
 } // namespace

@@ -38,6 +38,10 @@ void packPanels(const Kernel &kernel, const Product &product,
 /// The element type that an instruction wants its operands in.
 Type operandTypeOf(Dot dot, Type laneType);
 
+/// Emits no instruction, but makes LLVM hold the value in a register until
+/// here.
+void keepAlive(OpsBuilder &b, Value vector);
+
 /// sums + lhs . rhs, where each lane of `sums` takes stepsOf(dot) products.
 Value multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs, Value rhs);
 
