@@ -17,7 +17,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kTwoTo31 = 0x1p31;
 /// Leaves room to add any sum without overflowing 64 bits, and is far past the
 /// point where results saturate.
-constexpr double kLargestBias = 0x1p62;
+constexpr int64_t kLargestBias = int64_t{1} << 62;
 
 static std::pair<double, double> boundsOf(Activation activation) {
   switch (activation) {
@@ -134,16 +134,27 @@ static IntegerBias constantBias(OpsBuilder &b, SmallVector<int64_t> values,
   IntegerBias bias;
   for (auto [column, value] : llvm::enumerate(values)) {
     if (own)
-      value = static_cast<int64_t>(std::clamp(
+      value = static_cast<int64_t>(std::clamp<double>(
           std::nearbyint(static_cast<double>(value) * own->scale(column) /
                          unit[unit.size() == 1 ? 0 : column]),
           -kLargestBias, kLargestBias));
+    value = std::clamp(value, -kLargestBias, kLargestBias);
     bias.largestMagnitude =
         std::max(bias.largestMagnitude, std::abs(static_cast<double>(value)));
   }
   bool fits = largestSum + bias.largestMagnitude < kTwoTo31;
   bias.values = vectorOrScalar(b, b.getIntegerType(fits ? 32 : 64), values);
   return bias;
+}
+
+static Value clampBias(OpsBuilder &b, Value bias) {
+  Type type = bias.getType();
+  auto bound = [&](int64_t limit) {
+    return type.isFloat() ? floatConstant(b, type, static_cast<double>(limit))
+                          : integerConstant(b, type, limit);
+  };
+  Value least = bound(-kLargestBias);
+  return clamp(b, bias, least, bound(kLargestBias));
 }
 
 static IntegerBias prepareBias(OpsBuilder &b, Value bias, const Quantization &x,
@@ -159,8 +170,12 @@ static IntegerBias prepareBias(OpsBuilder &b, Value bias, const Quantization &x,
         llvm::map_to_vector(llvm::seq(type.getNumElements()),
                             [&](int64_t i) { return bytes->integer(i); }),
         own, unit, largestSum);
-  if (!own)
+  if (!own && type.getElementTypeBitWidth() < 64)
     return {bias, kInfinity};
+  if (!own)
+    return {mapElements(b, b.getI64Type(), whole(bias),
+                        [&](ValueRange in) { return clampBias(b, in[0]); }),
+            kInfinity};
 
   Type f64 = b.getF64Type();
   SmallVector<Indexed> inputs{whole(storageOf(b, bias)),
@@ -171,9 +186,7 @@ static IntegerBias prepareBias(OpsBuilder &b, Value bias, const Quantization &x,
         arith::MulFOp::create(b, convertElements(b, in[0], f64), in[1]);
     Value steps =
         math::RoundEvenOp::create(b, arith::DivFOp::create(b, real, in[2]));
-    Value least = floatConstant(b, f64, -kLargestBias);
-    steps = clamp(b, steps, least, floatConstant(b, f64, kLargestBias));
-    return convertElements(b, steps, b.getI64Type());
+    return convertElements(b, clampBias(b, steps), b.getI64Type());
   });
   return {rescaled, kInfinity};
 }

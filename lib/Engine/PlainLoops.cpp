@@ -110,13 +110,24 @@ static LogicalResult testClass(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Upstream's expansion has the two bounds the wrong way round.
+static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<arith::MaximumFOp>(
+      op,
+      arith::MinimumFOp::create(rewriter, op.getLoc(), op.getValue(),
+                                op.getMax()),
+      op.getMin());
+  return success();
+}
+
 /// Calls the C library where it has the function. Upstream's pass for that
 /// refuses every other math op, and calls an `rsqrtf` that does not exist.
 static LogicalResult lowerMath(ModuleOp module) {
   module.getContext()->loadDialect<LLVM::LLVMDialect>();
   RewritePatternSet patterns(module.getContext());
   populateMathToLibmConversionPatterns(patterns, /*benefit=*/0);
-  math::populateExpansionPatterns(patterns, {"rsqrt", "clampf"});
+  math::populateExpansionPatterns(patterns, {"rsqrt"});
+  patterns.add(expandClamp);
   patterns.add(testClass<math::IsInfOp, llvm::fcInf>);
   patterns.add(testClass<math::IsNormalOp, llvm::fcNormal>);
   return applyPatternsGreedily(module, std::move(patterns),

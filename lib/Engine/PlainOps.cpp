@@ -1,5 +1,6 @@
 #include "Engine/PlainOps.h"
 
+#include "Dialect/Interface.h"
 #include "Engine/PlainLoops.h"
 #include "Reference/Evaluator.h"
 #include "Tensor/Elements.h"
@@ -155,7 +156,7 @@ FailureOr<Tensors> PlainOps::operator()(Operation *op,
       buffers, [](void *&buffer) { return static_cast<void *>(&buffer); });
   code->function(arguments.data());
   if (fault.check != 0)
-    return op->emitOpError(
-        fillIn(code->checks[fault.check - 1], fault.first, fault.second));
+    return op->emitOpError(ref::fillCheckMessage(code->checks[fault.check - 1],
+                                                 fault.first, fault.second));
   return results;
 }

@@ -39,6 +39,7 @@ static void addTensorStages(OpPassManager &pm,
   addCleanUp(pm);
   pm.addPass(createConvertRefToLinalgPass({/*checkSizes=*/false}));
   pm.addPass(createNormalizePass());
+  pm.addPass(createPreventTrapsPass());
   addCleanUp(pm);
   pm.addPass(createSchedulePass(schedule));
   pm.addPass(createPrepareProductsPass());

@@ -2,6 +2,7 @@
 
 #include "Reference/Evaluator.h"
 
+#include "Dialect/Interface.h"
 #include "Reference/Quantization.h"
 #include "Reference/RefOps.h"
 #include "Reference/TensorOps.h"
@@ -181,8 +182,8 @@ private:
     if (!comparison)
       return op.emitError(op.getMsg());
     Tensors compared = lookUp(comparison.getOperands());
-    return op.emitError(
-        fillIn(op.getMsg(), integerAt(*compared[0]), integerAt(*compared[1])));
+    return op.emitError(ref::fillCheckMessage(
+        op.getMsg(), integerAt(*compared[0]), integerAt(*compared[1])));
   }
 
   OtherOps otherOps;

@@ -13,6 +13,8 @@ using namespace refops::reference;
 static FailureOr<Tensors> runSoftmax(linalg::SoftmaxOp op,
                                      const Tensors &operands) {
   const Tensor &input = *operands[0];
+  if (!getElementTypeOrSelf(op.getInput()).isFloat())
+    return op.emitOpError("needs floats");
   if (input.shape() != operands[1]->shape())
     return op.emitOpError("has an input of ")
            << toString(input.shape()) << " but an output of "

@@ -114,20 +114,3 @@ void reference::forEachIndex(Index shape,
     }
   }
 }
-
-std::string reference::fillIn(StringRef message, int64_t first,
-                              int64_t second) {
-  // Not formatv: any other brace in the program's text must stay as it is.
-  std::string text;
-  while (!message.empty()) {
-    if (message.consume_front("{0}")) {
-      text += std::to_string(first);
-    } else if (message.consume_front("{1}")) {
-      text += std::to_string(second);
-    } else {
-      text += message.front();
-      message = message.drop_front();
-    }
-  }
-  return text;
-}

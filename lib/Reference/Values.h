@@ -43,9 +43,6 @@ int64_t positionOf(Index index, Index shape);
 /// Visits each index of `shape` with its position, in row-major order.
 void forEachIndex(Index shape, llvm::function_ref<void(Index, int64_t)> visit);
 
-/// The message of a cf.assert, with {0} and {1} replaced.
-std::string fillIn(llvm::StringRef message, int64_t first, int64_t second);
-
 } // namespace refops::reference
 
 #endif // REFOPS_LIB_REFERENCE_VALUES_H

@@ -122,6 +122,9 @@ Operation *ref::reorderableCombiner(LinalgOp op) {
   if (!combiner || !accumulator.hasOneUse() || !combiner->hasOneUse() ||
       *accumulator.user_begin() != combiner)
     return nullptr;
+  // Upstream has no neutral elements for a type of unknown width.
+  if (accumulator.getType().isIndex())
+    return nullptr;
   return isa<arith::AddFOp, arith::AddIOp, arith::MulFOp, arith::MulIOp,
              arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
              arith::MinNumFOp, arith::MaxSIOp, arith::MinSIOp, arith::MaxUIOp,

@@ -31,7 +31,7 @@ bool TensorInfo::hasStaticShape() const {
 
 bool TensorInfo::accepts(llvm::ArrayRef<int64_t> sizes) const {
   return llvm::equal(shape, sizes, [](int64_t wanted, int64_t size) {
-    return wanted == size || (wanted == kDynamic && size >= 0);
+    return size >= 0 && (wanted == size || wanted == kDynamic);
   });
 }
 

@@ -98,6 +98,7 @@ static void bind(func::FuncOp function) {
 
   b.setInsertionPoint(body.getTerminator());
   for (Value result : results) {
+    b.setLoc(result.getLoc());
     SmallVector<OpFoldResult> shape =
         tensor::getMixedSizes(b, b.getLoc(), result);
     // ref-plan-workspace moves these stores to the plan function.
@@ -112,6 +113,7 @@ static void bind(func::FuncOp function) {
     bufferization::MaterializeInDestinationOp::create(
         b, TypeRange(), result, buffer, /*restrict=*/false, /*writable=*/true);
   }
+  b.setLoc(function.getLoc());
   addBuffer(b.getI8Type());
   body.getTerminator()->setOperands(integerConstant(b, b.getI32Type(), 0));
 

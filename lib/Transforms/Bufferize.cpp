@@ -5,6 +5,7 @@
 #include "Transforms/Passes.h"
 #include "Transforms/TraceSizes.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 
 namespace mlir::ref {
@@ -44,6 +45,28 @@ static Value updatedTensor(Value value) {
   return value;
 }
 
+static void replaceByCopy(OpsBuilder &b, OpOperand &use, Value like) {
+  use.set(
+      linalg::CopyOp::create(b, use.get(), emptyLike(b, like)).getResult(0));
+}
+
+/// The result may be either branch's buffer. Were one of them read-only or in
+/// use outside, the other could not be written in place.
+static void yieldOwnBuffers(scf::IfOp branch) {
+  for (Region &region : branch->getRegions()) {
+    if (region.empty())
+      continue;
+    Operation *yield = region.front().getTerminator();
+    OpsBuilder b(branch.getLoc(), yield);
+    for (OpOperand &use : yield->getOpOperands()) {
+      auto origin = updatedTensor(use.get()).getDefiningOp<tensor::EmptyOp>();
+      if (isa<TensorType>(use.get().getType()) &&
+          (!origin || origin->getParentOp() != branch))
+        replaceByCopy(b, use, use.get());
+    }
+  }
+}
+
 /// Each step writes what it carries back into the same buffer.
 static void carryInPlace(scf::ForOp loop) {
   Operation *yield = loop.getBody()->getTerminator();
@@ -56,8 +79,7 @@ static void carryInPlace(scf::ForOp loop) {
     // Anything else may live in a carried buffer that is about to be written.
     Value origin = updatedTensor(next.get());
     if (origin != carried && !origin.getDefiningOp<tensor::EmptyOp>())
-      next.set(linalg::CopyOp::create(b, next.get(), emptyLike(b, carried))
-                   .getResult(0));
+      replaceByCopy(b, next, carried);
     writes.emplace_back(&next, carried);
   }
   for (auto [next, carried] : writes)
@@ -85,17 +107,57 @@ static bool computeInPlace(memref::CopyOp copy) {
   return true;
 }
 
+/// The constant where a type has one, and else the value.
+static OpFoldResult asTyped(Builder &b, int64_t inType, Value value) {
+  if (ShapedType::isStatic(inType))
+    return b.getIndexAttr(inType);
+  return value;
+}
+
+/// Upstream's lowering takes at most one `?` in a group, and finds that one by
+/// a division, which traps where another size is 0.
+static void spellOutStrides(memref::ExpandShapeOp op) {
+  if (op.getResultType().hasStaticShape())
+    return;
+  OpsBuilder b(op.getLoc(), op);
+  auto source = memref::ExtractStridedMetadataOp::create(b, op.getSrc());
+  SmallVector<OpFoldResult> sizes = op.getMixedOutputShape(), strides;
+  auto [known, knownOffset] = op.getResultType().getStridesAndOffset();
+  for (auto [group, sourceStride] :
+       llvm::zip(op.getReassociationIndices(), source.getStrides())) {
+    strides.resize(group.back() + 1);
+    Value stride = sourceStride;
+    for (int64_t axis : llvm::reverse(group)) {
+      strides[axis] = asTyped(b, known[axis], stride);
+      stride = arith::MulIOp::create(
+          b, stride,
+          getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[axis]));
+    }
+  }
+  op.replaceAllUsesWith(memref::ReinterpretCastOp::create(
+                            b, op.getResultType(), op.getSrc(),
+                            asTyped(b, knownOffset, source.getOffset()), sizes,
+                            strides)
+                            .getResult());
+  op.erase();
+}
+
 namespace {
 
 struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
   void runOnOperation() final {
     ModuleOp module = getOperation();
     module.walk(giveOwnDestinations);
+    module.walk(yieldOwnBuffers);
     module.walk(carryInPlace);
     traceSizes(module);
 
     bufferization::OneShotBufferizationOptions options;
     options.opFilter.denyDialect<func::FuncDialect>();
+    // A product must find its fill in its own buffer. Any copy that a later use
+    // calls for then falls to that use.
+    options.analysisHeuristic =
+        bufferization::OneShotBufferizationOptions::AnalysisHeuristic::TopDown;
     options.unknownTypeConverterFn = [](TensorType type, Attribute, auto &) {
       return bufferization::getMemRefTypeWithStaticIdentityLayout(type);
     };
@@ -111,6 +173,7 @@ struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
         linalg::CopyOp::create(b, copy.getSource(), copy.getTarget());
       copy.erase();
     });
+    module.walk(spellOutStrides);
   }
 };
 

@@ -2,6 +2,8 @@ refops_library(Transforms
   SOURCES
     BindBuffers.cpp
     Bufferize.cpp
+    Checks/Checker.cpp
+    Checks/Operands.cpp
     CheckSizes.cpp
     Entry.cpp
     ExpandMath.cpp
@@ -21,6 +23,7 @@ refops_library(Transforms
     PackConstants.cpp
     PlanWorkspace.cpp
     PrepareProducts.cpp
+    PreventTraps.cpp
     ReportChecks.cpp
     SelectEntry.cpp
     ShareThreads.cpp

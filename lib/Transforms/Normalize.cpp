@@ -7,6 +7,7 @@
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -72,6 +73,26 @@ static LogicalResult bitcastElements(tensor::BitcastOp op,
   return success();
 }
 
+/// LLVM's dialect has no counterpart that upstream converts to.
+static LogicalResult compareWithInfinity(math::IsInfOp op,
+                                         PatternRewriter &rewriter) {
+  Type type = op.getOperand().getType();
+  if (isa<TensorType>(type))
+    return rewriter.notifyMatchFailure(op, "becomes a linalg.generic first");
+  OpsBuilder b = builderAt(op, rewriter);
+  Value size = math::AbsFOp::create(b, op.getOperand());
+  rewriter.replaceOpWithNewOp<arith::CmpFOp>(
+      op, arith::CmpFPredicate::OEQ, size, floatConstant(b, type, HUGE_VAL));
+  return success();
+}
+
+/// Upstream's expansion has the two bounds the wrong way round.
+static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
+  OpsBuilder b = builderAt(op, rewriter);
+  rewriter.replaceOp(op, clamp(b, op.getValue(), op.getMin(), op.getMax()));
+  return success();
+}
+
 template <typename Op>
 static LogicalResult toDestinationStyle(Op op, PatternRewriter &rewriter) {
   return linalg::rewriteInDestinationPassingStyle(rewriter, op);
@@ -107,6 +128,8 @@ struct Normalize : ref::impl::NormalizePassBase<Normalize> {
         .add(splitReshape)
         .add(splatToFill)
         .add(bitcastElements)
+        .add(compareWithInfinity)
+        .add(expandClamp)
         .add(toDestinationStyle<tensor::GenerateOp>)
         .add<Generalize>(&getContext());
     linalg::populateDecomposePadPatterns(patterns);

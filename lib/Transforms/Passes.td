@@ -37,6 +37,10 @@ def NormalizePass : RefPass<"ref-normalize"> {
   let summary = "Express upstream tensor computations as linalg.generic";
 }
 
+def PreventTrapsPass : RefPass<"ref-prevent-traps"> {
+  let summary = "Keep computed indices within their axes, and divisors from 0";
+}
+
 def PrepareProductsPass : RefPass<"ref-prepare-products"> {
   let summary = "Give each product the operands that its instruction wants";
 }

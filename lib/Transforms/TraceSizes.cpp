@@ -46,6 +46,21 @@ static LogicalResult askReinterpretCast(memref::DimOp dim,
   return success();
 }
 
+template <typename DimOp, typename CollapseOp>
+static LogicalResult askCollapsedAxes(DimOp dim, PatternRewriter &rewriter) {
+  auto collapse = dim.getSource().template getDefiningOp<CollapseOp>();
+  if (!collapse || !dim.getConstantIndex())
+    return rewriter.notifyMatchFailure(dim, "not a known axis of a collapse");
+  Location loc = dim.getLoc();
+  Value size = arith::ConstantIndexOp::create(rewriter, loc, 1);
+  auto groups = collapse.getReassociationIndices();
+  for (int64_t axis : groups[*dim.getConstantIndex()])
+    size = rewriter.createOrFold<arith::MulIOp>(
+        loc, size, rewriter.createOrFold<DimOp>(loc, collapse.getSrc(), axis));
+  rewriter.replaceOp(dim, size);
+  return success();
+}
+
 void ref::traceSizes(Operation *root) {
   MLIRContext *context = root->getContext();
   RewritePatternSet patterns(context);
@@ -53,6 +68,8 @@ void ref::traceSizes(Operation *root) {
   patterns.add(askEarlierValue<tensor::DimOp>, /*benefit=*/2);
   patterns.add(askEarlierValue<memref::DimOp>, /*benefit=*/2);
   patterns.add(askReinterpretCast);
+  patterns.add(askCollapsedAxes<tensor::DimOp, tensor::CollapseShapeOp>);
+  patterns.add(askCollapsedAxes<memref::DimOp, memref::CollapseShapeOp>);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   bufferization::ToTensorOp::getCanonicalizationPatterns(patterns, context);
   (void)applyPatternsGreedily(root, std::move(patterns),

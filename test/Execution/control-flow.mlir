@@ -49,3 +49,23 @@ func.func @swap(%steps: index, %a0: !h, %b0: !h) -> (!h, !h) {
   }
   return %r#0, %r#1 : !h, !h
 }
+
+// A product may become the same result as a read-only argument.
+// RUN: %each_way ref-runner %s --entry square_or_not --input i1=1 --input 1x1xf32=3 --expect 1x1xf32=9 --expect 1x1xf32=81
+// RUN: %each_way ref-runner %s --entry square_or_not --input i1=0 --input 1x1xf32=3 --expect 1x1xf32=3 --expect 1x1xf32=3
+!one = tensor<1x1xf32>
+func.func @square_or_not(%c: i1, %x: !one) -> (!one, !one) {
+  %square = ref.batch_matmul %x, %x : (!one, !one) -> !one
+  %chosen = scf.if %c -> !one {
+    scf.yield %square : !one
+  } else {
+    scf.yield %x : !one
+  }
+  %computed = scf.if %c -> !one {
+    %fourth = ref.batch_matmul %chosen, %chosen : (!one, !one) -> !one
+    scf.yield %fourth : !one
+  } else {
+    scf.yield %x : !one
+  }
+  return %chosen, %computed : !one, !one
+}

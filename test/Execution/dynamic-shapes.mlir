@@ -30,3 +30,12 @@ func.func @static_result(%p: tensor<?xi1>, %q: tensor<?xi1>) -> tensor<3xi1> {
   %r = ref.logical_binary xor %p, %q : (tensor<?xi1>, tensor<?xi1>) -> tensor<3xi1>
   return %r : tensor<3xi1>
 }
+
+// RUN: %each_way ref-runner %s --no-specialize --entry reshaped --input 1x2xf32=3,4 --expect 2xf32=-3,-4
+func.func @reshaped(%x: tensor<?x?xf32>) -> tensor<?xf32> {
+  %fixed = tensor.cast %x : tensor<?x?xf32> to tensor<?x2xf32>
+  %negated = arith.negf %fixed : tensor<?x2xf32>
+  %loose = tensor.cast %negated : tensor<?x2xf32> to tensor<?x?xf32>
+  %flat = tensor.collapse_shape %loose [[0, 1]] : tensor<?x?xf32> into tensor<?xf32>
+  return %flat : tensor<?xf32>
+}

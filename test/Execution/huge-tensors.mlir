@@ -11,11 +11,10 @@
 
 // CHECK: tall: 0 21
 // CHECK: tall_any: 0 21
-func.func @tall(%x: tensor<?x1024x!q>) -> tensor<?x1xi32> {
-  %bits = arith.constant dense<3> : tensor<1024x1xi8>
-  %w = quant.scast %bits : tensor<1024x1xi8> to tensor<1024x1x!q>
-  %y = ref.fully_connected %x, %w : (tensor<?x1024x!q>, tensor<1024x1x!q>) -> tensor<?x1xi32>
-  return %y : tensor<?x1xi32>
+func.func @tall(%x: tensor<?x1024xf32>) -> tensor<?x1xf32> {
+  %w = arith.constant dense<3.0> : tensor<1024x1xf32>
+  %y = ref.fully_connected %x, %w : (tensor<?x1024xf32>, tensor<1024x1xf32>) -> tensor<?x1xf32>
+  return %y : tensor<?x1xf32>
 }
 
 // CHECK: outer_product: 0 35

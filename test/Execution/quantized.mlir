@@ -69,3 +69,15 @@ func.func @casts(%real: tensor<6xf32>) -> tensor<6xf32> {
   %back = quant.dcast %q : tensor<6x!x> to tensor<6xf32>
   return %back : tensor<6xf32>
 }
+
+// Sums of 2 and -2 must not carry the largest biases round to the other end.
+// RUN: %each_way ref-runner %s --entry largest_bias --input 1x1xi8=2 --input 1x2xi8=1,-1 \
+// RUN:   --input 2xi64=9223372036854775807,-9223372036854775808 --expect 1x2xi8=127,-128 --expect 1x2xi8=127,-128
+!unit = !quant.uniform<i8:f32, 1.0>
+func.func @largest_bias(%x: tensor<1x1x!unit>, %w: tensor<1x2x!unit>, %given: tensor<2xi64>)
+    -> (tensor<1x2x!unit>, tensor<1x2x!unit>) {
+  %fixed = arith.constant dense<[9223372036854775807, -9223372036854775808]> : tensor<2xi64>
+  %0 = ref.fully_connected %x, %w, %given : (tensor<1x1x!unit>, tensor<1x2x!unit>, tensor<2xi64>) -> tensor<1x2x!unit>
+  %1 = ref.fully_connected %x, %w, %fixed : (tensor<1x1x!unit>, tensor<1x2x!unit>, tensor<2xi64>) -> tensor<1x2x!unit>
+  return %0, %1 : tensor<1x2x!unit>, tensor<1x2x!unit>
+}

@@ -91,3 +91,17 @@ func.func private @round_trip(%real: f32) -> f32 {
   %back = quant.dcast %q : !q to f32
   return %back : f32
 }
+
+// RUN: %each_way ref-runner %s --entry largest_index --input 3xi64=4,9,-20 --input i64=0 --expect i64=9
+func.func @largest_index(%x: tensor<3xindex>, %start: tensor<index>) -> tensor<index> {
+  %r = linalg.reduce { arith.maxsi } ins(%x : tensor<3xindex>) outs(%start : tensor<index>) dimensions = [0]
+  return %r : tensor<index>
+}
+
+// RUN: %each_way ref-runner %s --entry infinities --input 4xf32=-inf,nan,0.5,7 --input 4xf32=0 --input 4xf32=1 \
+// RUN:   --expect 4xi1=1,0,0,0 --expect 4xf32=0,nan,0.5,1
+func.func @infinities(%x: tensor<4xf32>, %low: tensor<4xf32>, %high: tensor<4xf32>) -> (tensor<4xi1>, tensor<4xf32>) {
+  %infinite = math.isinf %x : tensor<4xf32>
+  %clamped = math.clampf %x to [%low, %high] : tensor<4xf32>
+  return %infinite, %clamped : tensor<4xi1>, tensor<4xf32>
+}

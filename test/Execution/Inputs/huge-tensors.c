@@ -16,15 +16,15 @@
 #define COLUMNS 1024
 #define CHUNK ((size_t)1 << 20)
 
-/* ROWS x COLUMNS bytes in next to no memory: the first 2^31 are one chunk over
- * and over, and only the last three rows have pages of their own. */
-static int8_t *mapHuge(void) {
+/* ROWS x COLUMNS elements in next to no memory: the first 2^31 are one chunk
+ * over and over, and only the last three rows have pages of their own. */
+static void *mapHuge(size_t width) {
   int access = PROT_READ | PROT_WRITE, file = memfd_create("chunk", 0);
-  int8_t *bytes = mmap(NULL, ROWS * COLUMNS, access,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  char *bytes = mmap(NULL, ROWS * COLUMNS * width, access,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (bytes == MAP_FAILED || ftruncate(file, CHUNK) != 0)
     abort();
-  for (size_t at = 0; at < (size_t)1 << 31; at += CHUNK)
+  for (size_t at = 0; at < width << 31; at += CHUNK)
     if (mmap(bytes + at, CHUNK, access, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
              file, 0) == MAP_FAILED)
       abort();
@@ -39,17 +39,19 @@ static void *workspace(size_t size) {
 }
 
 int main(void) {
-  static int32_t sums[ROWS], sumsAgain[ROWS];
+  static float sums[ROWS], sumsAgain[ROWS];
   static int8_t column[ROWS], row[COLUMNS];
-  int8_t *huge = mapHuge(), *last = huge + ROWS * COLUMNS - 1;
+  float *floats = mapHuge(sizeof(float));
+  int8_t *huge = mapHuge(1), *last = huge + ROWS * COLUMNS - 1;
 
-  *last = 7;
-  int status = tall(huge, sums, workspace(tall_workspace_size()));
-  printf("tall: %d %d\n", sums[ROWS - 2], sums[ROWS - 1]);
+  floats[ROWS * COLUMNS - 1] = 7;
+  int status = tall(floats, sums, workspace(tall_workspace_size()));
+  printf("tall: %g %g\n", sums[ROWS - 2], sums[ROWS - 1]);
   tall_any_sizes sizes = {.input0_dim0 = ROWS};
   status |= tall_any_plan(&sizes);
-  status |= tall_any(&sizes, huge, sumsAgain, workspace(sizes.workspace_size));
-  printf("tall_any: %d %d\n", sumsAgain[ROWS - 2], sumsAgain[ROWS - 1]);
+  status |=
+      tall_any(&sizes, floats, sumsAgain, workspace(sizes.workspace_size));
+  printf("tall_any: %g %g\n", sumsAgain[ROWS - 2], sumsAgain[ROWS - 1]);
 
   column[ROWS - 1] = 7;
   row[COLUMNS - 1] = 5;

@@ -1,0 +1,26 @@
+// Where upstream leaves the outcome undefined, compiled code stays within its
+// buffers and ends no process, and the reference reports the place.
+
+// RUN: ref-runner %s --entry gather --input 4xi32=1,3,2000000000,-1 --expect 4xf32=20,30,30,30
+// RUN: not ref-runner %s --entry gather --input 4xi32=1,3,0,0 --check 2>&1 | FileCheck %s --check-prefix=INDEX
+// INDEX: 'tensor.extract' op {{.*}} from 3 {{.*}} on an axis of size 3
+func.func @gather(%ids: tensor<4xi32>) -> tensor<4xf32> {
+  %table = arith.constant dense<[10., 20., 30.]> : tensor<3xf32>
+  %r = tensor.generate {
+  ^bb0(%i: index):
+    %id = tensor.extract %ids[%i] : tensor<4xi32>
+    %row = arith.index_cast %id : i32 to index
+    %value = tensor.extract %table[%row] : tensor<3xf32>
+    tensor.yield %value : f32
+  } : tensor<4xf32>
+  return %r : tensor<4xf32>
+}
+
+// RUN: ref-runner %s --entry divide --no-specialize --input 3xi32=7,7,-2147483648 --input 3xi32=2,0,-1 \
+// RUN:   --expect 3xi32=3,7,-2147483648
+// RUN: not ref-runner %s --entry divide --input 1xi32=7 --input 1xi32=0 --check 2>&1 | FileCheck %s --check-prefix=ZERO
+// ZERO: 'arith.divsi' op divides by zero
+func.func @divide(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
+  %q = arith.divsi %a, %b : tensor<?xi32>
+  return %q : tensor<?xi32>
+}
