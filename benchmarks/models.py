@@ -123,17 +123,18 @@ def measure(case: Case, rival: Case,
     inputs = make_inputs(case, entry, options.dynamic_size)
     results = make_results(case.model, entry, inputs)
     ours = Compiled(case.model, inputs, results)
-    peer, empty = open_peer(rival.model, inputs)
+    its_inputs = inputs if rival is case else make_inputs(
+        rival, default_entry(rival.model), options.dynamic_size)
+    if [its.shape for its in its_inputs] != [our.shape for our in inputs]:
+        raise Failure(f"{rival.model} has inputs of other shapes")
+    peer, empty = open_peer(rival.model, its_inputs)
     race = Race(ours.repeat, in_a_loop(peer.call), in_a_loop(empty.call),
                 options)
     # After the race, so as to check the very calls that were timed.
     check("RefOps", results, case.arrays("out") or peer.results(),
           case.tolerance(), options.tolerance)
-    if rival is case and (expected := case.arrays("out")):
-        check(peer.name, peer.results(), expected, case.tolerance(),
-              options.tolerance)
-    else:
-        check(peer.name, peer.results(), results, {}, options.tolerance)
+    check(peer.name, peer.results(), rival.arrays("out") or results,
+          rival.tolerance(), options.tolerance)
     return race, peer.name, ours.compile_seconds
 
 
