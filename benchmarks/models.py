@@ -10,6 +10,7 @@ import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -190,6 +191,8 @@ def main() -> int:
                   f"{race.ratio:.2f}", f"{seconds:.2f}")
     if ratios:
         print(f"\n- Over the peer: {summary(ratios)}.")
+        # One tiny model can move the mean a long way.
+        print(f"- The median ratio is {median(ratios.values()):.2f}x.")
     for name in ratios.keys() & rivals.keys():
         print(f"- For {name}, the peer runs {rivals[name]}.")
     return len(ratios) < len(names)

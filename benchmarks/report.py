@@ -81,8 +81,8 @@ def headlines() -> str:
                               figures):
             rows.append(f"| {title} | {peers} | {found[1]} | {found[2]} |\n")
             machines.update(re.findall(r"` on (.*):\n", figures))
-            notes += [f"\nIn {title}, {note}\n" for note
-                      in re.findall(r"\n- (?:† )?(oneDNN.*)", figures)]
+            notes += [f"\nIn {title}, {note[0].lower()}{note[1:]}\n" for note
+                      in re.findall(r"\n- (?!Over|For)(?:† )?(.*)", figures)]
     if not rows:
         return ""
     return (f"On {' and on '.join(sorted(machines))}:\n\n"
