@@ -7,6 +7,7 @@ add_subdirectory(CAPI)
 add_subdirectory(Compatibility)
 add_subdirectory(Differential)
 add_subdirectory(Engine)
+add_subdirectory(Import)
 add_subdirectory(Reference)
 add_subdirectory(Tensor)
 

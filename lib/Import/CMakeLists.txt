@@ -17,8 +17,9 @@ refops_library(Import
   SOURCES Format.cpp Import.cpp Refusal.cpp
     Builders/Broadcast.cpp Builders/Elementwise.cpp Builders/Finish.cpp
     Builders/GraphBuilder.cpp Builders/Known.cpp Builders/Normalization.cpp
-    Builders/Products.cpp Builders/Quantization.cpp Builders/Reductions.cpp
-    Builders/Scalars.cpp Builders/Shapes.cpp Builders/Slices.cpp
+    Builders/Products.cpp Builders/Quantization.cpp Builders/Range.cpp
+    Builders/Reductions.cpp Builders/Scalars.cpp Builders/Shapes.cpp
+    Builders/Slices.cpp
     Onnx/MathOps.cpp Onnx/Model.cpp Onnx/Node.cpp Onnx/QuantizedOps.cpp
     Onnx/ShapeOps.cpp Onnx/Tensors.cpp
     TFLite/MathOps.cpp TFLite/Model.cpp TFLite/ShapeOps.cpp TFLite/Tensors.cpp

@@ -25,7 +25,8 @@ ref::importModel(StringRef bytes, StringRef path, MLIRContext *context) {
       importOnnx(bytes, path, *module);
     else
       importTFLite(bytes, *module);
-    requireValid(*module);
+    std::string fault = faultOf(*module);
+    require(fault.empty(), "the imported program is not valid: {0}", fault);
   } catch (const Refusal &refusal) {
     return llvm::createFileError(refops::printable(path),
                                  llvm::createStringError(refusal.reason));

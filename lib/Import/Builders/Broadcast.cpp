@@ -31,11 +31,6 @@ static Indexed stretch(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
   return {x, AffineMap::get(shape.size(), 0, indices, b.getContext())};
 }
 
-static bool isShort(RankedTensorType type) {
-  return type.getRank() <= 1 && type.hasStaticShape() &&
-         type.getNumElements() <= kMaxKnownElements;
-}
-
 static Value mapKnown(GraphBuilder &b, ArrayRef<Value> operands,
                       RankedTensorType type, ArrayRef<Size> shape,
                       BodyFn body) {
@@ -96,38 +91,6 @@ Value expand(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
                     mapOver(b, to, storage, elementOf(storage),
                             [](ValueRange in) { return in[0]; }),
                     x);
-}
-
-Value range(GraphBuilder &b, Value start, Value limit, Value step) {
-  requireSameElements({start, limit, step});
-  Type element = elementOf(start);
-  Size first = sizesOf(b, reshape(b, start, {}), "start")[0];
-  Size last = sizesOf(b, reshape(b, limit, {}), "limit")[0];
-  int64_t stride = integerOf(step, "step");
-  require(stride != 0 && llvm::isInt<32>(stride), "its step cannot be {0}",
-          stride);
-  Size distance = stride > 0 ? b.compute<arith::SubIOp>(last, first)
-                             : b.compute<arith::SubIOp>(first, last);
-  Size count = b.compute<arith::CeilDivUIOp>(
-      b.compute<arith::MaxSIOp>(distance, b.size(0)), b.size(std::abs(stride)));
-  auto at = [&](Size index) {
-    return b.compute<arith::AddIOp>(
-        first, b.compute<arith::MulIOp>(index, b.size(stride)));
-  };
-
-  RankedTensorType type = tensorType(count, element);
-  if (isShort(type))
-    return vectorOfSizes(
-        b,
-        llvm::map_to_vector(llvm::seq(type.getNumElements()),
-                            [&](int64_t index) { return at(b.size(index)); }),
-        element);
-  Value result =
-      mapElements(b, count, storageType(element), {}, [&](ValueRange) {
-        Value index = linalg::IndexOp::create(b, 0);
-        return convertElements(b, b.valueOf(at(index)), storageType(element));
-      });
-  return b.retype(b.shaped(result, count), element);
 }
 
 } // namespace mlir::ref::importer

@@ -14,9 +14,6 @@ Value mapBroadcast(GraphBuilder &b, ArrayRef<Value> operands, Type element,
 /// Broadcasts `x` against a shape from the model.
 Value expand(GraphBuilder &b, Value x, ArrayRef<Size> shape);
 
-/// The integers from `start` towards `limit`. Each is a tensor of one element.
-Value range(GraphBuilder &b, Value start, Value limit, Value step);
-
 } // namespace mlir::ref::importer
 
 #endif // REFOPS_LIB_IMPORT_BUILDERS_BROADCAST_H

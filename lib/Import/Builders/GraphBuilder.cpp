@@ -96,8 +96,10 @@ Shape GraphBuilder::shapeOf(Value tensor) {
 }
 
 Value GraphBuilder::shaped(Value tensor, ArrayRef<Size> shape) {
-  if (!tensorType(shape, elementOf(tensor)).hasStaticShape())
-    shapes[tensor] = Shape(shape);
+  if (tensorType(shape, elementOf(tensor)).hasStaticShape())
+    return tensor;
+  shapes[tensor] = Shape(shape);
+  extents.insert_range(shape);
   return tensor;
 }
 
@@ -123,14 +125,21 @@ Value GraphBuilder::valueOf(Size size) {
   return getValueOrCreateConstantIndexOp(*this, getLoc(), size);
 }
 
+Value GraphBuilder::compare(Predicate predicate, Size x, Size y) {
+  if (isZeroInteger(y) && extents.contains(x) &&
+      (predicate == Predicate::slt || predicate == Predicate::sge))
+    x = y;
+  Value first = valueOf(x);
+  return createOrFold<arith::CmpIOp>(predicate, first, valueOf(y));
+}
+
 Size GraphBuilder::choose(Predicate predicate, Size x, Size y, Size ifTrue,
                           Size ifFalse) {
   if (ifTrue == ifFalse)
     return ifTrue;
-  Values in = llvm::map_to_vector<2>(ArrayRef({x, y, ifTrue, ifFalse}),
-                                     [&](Size size) { return valueOf(size); });
-  Value holds = createOrFold<arith::CmpIOp>(predicate, in[0], in[1]);
-  return getAsOpFoldResult(createOrFold<arith::SelectOp>(holds, in[2], in[3]));
+  Value holds = compare(predicate, x, y), first = valueOf(ifTrue);
+  return getAsOpFoldResult(
+      createOrFold<arith::SelectOp>(holds, first, valueOf(ifFalse)));
 }
 
 void GraphBuilder::check(Predicate predicate, Size x, Size y,
@@ -141,8 +150,7 @@ void GraphBuilder::check(Predicate predicate, Size x, Size y,
     return require(arith::applyCmpPredicate(predicate, APInt(64, *knownX),
                                             APInt(64, *knownY)),
                    "{0}", fillCheckMessage(complaint.str(), *knownX, *knownY));
-  Value first = valueOf(x);
-  Value holds = createOrFold<arith::CmpIOp>(predicate, first, valueOf(y));
+  Value holds = compare(predicate, x, y);
   if (!isOneInteger(holds))
     cf::AssertOp::create(*this, holds, complaint.str());
 }

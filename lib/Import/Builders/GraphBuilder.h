@@ -88,6 +88,9 @@ public:
   }
   /// `x predicate y ? ifTrue : ifFalse`
   Size choose(Predicate predicate, Size x, Size y, Size ifTrue, Size ifFalse);
+  Size atLeastZero(Size x) {
+    return choose(Predicate::slt, x, size(0), size(0), x);
+  }
   Size product(ArrayRef<Size> sizes);
   /// The size that gives `part` as many elements as `whole`.
   Size quotient(ArrayRef<Size> whole, ArrayRef<Size> part);
@@ -102,9 +105,13 @@ public:
 private:
   template <typename Rule>
   auto applyRule(Rule rule);
+  /// `x predicate y`, as an i1.
+  Value compare(Predicate predicate, Size x, Size y);
 
   func::FuncOp entry;
   DenseMap<Value, Shape> shapes;
+  /// The sizes in `shapes`, none of which is negative.
+  DenseSet<Size> extents;
   DenseSet<Value> shared;
 };
 

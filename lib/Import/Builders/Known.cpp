@@ -101,11 +101,15 @@ std::optional<double> singleReal(Value tensor) {
   return realsOf(tensor, "value")[0];
 }
 
+bool isShort(RankedTensorType type) {
+  return type.getRank() <= 1 && type.hasStaticShape() &&
+         type.getNumElements() <= kMaxKnownElements;
+}
+
 bool isKnown(Value tensor) {
   return isa_and_present<arith::ConstantOp, tensor::FromElementsOp>(
              withoutCasts(tensor).getDefiningOp()) &&
-         rankOf(tensor) <= 1 &&
-         typeOf(tensor).getNumElements() <= kMaxKnownElements;
+         isShort(typeOf(tensor));
 }
 
 Values elementsOf(GraphBuilder &b, Value known) {

@@ -34,7 +34,10 @@ SmallVector<double> realsOf(Value tensor, StringRef role);
 /// The value of a float constant that has one element.
 std::optional<double> singleReal(Value tensor);
 
-/// Whether it is a scalar or short vector that elementsOf can take apart.
+/// A scalar, or a vector of kMaxKnownElements at most.
+bool isShort(RankedTensorType type);
+
+/// Whether it is short, and elementsOf can take it apart.
 bool isKnown(Value tensor);
 Values elementsOf(GraphBuilder &b, Value known);
 Value fromElements(GraphBuilder &b, ArrayRef<Size> shape, Type element,

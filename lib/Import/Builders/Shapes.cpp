@@ -96,8 +96,8 @@ Value reshapeInferring(GraphBuilder &b, Value x, Shape shape) {
   llvm::erase(others, open);
   require(others.size() + 1 >= shape.size(), "only one size may be -1");
   for (Size size : others)
-    if (!llvm::is_contained(from, size))
-      b.check(Predicate::sge, size, b.size(0), "size {0} is negative");
+
+    b.check(Predicate::sge, size, b.size(0), "size {0} is negative");
   if (others.size() < shape.size())
     llvm::replace(shape, open, b.quotient(from, others));
   return reshape(b, x, shape);
@@ -227,8 +227,7 @@ Value concat(GraphBuilder &b, ArrayRef<Value> inputs, int64_t axis) {
   RankedTensorType type = tensorType(shape, storageType(elementOf(first)));
 
   Values parts;
-  if (llvm::all_of(inputs, isKnown) &&
-      type.getNumElements() <= kMaxKnownElements) {
+  if (llvm::all_of(inputs, isKnown) && isShort(type)) {
     for (Value input : inputs)
       parts.append(elementsOf(b, input));
     return withTypeOf(b, fromElements(b, shape, type.getElementType(), parts),

@@ -37,15 +37,15 @@ Span spanBetween(GraphBuilder &b, Size size, Size start, Size end,
       return most;
     if (known == 0 && step > 0)
       return index;
+    index = wrapped(b, index, size);
     return b.compute<arith::MinSIOp>(
-        b.compute<arith::MaxSIOp>(wrapped(b, index, size), least), most);
+        b.choose(Predicate::slt, index, b.size(0), least, index), most);
   };
   Size first = inside(start), last = inside(end);
   Size distance = step > 0 ? b.compute<arith::SubIOp>(last, first)
                            : b.compute<arith::SubIOp>(first, last);
-  if (distance != size)
-    distance = b.compute<arith::MaxSIOp>(distance, b.size(0));
-  Size count = b.compute<arith::CeilDivUIOp>(distance, b.size(std::abs(step)));
+  Size count = b.compute<arith::CeilDivUIOp>(b.atLeastZero(distance),
+                                             b.size(std::abs(step)));
   return {first, count, isOneInteger(count) ? 1 : step};
 }
 

@@ -40,6 +40,12 @@ static Values activation(const Node &n, Unary kind, double alpha,
   return {unary(n.b, kind, n.input(0), n.real("alpha", alpha), beta)};
 }
 
+static Values importSelu(const Node &n) {
+  bool isEarly = n.opset < 6;
+  return activation(n, Unary::Elu, isEarly ? 1.6732 : 1.67326324,
+                    n.real("gamma", isEarly ? 1.0507 : 1.05070099));
+}
+
 static Values importGelu(const Node &n) {
   StringRef form = n.text("approximate", "none");
   require(form == "none" || form == "tanh", "there is no approximation {0}",
@@ -214,11 +220,7 @@ constexpr OnnxOp kOps[] = {
        return {clip(n.b, n.input(0), 0, HUGE_VAL)};
      }},
     {"Round", importUnary<Unary::Round>},
-    {"Selu",
-     [](const Node &n) {
-       return activation(n, Unary::Elu, 1.67326324,
-                         n.real("gamma", 1.05070099));
-     }},
+    {"Selu", importSelu},
     {"Sigmoid", importUnary<Unary::Logistic>},
     {"Sin", importUnary<Unary::Sin>},
     {"Softmax", importSoftmax<softmax>},

@@ -12,7 +12,7 @@
 
 namespace mlir::ref::importer {
 
-constexpr int64_t kFirstOpset = 6, kLastOpset = 23;
+constexpr int64_t kFirstOpset = 1, kLastOpset = 23;
 
 static bool isStandard(StringRef domain) {
   return domain.empty() || domain == "ai.onnx";

@@ -2,6 +2,7 @@
 
 #include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Known.h"
+#include "Import/Builders/Range.h"
 #include "Import/Builders/Reductions.h"
 #include "Import/Builders/Shapes.h"
 #include "Import/Builders/Slices.h"

@@ -10,7 +10,7 @@ import harness
 
 OPS = harness.documented_ops(1)
 # The suite's bfloat16 tensors are saved as uint16, with truncated values.
-LEFT_OUT = re.compile("training|dropout.*mask|STRING|BFLOAT16|sequence|identity_opt|range_float")
+LEFT_OUT = re.compile("training|dropout.*mask|STRING|BFLOAT16|sequence|identity_opt")
 
 # The inputs that give shapes, axes or modes, which RefOps wants constant.
 CONSTANT_INPUTS = {

@@ -1,0 +1,43 @@
+#include "Import/Builders/Range.h"
+
+#include "Import/Builders/Elementwise.h"
+#include "Import/Builders/Known.h"
+#include "Import/Builders/Shapes.h"
+
+namespace mlir::ref::importer {
+
+/// 0, 1, 2 and so on, as i64.
+static Value counting(GraphBuilder &b, Size count) {
+  Type i64 = b.getI64Type();
+  if (RankedTensorType type = tensorType(count, i64); isShort(type)) {
+    auto numbers = llvm::to_vector(llvm::seq(type.getNumElements()));
+    return vectorOfSizes(b, getAsIndexOpFoldResult(b.getContext(), numbers),
+                         i64);
+  }
+  Value numbers = mapElements(b, count, i64, {}, [&](ValueRange) {
+    return convertElements(b, linalg::IndexOp::create(b, 0), i64);
+  });
+  return b.shaped(numbers, count);
+}
+
+Value range(GraphBuilder &b, Value start, Value limit, Value step) {
+  for (Value *bound : {&start, &limit, &step})
+    *bound = reshape(b, *bound, {});
+  requireSameElements({start, limit, step});
+  Type element = elementOf(start), f64 = b.getF64Type();
+  std::optional<double> stride = singleReal(convert(b, step, f64));
+  require(stride.value_or(0) != 0, "its step must be a constant other than 0");
+
+  // With whole steps of 1, the count may be the very `?` that the limit is.
+  Value count = binary(b, Binary::Sub, limit, start);
+  if (element.isFloat() || stride != 1)
+    count = unary(
+        b, Unary::Ceil,
+        binary(b, Binary::Div, convert(b, count, f64), convert(b, step, f64)));
+  Size size =
+      sizesOf(b, convert(b, count, b.getI64Type()), "start and limit")[0];
+  Value numbers = convert(b, counting(b, b.atLeastZero(size)), element);
+  return binary(b, Binary::Add, binary(b, Binary::Mul, numbers, step), start);
+}
+
+} // namespace mlir::ref::importer

@@ -1,0 +1,98 @@
+"""The forms that a TFLite or Circle file can take, and those that are refused."""
+import numpy as np
+
+import harness
+from harness import COMPILED, floats, integers
+from tflite_writer import Model, Tensor
+
+x, w = floats(2, 20), floats(5, 20)
+y = x @ w.T
+
+
+def dense(name, weights=w, **options):
+    model = Model(name)
+    model.FULLY_CONNECTED(model.input(x), weights, gives=Tensor(y, name="dense"),
+                          FullyConnected=options)
+    return model
+
+
+def as_circle(model):
+    path, data = model.path.with_suffix(".circle"), model.save().read_bytes()
+    path.write_bytes(data[:4] + b"CIR0" + data[8:])
+    return path
+
+
+harness.check(as_circle(dense("circle")), [x], [y], [COMPILED])
+harness.check(dense("misnamed").save().replace(harness.FOLDER / "model.onnx"), [x], [y], [COMPILED])
+
+m = dense("old_opcode")
+m.root["operator_codes"] = [{"deprecated_builtin_code": 9}]
+m.check()
+
+m = dense("data_after_the_flatbuffer")
+m.root["buffers"][1] = {"offset": 4097, "size": w.nbytes}
+m.refused("'dense'", "past the end of the file")
+m.path.write_bytes(m.path.read_bytes().ljust(4097, b"\0") + w.tobytes())
+harness.check(m.path, [x], [y], [COMPILED])
+
+m, second = dense("signatures"), Model("second")
+second.NEG(second.input(x), gives=-x)
+m.root["subgraphs"].append(second.graph)
+second.graph["operators"][0]["opcode_index"] = 1
+m.root["operator_codes"] += second.root["operator_codes"]
+m.root["signature_defs"] = [
+    {"signature_key": "serving_default"},
+    {"signature_key": "negate", "subgraph_index": 1, "inputs": [{"name": 'the "x"'}]}]
+m.check()
+harness.check(m.path, [x], [y], [COMPILED], flags=["--entry=serving_default"])
+harness.check(m.path, [x], [-x], [COMPILED], flags=["--entry=negate"])
+if 'the "x"' not in harness.run(m.path, [], ["--describe"]).stdout:
+    harness.faults.append("the signature does not name its input")
+
+m = Model("all_at_once")
+v = m.CONV_2D(m.input(x), w, gives=Tensor(x, name="stem"))
+v = m.CUSTOM(v, gives=Tensor(x, name="mine"))
+m.root["operator_codes"][-1]["custom_code"] = "MyOp"
+v = m.FULLY_CONNECTED(v, Tensor(w, sparsity={}), gives=Tensor(y, name="a"))
+v = m.FULLY_CONNECTED(v, Tensor(integers(5, 5), 1, type="INT4"), gives=Tensor(y, name="b"))
+m.FULLY_CONNECTED(v, w, gives=Tensor(y, name="c"), FullyConnected={"weights_format": 1})
+m.refused("5 layers", "CONV_2D 'stem'", "MyOp 'mine'", "'a': tensor 't4': sparse",
+          "'b': tensor 't6': element type INT4", "'c': shuffled")
+
+m = dense("own_op")
+m.root["operator_codes"] = [{"deprecated_builtin_code": -2}]
+for model, words in [(m, "INSTANCE_NORM 'dense'"),
+                     (dense("own_type", Tensor(w, type=-4)), "GGML_Q8_0"),
+                     (dense("own_layout", weights_format=127), "shuffled"),
+                     (dense("huffman", Tensor(w, encoding=1)), "compressed")]:
+    harness.check_refused(as_circle(model), [".circle", words])
+
+for name, weights, words in [
+    ("k_differs", w[:, :7], "K = 7"),
+    ("data_short", Tensor(w, shape=[5, 2**30]), "400 bytes of data"),
+    ("negative_size", Tensor(w, shape=[-5, 20]), "negative"),
+    ("no_data", Tensor(w, buffer=0), "no data"),
+    ("no_buffer", Tensor(w, buffer=9), "no buffer 9"),
+    ("variable", Tensor(w, is_variable=True), "variables"),
+    ("no_scale", integers(5, 20), "cannot take"),
+    ("negative_scale", Tensor(integers(5, 20), -1), "not positive"),
+    ("scale_count", Tensor(integers(5, 20), [1, 2]), "2 scales"),
+    ("blockwise", Tensor(w, quantization={"details_type": 2}), "blockwise"),
+]:
+    dense(name, weights).refused("'dense'", words)
+
+m = dense("no_tensor")
+m.graph["operators"][0]["inputs"][1] = 77
+m.refused("no tensor 77")
+
+m = Model("result_type")
+m.NEG(m.input(x), gives=x.astype(np.int32))
+m.refused("gives f32, but the file declares i32")
+
+for index in (5, -1):
+    m = Model(f"index_{index}")
+    m.GATHER(w, m.input([0, index], [0]), gives=Tensor(x, name="lookup"))
+    m.fails("lookup", f"index {index}")
+
+harness.check_cuts(dense("whole").save())
+harness.finish()

@@ -1,0 +1,98 @@
+"""Writes small TFLite models, as JSON for flatc."""
+import json
+import subprocess
+
+import numpy as np
+
+import harness
+
+SCHEMA = harness.ROOT / "lib/Import/TFLite/Schema.fbs"
+ops_written = set()
+
+
+class Tensor:
+    """A constant or an input with its values, or a result with those it must have."""
+
+    def __init__(self, values, scale=None, zero=0, axis=0, **fields):
+        self.values = np.asarray(values, np.int32 if isinstance(values, (int, list)) else None)
+        self.fields = {"shape": self.values.shape, "type": self.values.dtype.name.upper(), **fields}
+        if scale is not None:
+            scales = np.atleast_1d(np.float32(scale))
+            self.fields["quantization"] = {
+                "scale": scales.tolist(), "quantized_dimension": axis,
+                "zero_point": np.broadcast_to(zero, scales.shape).tolist()}
+
+
+def as_tensor(value):
+    return value if isinstance(value, Tensor) else Tensor(value)
+
+
+class Model:
+    """`m.ADD(x, y, gives=sum)` adds an op. Each result is an output of the model."""
+
+    def __init__(self, name):
+        self.path = harness.FOLDER / f"{name}.tflite"
+        self.graph = {"tensors": [], "inputs": [], "outputs": [], "operators": []}
+        self.root = {"version": 3, "operator_codes": [], "subgraphs": [self.graph], "buffers": [{}]}
+        self.indices, self.inputs, self.expected = {}, [], []
+        self.ways = [harness.REFERENCE, harness.COMPILED]
+
+    def add(self, tensor):
+        self.indices[tensor] = index = len(self.graph["tensors"])
+        self.graph["tensors"].append({"name": f"t{index}", **tensor.fields})
+        return index
+
+    def input(self, tensor, dynamic=()):
+        """`dynamic` lists the axes that are `?`."""
+        tensor = as_tensor(tensor)
+        self.graph["inputs"].append(self.add(tensor))
+        self.inputs.append(tensor.values)
+        if dynamic:
+            sizes = list(enumerate(tensor.values.shape))
+            self.graph["tensors"][-1].update(
+                shape=[1 if axis in dynamic else size for axis, size in sizes],
+                shape_signature=[-1 if axis in dynamic else size for axis, size in sizes])
+            self.ways = [harness.REFERENCE, harness.COMPILED, harness.DYNAMIC]
+        return tensor
+
+    def operand(self, value):
+        if value is None:
+            return -1
+        tensor = as_tensor(value)
+        if tensor not in self.indices:
+            self.add(tensor)
+            self.graph["tensors"][-1].setdefault("buffer", len(self.root["buffers"]))
+            self.root["buffers"].append({"data": list(tensor.values.tobytes())})
+        return self.indices[tensor]
+
+    def __getattr__(self, op):
+        def add(*operands, gives, **options):
+            """`gives` is a tuple for several results. An option is `Table=fields`."""
+            ops_written.add(op)
+            results = [as_tensor(one) for one in (gives if isinstance(gives, tuple) else [gives])]
+            layer = {"opcode_index": len(self.root["operator_codes"]),
+                     "inputs": [self.operand(value) for value in operands],
+                     "outputs": [self.add(result) for result in results]}
+            for table, fields in options.items():
+                layer.update(builtin_options_type=f"{table}Options", builtin_options=fields)
+            self.root["operator_codes"].append({"builtin_code": op})
+            self.graph["operators"].append(layer)
+            self.graph["outputs"] += layer["outputs"]
+            self.expected += [result.values for result in results]
+            return results[0]
+        return add
+
+    def save(self):
+        source = self.path.with_suffix(".json")
+        source.write_text(json.dumps(self.root))
+        subprocess.run(["flatc", "--binary", "-o", harness.FOLDER, SCHEMA, source], check=True)
+        return source.with_suffix(".bin").replace(self.path)
+
+    def check(self, **tolerances):
+        harness.check(self.save(), self.inputs, self.expected, self.ways, **tolerances)
+
+    def refused(self, *words):
+        harness.check_refused(self.save(), [self.path.name, *words])
+
+    def fails(self, *words):
+        harness.check_refused(self.save(), words, self.inputs, self.ways)
