@@ -99,7 +99,9 @@ Value GraphBuilder::shaped(Value tensor, ArrayRef<Size> shape) {
   if (tensorType(shape, elementOf(tensor)).hasStaticShape())
     return tensor;
   shapes[tensor] = Shape(shape);
-  extents.insert_range(shape);
+  for (Size size : shape)
+    if (auto extent = dyn_cast<Value>(size))
+      extents.insert(extent);
   return tensor;
 }
 
@@ -126,7 +128,7 @@ Value GraphBuilder::valueOf(Size size) {
 }
 
 Value GraphBuilder::compare(Predicate predicate, Size x, Size y) {
-  if (isZeroInteger(y) && extents.contains(x) &&
+  if (isZeroInteger(y) && extents.contains(dyn_cast<Value>(x)) &&
       (predicate == Predicate::slt || predicate == Predicate::sge))
     x = y;
   Value first = valueOf(x);

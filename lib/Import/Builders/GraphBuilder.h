@@ -110,8 +110,8 @@ private:
 
   func::FuncOp entry;
   DenseMap<Value, Shape> shapes;
-  /// The sizes in `shapes`, none of which is negative.
-  DenseSet<Size> extents;
+  /// The run-time sizes in `shapes`, none of which is negative.
+  DenseSet<Value> extents;
   DenseSet<Value> shared;
 };
 
