@@ -105,6 +105,15 @@ static Error compare(const Tensor &got, const Tensor &expected,
                value(first), expected.get(first));
 }
 
+static std::optional<size_t> firstOtherBits(const Tensor &a, const Tensor &b) {
+  size_t width = byteWidth(a.type());
+  for (size_t i = 0; i < a.elementCount(); ++i)
+    if (std::memcmp(a.data<char>() + i * width, b.data<char>() + i * width,
+                    width) != 0)
+      return i;
+  return std::nullopt;
+}
+
 static Expected<Results> compileAndRun(mlir::ModuleOp module,
                                        const Case &generated) {
   CompileOptions options;
@@ -134,10 +143,10 @@ static Expected<Results> compileAndRun(mlir::ModuleOp module,
         continue;
       }
       for (auto [number, a, b] : llvm::enumerate(*first, *results))
-        if (std::memcmp(a.data(), b.data(), a.byteSize()) != 0)
+        if (std::optional<size_t> i = firstOtherBits(a, b))
           return fault("result {0} has other bits in other memory or on other "
-                       "threads ({1} here)",
-                       number, threads);
+                       "threads ({1} here): element {2} is {3:e8} and {4:e8}",
+                       number, threads, *i, a.get(*i), b.get(*i));
     }
   }
   return std::move(*first);
