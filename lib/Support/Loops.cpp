@@ -145,7 +145,9 @@ std::optional<size_t> ref::chooseVectorGroup(LinalgOp op,
         parallel = index;
     } else if (reorderableCombiner(op)) {
       reduction = index;
-      if (llvm::any_of(op.getDpsInputOperands(), [&](OpOperand *input) {
+      // What a gather reads along the loop are its indices, not its elements.
+      if (!op.hasIndexSemantics() &&
+          llvm::any_of(op.getDpsInputOperands(), [&](OpOperand *input) {
             return runsAlongLastAxis(op, input, loop);
           }))
         denseReduction = index;

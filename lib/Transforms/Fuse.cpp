@@ -20,6 +20,7 @@ using namespace mlir::ref;
 
 /// Bounds the size of a kernel, and keeps fusing a long chain linear in time.
 constexpr size_t kMaxFusedOps = 96;
+constexpr int kMaxRounds = 8;
 
 static size_t bodySize(linalg::GenericOp op) {
   return op.getBody()->getOperations().size();
@@ -49,7 +50,8 @@ static bool isWorthFusing(OpOperand *use) {
          bodySize(producer) + bodySize(consumer) <= kMaxFusedOps;
 }
 
-static void fuseElementwise(ModuleOp module) {
+/// Whether anything changed.
+static bool fuseElementwise(ModuleOp module) {
   // Scheduled ops stay as they are: these patterns would, for one, fold splat
   // weights into a product's body.
   SmallVector<Operation *> candidates;
@@ -59,10 +61,15 @@ static void fuseElementwise(ModuleOp module) {
   });
   RewritePatternSet patterns(module.getContext());
   linalg::populateElementwiseOpsFusionPatterns(patterns, isWorthFusing);
-  (void)applyOpPatternsGreedily(
-      candidates, std::move(patterns),
-      GreedyRewriteConfig().setStrictness(
-          GreedyRewriteStrictness::ExistingAndNewOps));
+  bool changed = false;
+  (void)applyOpPatternsGreedily(candidates, std::move(patterns),
+                                GreedyRewriteConfig().setStrictness(
+                                    GreedyRewriteStrictness::ExistingAndNewOps),
+                                &changed);
+  // An op that was fused away still counts as a reader until erased.
+  (void)applyPatternsGreedily(module, {},
+                              GreedyRewriteConfig().enableFolding(false));
+  return changed;
 }
 
 /// The only reader of the sums, if it can run on a tile of them.
@@ -139,10 +146,9 @@ namespace {
 
 struct Fuse : ref::impl::FusePassBase<Fuse> {
   void runOnOperation() final {
-    fuseElementwise(getOperation());
-    // A producer that was fused away still counts as a reader until erased.
-    (void)applyPatternsGreedily(getOperation(), {},
-                                GreedyRewriteConfig().enableFolding(false));
+    for (int round = 0; round < kMaxRounds; ++round)
+      if (!fuseElementwise(getOperation()))
+        break;
     SmallVector<linalg::GenericOp> products;
     getOperation().walk([&](linalg::GenericOp op) {
       if (Schedule::of(op).dot && op.getNumResults() == 1)

@@ -178,15 +178,6 @@ Value Lanes::compute(OpResult result) {
 
   Values operands = llvm::map_to_vector(
       step->getOperands(), [&](Value operand) { return evaluate(operand); });
-  // An idle lane's divisor is 0, which traps.
-  if (extent.count &&
-      isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-          arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(step) &&
-      isa<VectorType>(operands[1].getType())) {
-    Value mask = laneMask(b, extent);
-    operands[1] = arith::SelectOp::create(
-        b, mask, operands[1], integerConstant(b, operands[1].getType(), 1));
-  }
   return cloneOn(b, step, operands)->getResult(result.getResultNumber());
 }
 
