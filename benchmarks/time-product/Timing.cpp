@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cmath>
 #include <numeric>
+#include <random>
 #include <thread>
 
 using namespace bench;
@@ -46,9 +47,15 @@ static double takeTurn(const Contender &contender, Turns turns) {
 std::vector<std::vector<double>>
 bench::timeInTurns(llvm::ArrayRef<Contender> contenders, Turns turns) {
   std::vector<std::vector<double>> times(contenders.size());
-  for (int round = 0; round < turns.rounds; ++round)
-    for (size_t i = 0; i < contenders.size(); ++i)
+  std::vector<size_t> order(contenders.size());
+  std::iota(order.begin(), order.end(), 0);
+  // A turn gains some percent from following one that read the same operands.
+  std::mt19937 random(std::random_device{}());
+  for (int round = 0; round < turns.rounds; ++round) {
+    std::shuffle(order.begin(), order.end(), random);
+    for (size_t i : order)
       times[i].push_back(takeTurn(contenders[i], turns));
+  }
   return times;
 }
 

@@ -34,9 +34,11 @@ static void forEachField(AnySchedule &schedule, Visitor visit) {
   visit("threads", schedule.threads, Limits{1, kMaxThreads});
   visit("parallel_work", schedule.parallelWork, Limits{0, kHuge});
   visit("dot", schedule.dot, Limits{});
-  visit("rows", schedule.rows, Limits{1, 32});
+  visit("rows", schedule.rows, Limits{1, kMaxRows});
   visit("columns", schedule.columns, Limits{1, 512});
   visit("lanes_along_k", schedule.lanesAlongK, Limits{});
+  visit("lanes_per_column", schedule.lanesPerColumn, Limits{1, 4});
+  visit("rows_per_vector", schedule.rowsPerVector, Limits{1, 16});
   visit("splits", schedule.splits, Limits{1, 16});
   visit("unroll", schedule.unroll, Limits{1, kMaxUnroll});
   visit("streams", schedule.streams, Limits{1, 16});
@@ -45,6 +47,7 @@ static void forEachField(AnySchedule &schedule, Visitor visit) {
   visit("block_rows", schedule.blockRows, Limits{0, kHuge});
   visit("block_columns", schedule.blockColumns, Limits{1, kMaxBlockColumns});
   visit("prefetch", schedule.prefetch, Limits{0, 1 << 20});
+  visit("prefetch_next", schedule.prefetchNext, Limits{});
 }
 
 // Each `read` leaves the field empty if the value is not a legal one.
@@ -97,8 +100,9 @@ static Attribute toAttribute(Builder &builder, Dot value) {
 }
 
 bool Schedule::hasProductFields() const {
-  return dot || rows || columns || lanesAlongK || splits || unroll || streams ||
-         pack || widenPacked || blockRows || blockColumns || prefetch;
+  return dot || rows || columns || lanesAlongK || lanesPerColumn ||
+         rowsPerVector || splits || unroll || streams || pack || widenPacked ||
+         blockRows || blockColumns || prefetch || prefetchNext;
 }
 
 Schedule Schedule::of(Operation *op) {

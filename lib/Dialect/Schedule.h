@@ -14,6 +14,7 @@ namespace mlir::ref {
 constexpr llvm::StringLiteral kScheduleAttr = "ref.schedule";
 
 constexpr int64_t kMaxThreads = 1024;
+constexpr int64_t kMaxRows = 32;
 constexpr int64_t kMaxUnroll = 16;
 constexpr int64_t kMaxBlockColumns = 1 << 20;
 
@@ -43,6 +44,8 @@ struct Schedule {
   std::optional<int64_t> rows;
   std::optional<int64_t> columns;
   std::optional<bool> lanesAlongK;
+  std::optional<int64_t> lanesPerColumn;
+  std::optional<int64_t> rowsPerVector;
   std::optional<int64_t> splits;
   std::optional<int64_t> unroll;
   std::optional<int64_t> streams;
@@ -51,8 +54,18 @@ struct Schedule {
   std::optional<int64_t> blockRows;
   std::optional<int64_t> blockColumns;
   std::optional<int64_t> prefetch;
+  std::optional<bool> prefetchNext;
 
   bool hasProductFields() const;
+
+  /// Where lanes run along N: the steps along K that one vector of the rhs
+  /// holds, and its columns.
+  int64_t stepsPerVector() const {
+    return stepsOf(*dot) * lanesPerColumn.value_or(1);
+  }
+  int64_t columnsPerVector() const {
+    return *lanes / lanesPerColumn.value_or(1);
+  }
 
   /// The fields written on a verified op; all empty if it has no schedule.
   static Schedule of(Operation *op);

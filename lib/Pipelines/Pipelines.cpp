@@ -62,8 +62,9 @@ static void addBufferStages(OpPassManager &pm,
 }
 
 static void addLLVMStages(OpPassManager &pm, const Target &target) {
-  pm.addPass(createExpandMathPass(
-      {target.convertsF16, target.roundsToEven, target.fusesMultiplyAdd}));
+  pm.addPass(
+      createExpandMathPass({target.convertsF16, target.narrowsBF16,
+                            target.roundsToEven, target.fusesMultiplyAdd}));
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createSCFToControlFlowPass());

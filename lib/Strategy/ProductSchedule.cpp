@@ -1,60 +1,33 @@
 // Schedules for products. Every register tile that fits is costed with a small
 // model of a core; the blocks then follow from the caches and the threads.
 
-#include "Strategy/Strategy.h"
-
-#include "Support/Constants.h"
+#include "Strategy/TileModel.h"
 
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::ref;
 
-// The core: what it does in a cycle, and how long a sum waits for the last.
-constexpr double kMultipliesPerCycle = 2;
-constexpr double kLoadsPerCycle = 2;
-constexpr double kVectorOpsPerCycle = 4;
-constexpr double kL2VectorsPerCycle = 0.875;
-constexpr double kLatency = 4;
-// Cycles to enter and leave a tile, and to finish and store one of its vectors.
-constexpr double kTileOverhead = 16;
-constexpr double kFinishVector = 1.5;
 /// How many multiply-adds the K loop should hold, to hide its own counting.
 constexpr int64_t kUnrolledMultiplies = 48;
+
+/// The hardware prefetches for a load only if it moves on by less than this.
+constexpr int64_t kLongestStride = 2048;
 
 constexpr int64_t kStreams = 2;
 constexpr int64_t kLeastStreamBytes = 8192;
 /// About what memory delivers while one request is under way.
 constexpr int64_t kPrefetchBytes = 2048;
 
-static int64_t ceilDiv(int64_t x, int64_t y) {
-  return llvm::divideCeilSigned(x, y);
-}
-
 static int64_t bytesOf(Type type) { return type.getIntOrFloatBitWidth() / 8; }
 
 namespace {
 
-/// A candidate register tile. It has `vectors` sums in each row.
-struct TileShape {
-  bool alongK = false, pack = false;
-  int64_t lanes = 0, rows = 0, vectors = 0, splits = 1;
-
-  int64_t columns() const { return alongK ? vectors : vectors * lanes; }
-};
-
-class ProductScheduler {
+class ProductScheduler : ProductModel {
 public:
   ProductScheduler(const Product &product, const Target &target)
-      : product(product), op(product.op), target(target),
-        schedule(Schedule::of(op)), n(sizeOf(product.n)), k(sizeOf(product.k)),
-        isConstant(ConstantBytes::of(product.rhs.operand->get()).has_value()) {
-    auto [batchGroups, rowLoops] = product.batchAndRows();
-    m = sizeOf(rowLoops);
-    hasStaticRows = ShapedType::isStatic(staticSizeOf(op, rowLoops));
-    for (const LoopGroup &group : batchGroups)
-      batch *= sizeOf(group);
-  }
+      : ProductModel(product, target), op(product.op),
+        schedule(Schedule::of(op)) {}
 
   LogicalResult run(int64_t threads) {
     if (failed(chooseDot()) || failed(chooseTile()))
@@ -67,11 +40,6 @@ public:
   }
 
 private:
-  int64_t sizeOf(ArrayRef<unsigned> loops) {
-    return static_cast<int64_t>(
-        std::clamp(assumedSizeOf(op, loops), 1.0, 0x1p40));
-  }
-
   InFlightDiagnostic refuse() {
     return emitError(op.getLoc(), "the schedule cannot be obeyed: ");
   }
@@ -97,7 +65,11 @@ private:
                       << "types " << target.cpu << " has \""
                       << llvm::join(llvm::map_range(usable, nameOf), "\", \"")
                       << "\"";
-    dot = *(schedule.dot = schedule.dot.value_or(usable.front()));
+    // One row cannot pay for packing floats, which a longer step would need.
+    bool staysInPlace = product.sum.getType().isFloat() && !isConstant &&
+                        !rhsRunsAlongK && m <= 2 && schedule.pack != true;
+    dot = *(schedule.dot = schedule.dot.value_or(
+                staysInPlace ? Dot::Fma : usable.front()));
     lhsBytes = dot == Dot::Fma ? 4 : stepsOf(dot) == 4 ? 1 : 2;
     rhsBytes = bytesOf(product.rhs.elementType());
 
@@ -115,111 +87,45 @@ private:
     return success();
   }
 
-  bool widensPairs() const {
-    return dot == Dot::Fma && product.rhs.elementType().isBF16();
-  }
-
-  /// Instructions to make a loaded vector of weights into an operand.
-  double wideningOps(int64_t vectors) const {
-    if (dot != Dot::Fma)
-      return rhsBytes < lhsBytes || dot == Dot::Mla ? 1 : 0;
-    if (widensPairs())
-      return vectors % 2 == 0 ? 1 : 2;
-    if (product.rhs.elementType().isFloat())
-      return rhsBytes == 4 ? 0 : 1;
-    return product.rhs.zero ? 3 : 2;
-  }
-
-  bool addsSeparately() const {
-    return dot == Dot::Pmaddwd || dot == Dot::Mla ||
-           (dot == Dot::Fma && !target.fusesMultiplyAdd);
-  }
-
-  int64_t registersOf(const TileShape &tile) const {
-    // A pair of bf16 vectors stays loaded while its first half is in use.
-    bool holdsPair = widensPairs() && tile.rows < tile.vectors;
-    return tile.rows * tile.vectors * tile.splits +
-           std::min(tile.rows, tile.vectors) + 1 +
-           (addsSeparately() || holdsPair ? 1 : 0);
-  }
-
-  double tileCycles(const TileShape &tile, int64_t rows,
-                    int64_t vectors) const {
-    auto sums = static_cast<double>(rows * vectors);
-    auto loads = static_cast<double>(rows + vectors);
-    auto width = static_cast<double>(vectors);
-    int64_t steps = stepsOf(dot) * (tile.alongK ? tile.lanes : 1);
-    double latency = dot == Dot::Pmaddwd || dot == Dot::Mla ? 1 : kLatency;
-    double fromL2 = width *
-                    static_cast<double>(tile.lanes * stepsOf(dot) * rhsBytes) /
-                    static_cast<double>(target.vectorBytes);
-    double widening = width * wideningOps(vectors);
-    double step = std::max(
-        {(sums + widening / 4) / kMultipliesPerCycle,
-         (sums * (addsSeparately() ? 2 : 1) + widening + loads) /
-             kVectorOpsPerCycle,
-         loads / kLoadsPerCycle, latency / static_cast<double>(tile.splits),
-         fromL2 / kL2VectorsPerCycle});
-    // Near a limit the core falls short of it, so slack is worth something.
-    step += 0.05 * loads + 0.12 * fromL2 +
-            0.1 * latency / static_cast<double>(tile.splits);
-    double finish =
-        sums * (kFinishVector + 0.5 * static_cast<double>(tile.splits - 1));
-    if (tile.alongK)
-      finish += static_cast<double>(rows) * kLatency * 2;
-    return static_cast<double>(ceilDiv(k, steps)) * step + finish +
-           kTileOverhead;
-  }
-
-  /// For one matrix of the batch.
-  double cyclesOf(const TileShape &tile) const {
-    int64_t tiles = ceilDiv(m, tile.rows);
-    int64_t height = hasStaticRows ? m / tiles : tile.rows;
-    int64_t taller = hasStaticRows ? m % tiles : 0;
-    auto panelCycles = [&](int64_t vectors) {
-      double total =
-          static_cast<double>(tiles - taller) *
-              tileCycles(tile, height, vectors) +
-          static_cast<double>(taller) * tileCycles(tile, height + 1, vectors);
-      auto vectorsMoved =
-          static_cast<double>(vectors * ceilDiv(k, stepsOf(dot)));
-      if (tile.pack && !isConstant)
-        total += vectorsMoved * (runsAlongN() ? 1 : 2) + kTileOverhead;
-      // Unless it fits L1, an unpacked rhs is read in short, scattered pieces.
-      if (!tile.pack && !tile.alongK && k * n * rhsBytes > target.l1Bytes)
-        total += vectorsMoved * static_cast<double>(tiles) * 0.3;
-      return total;
-    };
-    int64_t whole = n / tile.columns(), rest = n % tile.columns();
-    return static_cast<double>(whole) * panelCycles(tile.vectors) +
-           (rest == 0
-                ? 0
-                : panelCycles(tile.alongK ? rest : ceilDiv(rest, tile.lanes)));
-  }
-
-  bool runsAlong(const Product::Factor &factor, unsigned loop) const {
-    return runsAlongLastAxis(op, factor.operand, loop) ||
-           staticSizeOf(op, loop) == 1;
-  }
-  bool runsAlongN() const { return runsAlong(product.rhs, product.n); }
-
-  /// The ways to read the rhs: packed, as it is, or along K.
-  SmallVector<TileShape> layouts() const {
+  /// The ways to read the rhs that the schedule leaves open: packed, as it is,
+  /// along K, or whole.
+  SmallVector<TileShape> layouts(int64_t lanes) const {
     SmallVector<TileShape> all;
-    bool isPlainAsked = schedule.pack == false && schedule.lanesAlongK != true;
-    if (schedule.pack != false && schedule.lanesAlongK != true)
-      all.push_back({/*alongK=*/false, /*pack=*/true});
-    if (schedule.pack != true && schedule.lanesAlongK != true &&
-        stepsOf(dot) == 1 && (isPlainAsked || (runsAlongN() && !isConstant)))
-      all.push_back({/*alongK=*/false, /*pack=*/false});
+    auto offer = [&](TileShape tile, bool suits) {
+      tile.lanes = lanes;
+      if (suits && schedule.pack.value_or(tile.pack) == tile.pack &&
+          schedule.lanesAlongK.value_or(tile.alongK) == tile.alongK &&
+          schedule.lanesPerColumn.value_or(tile.lanesPerColumn) ==
+              tile.lanesPerColumn &&
+          schedule.rowsPerVector.value_or(tile.rowsPerVector) ==
+              tile.rowsPerVector)
+        all.push_back(tile);
+    };
+    offer({/*alongK=*/false, /*pack=*/true}, true);
+    offer({/*alongK=*/false, /*pack=*/false},
+          stepsOf(dot) == 1 &&
+              (schedule.pack == false || (rhsRunsAlongN && !isConstant)));
+
+    // Both of these fill the lanes that a narrow or an odd N would leave idle.
+    bool sharesColumns = dot != Dot::Mla && !widensPairs() &&
+                         !(dot == Dot::Fma && product.rhs.zero);
+    for (int64_t lanesPerColumn : {2, 4})
+      offer({/*alongK=*/false, /*pack=*/true, lanesPerColumn},
+            sharesColumns &&
+                (schedule.lanesPerColumn ||
+                 (lhsRunsAlongK && (isConstant || rhsRunsAlongK))));
+    int64_t rowsPerVector =
+        schedule.rowsPerVector.value_or(std::min(lanes / n, m));
+    offer({/*alongK=*/false, /*pack=*/false, 1, rowsPerVector},
+          dot == Dot::Fma && product.rhs.elementType().isFloat() &&
+              hasStaticRows && k <= lanes && rowsPerVector > 1 &&
+              rowsPerVector * n <= lanes);
+
     // Constants lose nothing by packing, unless they are too narrow for a
     // vector.
-    bool suitsK = runsAlong(product.rhs, product.k) &&
-                  runsAlong(product.lhs, product.k) &&
+    bool suitsK = rhsRunsAlongK && lhsRunsAlongK &&
                   (!isConstant || n * 4 < target.vectorBytes);
-    if (schedule.pack != true && schedule.lanesAlongK != false &&
-        (schedule.lanesAlongK == true || suitsK || all.empty()))
-      all.push_back({/*alongK=*/true, /*pack=*/false});
+    offer({/*alongK=*/true, /*pack=*/false}, suitsK || all.empty());
     return all;
   }
 
@@ -236,8 +142,12 @@ private:
     return llvm::seq_inclusive(written.value_or(1), written.value_or(most));
   }
 
+  int64_t bytesPerStep(const TileShape &tile) const {
+    return tile.vectors * tile.lanes * stepsOf(dot) * rhsBytes;
+  }
+
   void consider(TileShape tile, std::optional<TileShape> &best) {
-    int64_t unit = tile.alongK ? 1 : tile.lanes;
+    int64_t unit = tile.columnsPerVector();
     int64_t mostVectors = tile.alongK ? tile.lanes : target.vectorRegisters;
     if (schedule.columns && (*schedule.columns % unit != 0 ||
                              *schedule.columns / unit > mostVectors))
@@ -247,7 +157,7 @@ private:
       vectors = *schedule.columns / unit;
     // More rows than L1 has ways can evict each other, and with a dynamic
     // stride each takes a general register.
-    int64_t mostRows = std::min<int64_t>(m, 8);
+    int64_t mostRows = std::min({m, 8 * tile.rowsPerVector, kMaxRows});
     for (int64_t rows : choices(schedule.rows, mostRows)) {
       for (int64_t width :
            choices(vectors, std::min(mostVectors, ceilDiv(n, unit)))) {
@@ -256,8 +166,14 @@ private:
               std::tie(rows, width, splits);
           if (registersOf(tile) > target.vectorRegisters)
             break;
-          if (schedule.unroll.value_or(splits) % splits != 0)
+          int64_t turn = std::lcm(splits, schedule.streams.value_or(1));
+          if (turn > kMaxUnroll ||
+              schedule.unroll.value_or(splits) % splits != 0)
             continue;
+          bool isWritten = schedule.columns && (schedule.splits || splits == 1);
+          if (!isWritten && width > 1 &&
+              splits * bytesPerStep(tile) > kLongestStride / 2)
+            break;
           if (double cost = cyclesOf(tile); !best || cost < cycles)
             std::tie(best, cycles) = std::pair(tile, cost);
         }
@@ -266,21 +182,24 @@ private:
   }
 
   LogicalResult chooseTile() {
-    if (layouts().empty())
-      return refuse()
-             << "lanes along K read the rhs unpacked, and lanes along N need "
-                "it packed unless the dot takes one step at a time";
     if (schedule.lanes && !llvm::is_contained(laneCounts(), *schedule.lanes))
       return refuse() << "lanes is " << *schedule.lanes << ", but "
                       << target.cpu << " has " << laneCounts();
     std::optional<TileShape> best;
-    for (TileShape tile : layouts()) {
-      for (int64_t lanes : laneCounts()) {
-        tile.lanes = lanes;
-        if (schedule.lanes.value_or(lanes) == lanes)
-          consider(tile, best);
+    bool hasLayout = false;
+    for (int64_t lanes : laneCounts()) {
+      if (schedule.lanes.value_or(lanes) != lanes)
+        continue;
+      for (const TileShape &tile : layouts(lanes)) {
+        hasLayout = true;
+        consider(tile, best);
       }
     }
+    if (!hasLayout)
+      return refuse()
+             << "lanes along K read the rhs unpacked; lanes_per_column is 1, 2 "
+                "or 4 and needs it packed; rows_per_vector needs unpacked "
+                "floats, static sizes, and K and those rows within a vector";
     if (!best)
       return refuse()
              << "no such tile fits the " << target.vectorRegisters
@@ -288,6 +207,8 @@ private:
              << "; columns must be a multiple of lanes (along K: at most "
                 "lanes), and unroll a multiple of splits";
     schedule.lanesAlongK = best->alongK;
+    schedule.lanesPerColumn = best->lanesPerColumn;
+    schedule.rowsPerVector = best->rowsPerVector;
     schedule.pack = best->pack;
     schedule.lanes = best->lanes;
     schedule.rows = best->rows;
@@ -312,9 +233,11 @@ private:
         !schedule.unroll;
     int64_t streams = schedule.streams.value_or(wantsStreams ? kStreams : 1);
     int64_t least = std::lcm(tile.splits, streams);
-    int64_t rounds = std::clamp<int64_t>(kUnrolledMultiplies /
-                                             (tile.rows * tile.vectors * least),
-                                         1, std::max<int64_t>(1, 4 / least));
+    int64_t rounds = std::max<int64_t>(
+        1, std::min({kUnrolledMultiplies / (tile.rows * tile.vectors * least),
+                     4 / least,
+                     (kLongestStride - 1) * streams /
+                         (least * bytesPerStep(tile))}));
     schedule.streams = streams;
     schedule.unroll = schedule.unroll.value_or(least * rounds);
     if (*schedule.unroll % streams != 0 || *schedule.unroll > kMaxUnroll)
@@ -331,6 +254,15 @@ private:
         *schedule.lanesAlongK || (isConstant && *schedule.pack && m >= 4);
     schedule.prefetch = schedule.prefetch.value_or(
         waitsForRhs() && needsHelp ? kPrefetchBytes : 0);
+    // Where a row or a matrix starts, that prefetcher has to start afresh.
+    double operandBytes =
+        static_cast<double>(batch) * static_cast<double>(k) *
+        static_cast<double>(m * lhsBytes + (isConstant ? 0 : n * rhsBytes));
+    bool hasLoadsToSpare =
+        !*schedule.lanesAlongK && m > 2 * *schedule.rows && n > *schedule.lanes;
+    schedule.prefetchNext = schedule.prefetchNext.value_or(
+        hasLoadsToSpare &&
+        operandBytes > static_cast<double>(target.l2Bytes) / 2);
   }
 
   /// The largest block, at most `most` units, that gives every thread the same
@@ -376,15 +308,8 @@ private:
         std::min(blockPanels * columns, kMaxBlockColumns));
   }
 
-  const Product &product;
   linalg::GenericOp op;
-  const Target &target;
   Schedule schedule;
-  int64_t batch = 1, m = 1, n, k;
-  bool isConstant, hasStaticRows = true;
-  Dot dot = Dot::Fma;
-  /// Of an element as the tile reads it.
-  int64_t lhsBytes = 0, rhsBytes = 0;
   /// Of one matrix, with the best tile so far.
   double cycles = 0;
 };

@@ -50,7 +50,8 @@ static void describeX86(Target &target, const llvm::MCSubtargetInfo &cpu) {
     target.dots.append({Dot::Vpdpbusd, Dot::Vpdpwssd});
   if (cpu.checkFeatures("+sse2"))
     target.dots.push_back(Dot::Pmaddwd);
-  if (hasAvx512 && cpu.checkFeatures("+avx512bf16"))
+  target.narrowsBF16 = hasAvx512 && cpu.checkFeatures("+avx512bf16");
+  if (target.narrowsBF16)
     target.dots.push_back(Dot::Vdpbf16);
   target.convertsF16 = cpu.checkFeatures("+f16c");
   target.roundsToEven = cpu.checkFeatures("+sse4.1");

@@ -26,6 +26,7 @@ struct Target {
   SmallVector<Dot> dots;
   /// Whether these are instructions, as opposed to library calls.
   bool convertsF16 = false;
+  bool narrowsBF16 = false;
   bool roundsToEven = false;
   bool fusesMultiplyAdd = false;
 

@@ -17,6 +17,7 @@ refops_library(Transforms
     Kernels/Pack.cpp
     Kernels/PanelReader.cpp
     Kernels/ProductLoops.cpp
+    Kernels/StackedTile.cpp
     Kernels/Tile.cpp
     Normalize.cpp
     OutlineKernels.cpp

@@ -131,7 +131,7 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
       auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
       result.setType(withElements(type, f32));
       Value narrowed =
-          isNative(type)
+          isNative(type) || (narrowsBF16 && getElementTypeOrSelf(type).isBF16())
               ? convertElements(b, result, getElementTypeOrSelf(type))
               : HalfBits(b, type).narrow(result, type);
       for (OpOperand *use : uses)

@@ -83,7 +83,7 @@ static void packWeights(const Product &product, const Schedule &schedule,
   SmallVector<int64_t> strides = computeStrides(type.getShape());
   PanelLayout layout{type.getDimSize(nAxis), type.getDimSize(kAxis),
                      strides[nAxis],         strides[kAxis],
-                     *schedule.columns,      stepsOf(*schedule.dot)};
+                     *schedule.columns,      schedule.stepsPerVector()};
 
   SmallVector<int64_t> shape, batchStrides;
   SmallVector<AffineExpr> indices;

@@ -87,6 +87,8 @@ def ExpandMathPass : RefPass<"ref-expand-math"> {
   let options = [
     Option<"convertsF16", "converts-f16", "bool", "false",
            "The CPU converts between f16 and f32">,
+    Option<"narrowsBF16", "narrows-bf16", "bool", "false",
+           "The CPU rounds f32 to bf16">,
     Option<"roundsToEven", "rounds-to-even", "bool", "false",
            "The CPU rounds floats to whole numbers">,
     Option<"fusesMultiplyAdd", "fuses-multiply-add", "bool", "false",

@@ -75,7 +75,7 @@ private:
 
   /// Whether the instruction can load its steps along K as one word.
   bool hasStepsTogether() {
-    return stepsOf(*schedule.dot) == 1 ||
+    return schedule.stepsPerVector() == 1 ||
            runsAlongLastAxis(op, product.lhs.operand, product.k);
   }
 

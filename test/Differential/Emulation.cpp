@@ -8,6 +8,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
@@ -64,7 +65,35 @@ static Value *spellOut(CallInst *call, const DotProduct &dot) {
   return sum;
 }
 
+/// vcvtneps2bf16, which takes subnormals for zero and keeps NaN quiet.
+static Value *spellOut(FPTruncInst *narrowing) {
+  IRBuilder<> builder(narrowing);
+  Value *real = narrowing->getOperand(0);
+  Type *words = real->getType()->getWithNewType(builder.getInt32Ty());
+  auto word = [&](uint32_t bits) { return ConstantInt::get(words, bits); };
+  Value *bits = builder.CreateBitCast(real, words);
+  Value *isOdd = builder.CreateAnd(builder.CreateLShr(bits, 16), 1);
+  Value *rounded =
+      builder.CreateAdd(builder.CreateAdd(bits, word(0x7fff)), isOdd);
+  rounded = builder.CreateSelect(
+      builder.CreateIsNull(builder.CreateAnd(bits, 0x7f800000)),
+      builder.CreateAnd(bits, 0x80000000), rounded);
+  rounded = builder.CreateSelect(builder.CreateFCmpUNO(real, real),
+                                 builder.CreateOr(bits, 0x400000), rounded);
+  return builder.CreateBitCast(
+      builder.CreateTrunc(builder.CreateLShr(rounded, 16),
+                          words->getWithNewBitWidth(16)),
+      narrowing->getType());
+}
+
 static void makePortable(Module &module) {
+  for (Function &function : module)
+    for (Instruction &step : make_early_inc_range(instructions(function)))
+      if (auto *narrowing = dyn_cast<FPTruncInst>(&step);
+          narrowing && step.getType()->getScalarType()->isBFloatTy()) {
+        step.replaceAllUsesWith(spellOut(narrowing));
+        step.eraseFromParent();
+      }
   for (Function &function : module)
     for (const DotProduct &dot : kDotProducts)
       if (function.isIntrinsic() && function.getName().contains(dot.name))

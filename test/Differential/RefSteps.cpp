@@ -88,6 +88,10 @@ static void drawProductFields(Choices &choices, const Element &input,
   else if (choices.oneIn(2))
     sometimes("columns", {8, 16, 16, 32});
   sometimes("lanes", {4});
+  if (layout == 1)
+    sometimes("lanes_per_column", {2, 4});
+  if (choices.oneIn(3))
+    fields.emplace_back("prefetch_next = true");
   if (choices.oneIn(2))
     sometimes("splits", {1, 2, 3});
   else

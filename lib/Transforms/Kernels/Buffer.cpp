@@ -19,11 +19,8 @@ Buffer::Buffer(OpsBuilder &b, Value memref)
     strides.emplace_back(b, stride);
 
   Value base = metadata.getBaseBuffer();
-  Type bits = elementType;
-  if (elementType.isInteger(1))
-    bits = b.getI8Type();
-  else if (elementType.isF16() || elementType.isBF16())
-    bits = b.getI16Type();
+  Type bits =
+      elementType.isInteger(1) ? b.getI8Type() : withoutHalves(elementType);
   // Both sides lower to the same descriptor, and the cast goes away.
   if (bits != elementType)
     base =
@@ -154,6 +151,11 @@ Value Buffer::encode(Value value) const {
       withElements(value.getType(), bitsType()), value);
 }
 
+Type withoutHalves(Type type) {
+  return type.isF16() || type.isBF16() ? IntegerType::get(type.getContext(), 16)
+                                       : type;
+}
+
 int64_t widthOf(Value vector) {
   return cast<VectorType>(vector.getType()).getNumElements();
 }
@@ -206,6 +208,8 @@ Value concatenate(OpsBuilder &b, ArrayRef<Value> vectors) {
 
 Value reinterpret(OpsBuilder &b, Value vector, Type elementType) {
   auto type = cast<VectorType>(vector.getType());
+  if (type.getElementType() == elementType)
+    return vector;
   int64_t bits = type.getNumElements() * type.getElementTypeBitWidth();
   return b.createOrFold<vector::BitCastOp>(
       VectorType::get(bits / elementType.getIntOrFloatBitWidth(), elementType),

@@ -53,6 +53,9 @@ private:
   Type elementType;
 };
 
+/// i16 for f16 and bf16, and any other element type as it is.
+Type withoutHalves(Type type);
+
 // Helpers on 1-D vectors.
 
 int64_t widthOf(Value vector);

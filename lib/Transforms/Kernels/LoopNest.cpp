@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::ref;
@@ -123,15 +124,35 @@ private:
       results.store(result, value);
   }
 
+  /// A loop that carries the bits of its state, for the reason that Buffer
+  /// gives.
+  Values carry(const Interval &range, int64_t step, const Values &state,
+               function_ref<Values(const Index &, Values)> body) {
+    auto toBits = [&](const Values &values) {
+      return llvm::map_to_vector(values, [&](Value value) {
+        return reinterpret(b, value,
+                           withoutHalves(getElementTypeOrSelf(value)));
+      });
+    };
+    auto fromBits = [&](Values values) {
+      for (auto [value, original] : llvm::zip_equal(values, state))
+        value = reinterpret(b, value, getElementTypeOrSelf(original));
+      return values;
+    };
+    return fromBits(forEach(
+        b, range, step, toBits(state), [&](const Index &index, Values bits) {
+          return toBits(body(index, fromBits(std::move(bits))));
+        }));
+  }
+
   Values reduce(size_t depth, Values state, std::optional<unsigned> loop,
                 const Extent &extent) {
     if (depth < reductions.size())
-      return forEach(b, {0, reductions[depth].size}, 1, state,
-                     [&](const Index &index, Values carried) {
-                       position[reductions[depth].index] = index;
-                       return reduce(depth + 1, std::move(carried), loop,
-                                     extent);
-                     });
+      return carry({0, reductions[depth].size}, 1, state,
+                   [&](const Index &index, Values carried) {
+                     position[reductions[depth].index] = index;
+                     return reduce(depth + 1, std::move(carried), loop, extent);
+                   });
     if (vectorReduction)
       return {reduceAlongLanes(state[0])};
     return step(state, loop, extent);
@@ -157,17 +178,16 @@ private:
     forEachSegment(*vectorReduction, [&](const Interval &range, auto extentAt) {
       int64_t width = extentAt(std::nullopt).width;
       Value partial =
-          forEach(b, range, width, {splat(b, neutral, width)},
-                  [&](const Index &index, const Values &before) -> Values {
-                    position[vectorReduction->index] = index;
-                    Extent extent = extentAt(index);
-                    Value after =
-                        step(before, vectorReduction->index, extent)[0];
-                    if (!extent.count)
-                      return {after};
-                    return {arith::SelectOp::create(b, laneMask(b, extent),
-                                                    after, before[0])};
-                  })[0];
+          carry(range, width, {splat(b, neutral, width)},
+                [&](const Index &index, const Values &before) -> Values {
+                  position[vectorReduction->index] = index;
+                  Extent extent = extentAt(index);
+                  Value after = step(before, vectorReduction->index, extent)[0];
+                  if (!extent.count)
+                    return {after};
+                  return {arith::SelectOp::create(b, laneMask(b, extent), after,
+                                                  before[0])};
+                })[0];
       for (auto half = static_cast<int64_t>(llvm::PowerOf2Ceil(width) / 2);
            half > 0; half /= 2) {
         Value low = lanesOf(b, partial, 0, half);

@@ -11,22 +11,23 @@ using namespace mlir::ref;
 /// Every SIMD unit shuffles cheaply within fours of lanes.
 constexpr int64_t kQuad = 4;
 
-/// Interleaves the low or the high halves of each four lanes.
-static Value zipQuads(OpsBuilder &b, Value x, Value y, bool high) {
+/// Interleaves the low or the high halves of each run of `size` lanes.
+static Value zipRuns(OpsBuilder &b, Value x, Value y, int64_t size, bool high) {
   int64_t width = widthOf(x);
   return vector::ShuffleOp::create(
       b, x, y, llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) {
-        return lane / kQuad * kQuad + lane % kQuad / 2 + (high ? 2 : 0) +
+        return lane / size * size + lane % size / 2 + (high ? size / 2 : 0) +
                lane % 2 * width;
       }));
 }
 
-static Values transposeQuads(OpsBuilder &b, Values rows) {
-  for (int round = 0; round < 2; ++round)
-    rows = {zipQuads(b, rows[0], rows[2], false),
-            zipQuads(b, rows[0], rows[2], true),
-            zipQuads(b, rows[1], rows[3], false),
-            zipQuads(b, rows[1], rows[3], true)};
+/// Transposes each square of lanes that is as wide as there are rows.
+static Values transposeSquares(OpsBuilder &b, Values rows) {
+  auto size = static_cast<int64_t>(rows.size());
+  for (int64_t done = 1; done < size; done *= 2)
+    rows = llvm::map_to_vector(llvm::seq(size), [&](int64_t i) {
+      return zipRuns(b, rows[i / 2], rows[(size + i) / 2], size, i % 2 != 0);
+    });
   return rows;
 }
 
@@ -46,14 +47,16 @@ public:
       : b(kernel.b), rhs(*kernel.operand(product.rhs.operand)),
         start(rhs.at(batch)), columnStride(rhs.strides[product.n]),
         depthStride(rhs.strides[product.k]), k(kernel.sizeOf(product.k)),
-        lanes(*kernel.schedule.lanes), columns(*kernel.schedule.columns),
-        steps(stepsOf(*kernel.schedule.dot)) {}
+        lanes(kernel.schedule.columnsPerVector()),
+        columns(*kernel.schedule.columns),
+        steps(kernel.schedule.stepsPerVector()),
+        square(kQuad / kernel.schedule.lanesPerColumn.value_or(1)) {}
 
   /// Each order of the loops reads the operand along its memory.
   void pack(function_ref<void(PanelVisitor)> forEachPanel) {
     Index done = 0, whole = k / steps;
-    if (depthStride.is(1) && !columnStride.is(1) && lanes % kQuad == 0) {
-      done = whole / kQuad * kQuad;
+    if (depthStride.is(1) && !columnStride.is(1) && lanes % square == 0) {
+      done = whole / square * square;
       forEachPanel([&](const Panel &panel) { packTransposed(panel, done); });
     }
     forEach(b, {done, whole}, 1, [&](const Index &group) {
@@ -93,11 +96,11 @@ private:
     }
   }
 
-  /// Four groups at a time. Loads gather the columns into fours of lanes, which
-  /// leaves only shuffles within those fours.
+  /// A square of groups at a time. Loads gather the columns into fours of
+  /// lanes, which leaves only shuffles within those fours.
   void packTransposed(const Panel &panel, const Index &groups) {
     Type bits = rhs.buffer.bitsType();
-    Type word = steps == 1
+    Type word = steps == 1 || square == 1
                     ? bits
                     : b.getIntegerType(bits.getIntOrFloatBitWidth() * steps);
     Index last = panel.columns.count.value_or(panel.columns.width) - 1;
@@ -107,18 +110,18 @@ private:
         return start +
                (panel.firstColumn + min(column + lane, last)) * columnStride;
       });
-      forEach(b, {0, groups}, kQuad, [&](const Index &group) {
+      forEach(b, {0, groups}, square, [&](const Index &group) {
         Index depth = group * steps;
         Values rows;
-        for (int64_t row : llvm::seq(kQuad)) {
+        for (int64_t row : llvm::seq(square)) {
           Values quads;
-          for (int64_t lane = row; lane < lanes; lane += kQuad)
+          for (int64_t lane = row; lane < lanes; lane += square)
             quads.push_back(reinterpret(
-                b, rhs.buffer.load(starts[lane] + depth, 1, {kQuad * steps}),
+                b, rhs.buffer.load(starts[lane] + depth, 1, {square * steps}),
                 word));
           rows.push_back(concatenate(b, quads));
         }
-        for (auto [next, words] : llvm::enumerate(transposeQuads(b, rows)))
+        for (auto [next, words] : llvm::enumerate(transposeSquares(b, rows)))
           store(panel, group + static_cast<int64_t>(next), column,
                 reinterpret(b, words, bits));
       });
@@ -128,7 +131,7 @@ private:
   OpsBuilder &b;
   const Operand &rhs;
   Index start, columnStride, depthStride, k;
-  int64_t lanes, columns, steps;
+  int64_t lanes, columns, steps, square;
 };
 
 } // namespace

@@ -7,11 +7,12 @@ namespace mlir::ref {
 
 PanelReader::PanelReader(const Kernel &kernel, const Product &product,
                          const Position &batch, const Panel &panel)
-    : steps(stepsOf(*kernel.schedule.dot) *
+    : steps(kernel.schedule.stepsPerVector() *
             (*kernel.schedule.lanesAlongK ? *kernel.schedule.lanes : 1)),
-      vectors(llvm::divideCeilSigned(
-          panel.columns.width,
-          *kernel.schedule.lanesAlongK ? 1 : *kernel.schedule.lanes)),
+      vectors(llvm::divideCeilSigned(panel.columns.width,
+                                     *kernel.schedule.lanesAlongK
+                                         ? 1
+                                         : kernel.schedule.columnsPerVector())),
       kernel(kernel), product(product), batch(batch), panel(panel), b(kernel.b),
       rhs(*kernel.operand(product.rhs.operand)),
       buffer(panel.packed ? *panel.packed : rhs.buffer),
@@ -57,8 +58,8 @@ Value PanelReader::loadZeroPoints(int64_t vector) const {
 Value PanelReader::loadBits(const Index &at, int64_t vector,
                             const Extent &depth) const {
   const Index &columnStride = rhs.strides[product.n];
-  if (panel.packed)
-    return buffer.load(at + vector * lanes * steps, 1, {lanes * steps});
+  if (int64_t width = kernel.schedule.columnsPerVector() * steps; panel.packed)
+    return buffer.load(at + vector * width, 1, {width});
   if (overlap > 0 && vector + 1 == vectors)
     return buffer.load(at + (vector * lanes - overlap), 1, {lanes});
   if (!alongK)

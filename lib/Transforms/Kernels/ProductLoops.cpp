@@ -11,7 +11,7 @@ static int64_t panelsPerBlock(const Schedule &schedule) {
 }
 
 static Index panelElements(const Index &k, const Schedule &schedule) {
-  int64_t steps = stepsOf(*schedule.dot);
+  int64_t steps = schedule.stepsPerVector();
   return ceilDiv(k, steps) * (steps * *schedule.columns);
 }
 
@@ -114,11 +114,51 @@ private:
     };
     if (scratch)
       packPanels(kernel, product, batch, forEachPanel);
-    forEachRows(tileRange, [&](const Rows &rows) {
+    forEachRows(tileRange, [&](const Index &tile, const Rows &rows) {
+      // A cast may have taken a static size away since it was scheduled.
+      if (schedule.rowsPerVector > 1 && (m * n).known() && panelSize.known())
+        return emitStackedTile(kernel, product, batch, rows);
       forEachPanel([&](const Panel &panel) {
-        emitTile(kernel, product, batch, rows, panel);
+        SmallVector<Upcoming> upcoming;
+        if (schedule.prefetchNext == true && tiles.known() && panels.known() &&
+            panelSize.known()) {
+          Index inBlock =
+              panel.firstColumn / *schedule.columns - panelRange.begin;
+          addNextRows(upcoming, batch, rows, inBlock);
+          addNextMatrix(upcoming, batch,
+                        tile * panels + panelRange.begin + inBlock);
+        }
+        emitTile(kernel, product, batch, rows, panel, upcoming);
       });
     });
+  }
+
+  /// The panels of a block share out the lhs of the next tile.
+  void addNextRows(SmallVectorImpl<Upcoming> &upcoming, Position position,
+                   const Rows &rows, const Index &inBlock) const {
+    const Operand &lhs = *kernel.operand(product.lhs.operand);
+    int64_t k = *kernel.sizeOf(product.k).known();
+    if (!lhs.strides[rowLoop].is(k))
+      return;
+    position[rowLoop] = rows.indices.back() + 1;
+    int64_t share = llvm::divideCeilSigned(
+        k * *schedule.rows,
+        std::min(*panels.known(), panelsPerBlock(schedule)));
+    upcoming.push_back(
+        {&lhs.buffer, lhs.at(position) + inBlock * share, share});
+  }
+
+  /// All tiles of a matrix share out the rhs that is to be packed next.
+  void addNextMatrix(SmallVectorImpl<Upcoming> &upcoming, const Position &batch,
+                     const Index &inMatrix) const {
+    const Operand &rhs = *kernel.operand(product.rhs.operand);
+    int64_t size = *kernel.sizeOf({product.n, product.k}).known();
+    if (!scratch || batchGroups.empty() ||
+        !rhs.strides[batchGroups.back().back()].is(size))
+      return;
+    int64_t share = llvm::divideCeilSigned(size, *(tiles * panels).known());
+    upcoming.push_back(
+        {&rhs.buffer, rhs.at(batch) + size + inMatrix * share, share});
   }
 
   /// The whole panels, then the edge: narrower if N is static, else masked.
@@ -138,9 +178,9 @@ private:
 
   /// Static rows are spread evenly over tiles of two heights, as a short last
   /// tile could not hide the latency of its sums. With dynamic rows, the last
-  /// tile repeats the last row.
+  /// tile repeats the last row, unless that is its only one.
   void forEachRows(const Interval &range,
-                   function_ref<void(const Rows &)> visit) {
+                   function_ref<void(const Index &, const Rows &)> visit) {
     auto emitTiles = [&](const Interval &some, int64_t height, int64_t shift) {
       forEach(b, some, 1, [&](const Index &tile) {
         Index first = tile * height + shift;
@@ -148,11 +188,18 @@ private:
         for (int64_t row : llvm::seq(height))
           rows.indices.push_back(
               m.known() || row == 0 ? first + row : min(first + row, m - 1));
-        visit(rows);
+        visit(tile, rows);
       });
     };
-    if (!m.known())
-      return emitTiles(range, *schedule.rows, 0);
+    if (!m.known() && *schedule.rows == 1)
+      return emitTiles(range, 1, 0);
+    if (!m.known()) {
+      Index taller = ceilDiv(m - 1, *schedule.rows);
+      emitTiles({range.begin, min(range.end, taller)}, *schedule.rows, 0);
+      return forEach(
+          b, {max(range.begin, taller), range.end}, 1,
+          [&](const Index &tile) { visit(tile, {rowLoop, {m - 1}}); });
+    }
     int64_t height = *m.known() / *tiles.known();
     int64_t taller = *m.known() % *tiles.known();
     if (taller == 0)

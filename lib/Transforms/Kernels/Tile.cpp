@@ -39,14 +39,47 @@ static Value sumEach(OpsBuilder &b, Values vectors) {
   return vectors[0];
 }
 
+/// Copies of a short vector, side by side.
+static Value repeat(OpsBuilder &b, Value vector, int64_t copies) {
+  auto type = cast<VectorType>(vector.getType());
+  int64_t width = type.getNumElements(),
+          bits = width * type.getElementTypeBitWidth();
+  if (bits > 64)
+    return vector::ShuffleOp::create(
+        b, vector, vector,
+        llvm::map_to_vector(llvm::seq(width * copies),
+                            [&](int64_t lane) { return lane % width; }));
+  // As one word, it is a load that broadcasts.
+  Value word = vector::ExtractOp::create(
+      b, reinterpret(b, vector, b.getIntegerType(bits)), 0);
+  return reinterpret(b, splat(b, word, copies), type.getElementType());
+}
+
+/// Adds the lanes in pairs, which leaves half as many vectors.
+static Values sumPairs(OpsBuilder &b, ArrayRef<Value> vectors) {
+  Values halved;
+  for (size_t i = 0; i < vectors.size(); i += 2) {
+    auto pick = [&](int64_t parity) {
+      return vector::ShuffleOp::create(
+          b, vectors[i], vectors[std::min(i + 1, vectors.size() - 1)],
+          llvm::map_to_vector(llvm::seq(widthOf(vectors[i])),
+                              [&](int64_t lane) { return 2 * lane + parity; }));
+    };
+    Value even = pick(0);
+    halved.push_back(addLanes(b, even, pick(1)));
+  }
+  return halved;
+}
+
 namespace {
 
 class Tile {
 public:
   Tile(const Kernel &kernel, const Product &product, const Position &batch,
-       const Rows &rows, const Panel &panel)
+       const Rows &rows, const Panel &panel, ArrayRef<Upcoming> upcoming)
       : kernel(kernel), product(product), batch(batch), rows(rows),
-        panel(panel), b(kernel.b), lhs(*kernel.operand(product.lhs.operand)),
+        panel(panel), upcoming(upcoming), b(kernel.b),
+        lhs(*kernel.operand(product.lhs.operand)),
         rhs(kernel, product, batch, panel), dot(*kernel.schedule.dot),
         lanes(*kernel.schedule.lanes), alongK(*kernel.schedule.lanesAlongK),
         steps(rhs.steps), vectors(rhs.vectors), laneType(product.laneType()) {
@@ -57,9 +90,12 @@ public:
   void emit() {
     Values sums = sumAllOfK();
     for (auto [row, index] : llvm::enumerate(rows.indices)) {
-      ArrayRef<Value> rowSums = ArrayRef(sums).slice(row * vectors, vectors);
+      Values rowSums(ArrayRef(sums).slice(row * vectors, vectors));
+      for (int64_t left = kernel.schedule.lanesPerColumn.value_or(1); left > 1;
+           left /= 2)
+        rowSums = sumPairs(b, rowSums);
       if (alongK)
-        finish(index, sumEach(b, Values(rowSums)));
+        finish(index, sumEach(b, rowSums));
       else
         finish(index, rhs.inColumnOrder(rowSums));
     }
@@ -87,11 +123,8 @@ private:
           lanes);
     Value bits =
         lhs.buffer.loadPadded(at, lhs.strides[product.k], depth, steps);
-    if (!alongK) {
-      Value word =
-          vector::ExtractOp::create(b, reinterpret(b, bits, b.getI32Type()), 0);
-      bits = reinterpret(b, splat(b, word, lanes), lhs.buffer.bitsType());
-    }
+    if (!alongK)
+      bits = repeat(b, bits, kernel.schedule.columnsPerVector());
     return convertElements(b, lhs.buffer.decode(bits), type);
   }
 
@@ -112,7 +145,8 @@ private:
       // register of an operand that dies here. Both make it spill.
       if (dot == Dot::Pmaddwd || dot == Dot::Mla)
         keepAlive(b, sum);
-      if (dot == Dot::Fma && vector + 1 == vectors)
+      // NEON multiplies by one lane, and would have to broadcast for this.
+      if (dot == Dot::Fma && vector + 1 == vectors && lanes > 4)
         keepAlive(b, left[row]);
       if (dot == Dot::Fma && row + 1 == left.size() &&
           (row > 0 || !product.rhs.elementType().isF32()))
@@ -139,6 +173,17 @@ private:
     });
   }
 
+  /// The share of the upcoming memory that falls to `count` groups.
+  void prefetchUpcoming(const Index &group, int64_t count) {
+    for (const Upcoming &next : upcoming) {
+      int64_t groups = *ceilDiv(kernel.sizeOf(product.k), steps).known();
+      int64_t each = llvm::divideCeilSigned(next.elements, groups);
+      for (int64_t done = 0; done < each * count;
+           done += next.buffer->lineElements())
+        next.buffer->prefetch(next.at + group * each + done);
+    }
+  }
+
   Values sumGroups(const Interval &groups) {
     int64_t splits = *kernel.schedule.splits, unroll = *kernel.schedule.unroll;
     int64_t streams = kernel.schedule.streams.value_or(1);
@@ -153,6 +198,7 @@ private:
     Values sums = forEach(
         b, {groups.begin, groups.begin + streamLength}, unroll / streams,
         zeroSums(laneType, splits), [&](const Index &first, Values carried) {
+          prefetchUpcoming(first * streams, unroll);
           for (int64_t i : llvm::seq(unroll)) {
             Index group = first + streamLength * (i % streams) + i / streams;
             rhs.prefetch(group, i / streams);
@@ -187,7 +233,6 @@ private:
   }
 
   Values sumAllOfK() {
-
     Index k = kernel.sizeOf(product.k), groups = k / steps;
     Type sumType = product.sum.getType();
     if (sumType == laneType)
@@ -207,20 +252,14 @@ private:
 
   /// Runs the epilogue on one row and stores it.
   void finish(const Index &row, ArrayRef<Value> sums) {
-    linalg::GenericOp op = product.op;
     // Two vectors at a time let narrowing use the instructions that pack pairs.
     int64_t together = std::max<int64_t>(1, 16 / lanes);
     for (size_t first = 0; first < sums.size(); first += together) {
       int64_t column = static_cast<int64_t>(first) * lanes;
       Extent extent = panel.columns.slice(column, together * lanes);
-      Lanes body(kernel, positionOf(row, column), product.n, extent);
-      body.define(
-          product.sum,
-          lanesOf(b,
-                  concatenate(b, sums.drop_front(first).take_front(together)),
-                  0, extent.width));
-      for (unsigned result : llvm::seq<unsigned>(op.getNumDpsInits()))
-        body.store(result, body.yielded(result));
+      Value some = concatenate(b, sums.drop_front(first).take_front(together));
+      finishSums(kernel, product, positionOf(row, column), extent,
+                 lanesOf(b, some, 0, extent.width));
     }
   }
 
@@ -229,6 +268,7 @@ private:
   const Position &batch;
   const Rows &rows;
   const Panel &panel;
+  ArrayRef<Upcoming> upcoming;
   OpsBuilder &b;
   const Operand &lhs;
   PanelReader rhs;
@@ -244,7 +284,16 @@ private:
 } // namespace
 
 void ref::emitTile(const Kernel &kernel, const Product &product,
-                   const Position &batch, const Rows &rows,
-                   const Panel &panel) {
-  Tile(kernel, product, batch, rows, panel).emit();
+                   const Position &batch, const Rows &rows, const Panel &panel,
+                   ArrayRef<Upcoming> upcoming) {
+  Tile(kernel, product, batch, rows, panel, upcoming).emit();
+}
+
+void ref::finishSums(const Kernel &kernel, const Product &product,
+                     const Position &first, const Extent &extent, Value sums) {
+  linalg::GenericOp op = product.op;
+  Lanes body(kernel, first, product.n, extent);
+  body.define(product.sum, sums);
+  for (unsigned result : llvm::seq<unsigned>(op.getNumDpsInits()))
+    body.store(result, body.yielded(result));
 }

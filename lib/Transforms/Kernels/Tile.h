@@ -24,9 +24,25 @@ struct Rows {
   SmallVector<Index> indices;
 };
 
+/// Memory that a later tile will read, for this one to prefetch as it goes.
+struct Upcoming {
+  const Buffer *buffer = nullptr;
+  Index at;
+  int64_t elements = 0;
+};
+
 /// Sums all of K in registers, then runs the epilogue and stores.
 void emitTile(const Kernel &kernel, const Product &product,
-              const Position &batch, const Rows &rows, const Panel &panel);
+              const Position &batch, const Rows &rows, const Panel &panel,
+              ArrayRef<Upcoming> upcoming);
+
+/// The same for a static N so narrow that one vector holds several rows.
+void emitStackedTile(const Kernel &kernel, const Product &product,
+                     const Position &batch, const Rows &rows);
+
+/// Runs the epilogue on some sums that are adjacent along N, and stores them.
+void finishSums(const Kernel &kernel, const Product &product,
+                const Position &first, const Extent &extent, Value sums);
 
 using PanelVisitor = function_ref<void(const Panel &)>;
 

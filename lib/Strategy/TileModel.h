@@ -1,0 +1,55 @@
+// A small model of a core, which gives the cost of a product's register tile.
+
+#ifndef REFOPS_LIB_STRATEGY_TILEMODEL_H
+#define REFOPS_LIB_STRATEGY_TILEMODEL_H
+
+#include "Strategy/Strategy.h"
+
+namespace mlir::ref {
+
+/// A candidate register tile. It has `vectors` sums in each row.
+struct TileShape {
+  bool alongK = false, pack = false;
+  int64_t lanesPerColumn = 1, rowsPerVector = 1;
+  int64_t lanes = 0, rows = 0, vectors = 0, splits = 1;
+
+  int64_t columnsPerVector() const {
+    return alongK ? 1 : lanes / lanesPerColumn;
+  }
+  int64_t columns() const { return vectors * columnsPerVector(); }
+};
+
+/// A product as the model sees it. A `?` counts as kAssumedSize.
+struct ProductModel {
+  ProductModel(const Product &product, const Target &target);
+
+  const Product &product;
+  const Target &target;
+  int64_t batch = 1, m = 1, n = 1, k = 1;
+  bool hasStaticRows = true, isConstant = false;
+  /// Along which loops the operands lie in memory.
+  bool lhsRunsAlongK = false, rhsRunsAlongK = false, rhsRunsAlongN = false;
+
+  Dot dot = Dot::Fma;
+  /// Of an element as the tile reads it.
+  int64_t lhsBytes = 0, rhsBytes = 0;
+
+  /// Whether bf16 weights are loaded two vectors at a time, to become f32.
+  bool widensPairs() const;
+  int64_t registersOf(const TileShape &tile) const;
+  /// For one matrix of the batch.
+  double cyclesOf(const TileShape &tile) const;
+
+private:
+  bool addsSeparately() const;
+  double wideningOps(int64_t vectors) const;
+  double tileCycles(const TileShape &tile, int64_t rows, int64_t vectors) const;
+};
+
+inline int64_t ceilDiv(int64_t x, int64_t y) {
+  return llvm::divideCeilSigned(x, y);
+}
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_STRATEGY_TILEMODEL_H
