@@ -11,7 +11,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = "clang-tidy-22"
+TIDY = ["clang-tidy-22", "--load=build/lib/RefOpsTidyScope.so"]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache",
               "refops", "tidy")
 INCLUDE = re.compile(rb'^#include ["<](.+)[">]', re.MULTILINE)
@@ -38,7 +38,7 @@ def passes(source: Path, common: bytes) -> bool:
     stamp = PASSED / digest.hexdigest()
     if stamp.exists():
         return True
-    run = subprocess.run([TIDY, "-p", "build", "--quiet", source],
+    run = subprocess.run([*TIDY, "-p", "build", "--quiet", source],
                          capture_output=True, text=True)
     if run.returncode != 0:
         print(run.stdout + run.stderr, flush=True)
@@ -49,9 +49,10 @@ def passes(source: Path, common: bytes) -> bool:
 
 def main() -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
-    shared = [Path(".clang-tidy"), *sorted(Path("include").rglob("*.td")),
+    shared = [Path(".clang-tidy"), Path("test/Lint/TidyScope.cpp"),
+              *sorted(Path("include").rglob("*.td")),
               *sorted(Path("lib").rglob("*.td"))]
-    common = subprocess.check_output([TIDY, "--version"])
+    common = subprocess.check_output([*TIDY, "--version"])
     common += b"".join(path.read_bytes() for path in shared)
     jobs = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL")
                or len(os.sched_getaffinity(0)))

@@ -8,6 +8,7 @@ add_subdirectory(Compatibility)
 add_subdirectory(Differential)
 add_subdirectory(Engine)
 add_subdirectory(Import)
+add_subdirectory(Lint)
 add_subdirectory(Reference)
 add_subdirectory(Tensor)
 
