@@ -1,0 +1,24 @@
+// 16-bit floats need no function of a compiler's runtime library, such as
+// __truncsfbf2, whether or not the CPU converts them.
+
+// DEFINE: %{compile} = ref-compile %s -o %t.o --triple
+// DEFINE: %{stands-alone} = llvm-nm --undefined-only %t.o | count 0
+// RUN: %{compile} x86_64-linux-gnu && %{stands-alone}
+// RUN: %{compile} x86_64-linux-gnu --cpu haswell && %{stands-alone}
+// RUN: %{compile} x86_64-linux-gnu --cpu znver4 && %{stands-alone}
+// RUN: %{compile} aarch64-linux-gnu --cpu cortex-a53 && %{stands-alone}
+// RUN: %{compile} aarch64-linux-gnu --cpu cortex-a76 && %{stands-alone}
+// RUN: %{compile} armv7-linux-gnueabihf && %{stands-alone}
+
+!h = tensor<3x3xf16>
+!b = tensor<3x3xbf16>
+
+func.func @main(%h: !h, %b: !b, %scalar: bf16, %wide: f64) -> (!h, !b, bf16, f16) {
+  %0 = ref.fully_connected %h, %h {activation = #ref.activation<relu6>} : (!h, !h) -> !h
+  %1 = ref.batch_matmul %b, %b : (!b, !b) -> !b
+  %2 = math.tanh %0 : !h
+  %3 = arith.maximumf %1, %b : !b
+  %4 = arith.mulf %scalar, %scalar : bf16
+  %5 = arith.truncf %wide : f64 to f16
+  return %2, %3, %4, %5 : !h, !b, bf16, f16
+}
