@@ -36,7 +36,7 @@ func.func @one_row_is_not_padded(%x: tensor<1x512xf32>) -> tensor<1x512xf32> {
 }
 
 // CHECK-LABEL: @rhs_read_once_is_not_packed
-// CHECK: lanes_along_k = true, pack = false
+// CHECK: lanes_along_k = true, {{(.* )?}}pack = false
 func.func @rhs_read_once_is_not_packed(%a: tensor<1x512xf32>, %b: !large) -> tensor<1x512xf32> {
   %c = ref.batch_matmul %a, %b {transpose_rhs} : (tensor<1x512xf32>, !large) -> tensor<1x512xf32>
   return %c : tensor<1x512xf32>

@@ -12,7 +12,8 @@ for schedule in schedules:
              for key, value in re.findall(r"(\w+) = (\d+)", schedule)}
     vectors = field["columns"]
     if "lanes_along_k = false" in schedule:
-        vectors //= field["lanes"]
+        vectors //= field["lanes"] // field["lanes_per_column"]
+    rows = -(-field["rows"] // field["rows_per_vector"])
     assert field["lanes"] * 4 <= register_bytes, schedule
-    assert field["rows"] * vectors * field["splits"] + 2 <= registers, schedule
+    assert rows * vectors * field["splits"] + 2 <= registers, schedule
 print(len(schedules), "tiles fit")
