@@ -25,6 +25,7 @@ refops_library(Transforms
     PlanWorkspace.cpp
     PrepareProducts.cpp
     PreventTraps.cpp
+    RefuseUnsupported.cpp
     ReportChecks.cpp
     SelectEntry.cpp
     ShareThreads.cpp
