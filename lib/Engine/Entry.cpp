@@ -4,7 +4,7 @@
 #include "Engine/Diagnostics.h"
 #include "Engine/ProgramLimits.h"
 #include "Engine/Signatures.h"
-#include "Tensor/Elements.h"
+#include "Reference/Values.h"
 #include "Tensor/Text.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -67,22 +67,16 @@ static std::optional<TensorInfo> infoOf(Type type) {
     llvm::replace(info.shape, ShapedType::kDynamic, kDynamic);
     type = tensor.getElementType();
   }
-  std::string spelling = type.isIndex() ? "i64" : debugString(type);
   if (auto quantized = dyn_cast<quant::QuantizedType>(type)) {
     info.quantization = quantizationOf(quantized);
     if (!info.quantization || info.quantization->axis >= info.shape.size())
       return std::nullopt;
-    spelling = (quantized.isSigned() ? "i" : "ui") +
-               std::to_string(quantized.getStorageTypeIntegralWidth());
-  } else if (type.isSignedInteger()) {
-    spelling.erase(0, 1);
   }
-  for (ElementType candidate : allElementTypes()) {
-    info.type = candidate;
-    if (spelling == toString(candidate))
-      return info;
-  }
-  return std::nullopt;
+  std::optional<ElementType> storage = reference::storageTypeOf(type);
+  if (!storage || isa<UnrankedTensorType>(type))
+    return std::nullopt;
+  info.type = *storage;
+  return info;
 }
 
 static llvm::Error describeValues(func::FuncOp entry, StringRef role,

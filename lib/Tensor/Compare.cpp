@@ -54,8 +54,7 @@ llvm::Error refops::compare(const Tensor &actual, const Tensor &expected,
   Shape index = indexOf(worst, actual.shape());
   return llvm::createStringError(llvm::formatv(
       "{0} of {1} elements differ (atol {2}, rtol {3}); the worst, at [{4}], "
-      "is "
-      "{5}, expected {6}",
+      "is {5}, expected {6}",
       differing, actual.elementCount(),
       formatNumber(absolute, ElementType::F32),
       formatNumber(relative, ElementType::F32), llvm::iterator_range(index),
