@@ -33,6 +33,7 @@ static void forEachField(AnySchedule &schedule, Visitor visit) {
   visit("lanes", schedule.lanes, Limits{1, 256});
   visit("threads", schedule.threads, Limits{1, kMaxThreads});
   visit("parallel_work", schedule.parallelWork, Limits{0, kHuge});
+  visit("bypass_cache", schedule.bypassCache, Limits{});
   visit("dot", schedule.dot, Limits{});
   visit("rows", schedule.rows, Limits{1, kMaxRows});
   visit("columns", schedule.columns, Limits{1, 512});

@@ -34,11 +34,12 @@ int64_t stepsOf(Dot dot);
 StringRef nameOf(Dot dot);
 
 /// docs/schedules.md explains each field. A loop nest that is not a product has
-/// only `lanes`, `threads` and `parallelWork`. Fields not yet chosen are empty.
+/// only the first four. Fields not yet chosen are empty.
 struct Schedule {
   std::optional<int64_t> lanes;
   std::optional<int64_t> threads;
   std::optional<int64_t> parallelWork;
+  std::optional<bool> bypassCache;
 
   std::optional<Dot> dot;
   std::optional<int64_t> rows;

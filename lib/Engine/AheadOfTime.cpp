@@ -95,10 +95,11 @@ buildModule(Program program, const ObjectOptions &options, const Target &target,
   // The assembler holds the weights once more.
   if (Error error = checkMemory(lowered->weights->totalBytes()))
     return error;
-  auto module = translate(program.getImpl(), *lowered, context);
+  auto module =
+      translate(program.getImpl(), *lowered, context,
+                [&](llvm::Module &part) { optimize(part, target, machine); });
   if (!module)
     return module;
-  optimize(**module, target, machine);
   attachWeights(**module, *lowered->weights);
   nameFunctions(**module, info.name);
   info.entry = std::move(lowered->entry);

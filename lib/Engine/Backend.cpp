@@ -11,7 +11,7 @@ using namespace llvm;
 /// vectorizers would take most of the compile time, and gain nothing.
 constexpr StringLiteral kPasses =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop-mssa(licm),early-cse),deadargelim,globaldce";
+    "loop-mssa(licm),early-cse)";
 
 Expected<std::unique_ptr<TargetMachine>>
 refops::createTargetMachine(const mlir::ref::Target &target) {
@@ -42,6 +42,23 @@ static void bindToTarget(Function &function, const mlir::ref::Target &target) {
   }
 }
 
+static void runPasses(Module &module, StringRef pipeline,
+                      TargetMachine *machine) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager passes;
+  cantFail(builder.parsePassPipeline(passes, pipeline));
+  passes.run(module, modules);
+}
+
 void refops::optimize(Module &module, const mlir::ref::Target &target,
                       TargetMachine &machine) {
   module.setTargetTriple(target.triple);
@@ -50,20 +67,11 @@ void refops::optimize(Module &module, const mlir::ref::Target &target,
   for (Function &function : module)
     if (!function.isDeclaration())
       bindToTarget(function, target);
+  runPasses(module, kPasses, &machine);
+}
 
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager components;
-  ModuleAnalysisManager modules;
-  PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-  ModulePassManager passes;
-  cantFail(builder.parsePassPipeline(passes, kPasses));
-  passes.run(module, modules);
+void refops::dropUnused(Module &module) {
+  runPasses(module, "deadargelim,globaldce", nullptr);
 }
 
 void refops::collectErrors(LLVMContext &context, std::string &errors) {

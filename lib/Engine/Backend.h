@@ -17,6 +17,9 @@ createTargetMachine(const mlir::ref::Target &target);
 void optimize(llvm::Module &module, const mlir::ref::Target &target,
               llvm::TargetMachine &machine);
 
+/// Arguments, functions and globals, once all of them are in the module.
+void dropUnused(llvm::Module &module);
+
 /// Appends the context's errors to `errors`; by default LLVM prints and exits.
 void collectErrors(llvm::LLVMContext &context, std::string &errors);
 

@@ -102,13 +102,14 @@ Expected<std::unique_ptr<llvm::Module>>
 Jit::buildModule(llvm::LLVMContext &context, llvm::TargetMachine &machine) {
   collectErrors(context, backendErrors);
   context.setDiscardValueNames(true);
-  auto module = translate(program, lowered, context);
+  auto module = translate(program, lowered, context, [&](llvm::Module &part) {
+    if (emulation.makePortable)
+      emulation.makePortable(part);
+    optimize(part, target, machine);
+  });
   if (!module)
     return module;
-  if (emulation.makePortable)
-    emulation.makePortable(**module);
   addCallFunction(**module, lowered.entry);
-  optimize(**module, target, machine);
   for (const llvm::Function &function : **module)
     if (function.isDeclaration() && !function.isIntrinsic())
       if (Error error = findHostFunction(function.getName())

@@ -1,19 +1,40 @@
 #include "Engine/Lowering.h"
 
 #include "Dialect/Interface.h"
+#include "Engine/Backend.h"
 #include "Engine/Diagnostics.h"
 #include "Engine/Entry.h"
 #include "Engine/ProgramLimits.h"
-#include "RefOps/Pipelines/Pipelines.h"
+#include "Pipelines/Halves.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
 #include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/Linker/Linker.h"
 
 using namespace mlir;
 using namespace refops;
+
+/// A kernel takes about half a megabyte on its way to LLVM IR.
+constexpr size_t kKernelsInBatch = 32;
+
+/// Moves the kernels into modules of their own, and leaves declarations.
+static std::vector<OwningOpRef<ModuleOp>> takeKernels(ModuleOp module) {
+  std::vector<OwningOpRef<ModuleOp>> batches;
+  size_t count = 0;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isPublic() || function.isDeclaration())
+      continue;
+    if (count++ % kKernelsInBatch == 0)
+      batches.emplace_back(ModuleOp::create(module.getLoc()));
+    func::FuncOp moved = function.cloneWithoutRegions();
+    moved.getBody().takeBody(function.getBody());
+    batches.back()->push_back(moved);
+  }
+  return batches;
+}
 
 static void renameEntry(ModuleOp module, func::FuncOp entry) {
   SymbolTable symbols(module);
@@ -78,14 +99,23 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
   pipeline.cpu = options.cpu;
   pipeline.threads = options.threads;
   pipeline.profile = options.profile;
-  PassManager passes(&program.context);
-  passes.enableVerifier(false);
-  ref::buildRefToLLVMPipeline(passes, pipeline);
+  PassManager planning(&program.context);
+  planning.enableVerifier(false);
+  ref::addPlanningHalf(planning, pipeline);
 
-  Lowered lowered{
-      {}, std::move(copy->module), std::make_unique<Weights>(program.context)};
+  Lowered lowered{{},
+                  std::move(copy->module),
+                  std::make_unique<Weights>(program.context),
+                  {},
+                  std::make_unique<PassManager>(&program.context)};
+  lowered.codeHalf->enableVerifier(false);
+  ref::addCodeHalf(*lowered.codeHalf, pipeline);
   Diagnostics diagnostics(program.context, program.path);
-  if (failed(passes.run(*lowered.module)) || diagnostics.hasErrors() ||
+  if (failed(planning.run(*lowered.module)) || diagnostics.hasErrors())
+    return diagnostics.takeError();
+  lowered.kernels = takeKernels(*lowered.module);
+  if (failed(lowered.codeHalf->run(*lowered.module)) ||
+      diagnostics.hasErrors() ||
       failed(lowered.weights->takeFrom(*lowered.module)))
     return diagnostics.takeError();
   Operation *function = lowered.module->lookupSymbol(kEntrySymbol);
@@ -98,13 +128,26 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
   return lowered;
 }
 
-llvm::Expected<std::unique_ptr<llvm::Module>>
-refops::translate(Program::Impl &program, Lowered &lowered,
-                  llvm::LLVMContext &context) {
-  Diagnostics diagnostics(program.context, program.path);
+/// Kernels are internal, but the linker resolves only external names.
+static bool linkKernels(llvm::Linker &linker, llvm::Module &module,
+                        std::unique_ptr<llvm::Module> kernels) {
+  std::vector<std::string> names;
+  for (llvm::Function &kernel : kernels->getFunctionDefs()) {
+    kernel.setLinkage(llvm::Function::ExternalLinkage);
+    names.emplace_back(kernel.getName());
+  }
+  if (linker.linkInModule(std::move(kernels)))
+    return false;
+  for (const std::string &name : names)
+    module.getFunction(name)->setLinkage(llvm::Function::InternalLinkage);
+  return true;
+}
+
+static llvm::Expected<std::unique_ptr<llvm::Module>>
+toLLVM(ModuleOp source, llvm::LLVMContext &context, Diagnostics &diagnostics) {
   // The translation's own verification would print what it finds.
   std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(
-      *lowered.module, context, "refops", /*disableVerification=*/true);
+      source, context, "refops", /*disableVerification=*/true);
   if (!module)
     return diagnostics.takeError();
   std::string faults;
@@ -112,5 +155,30 @@ refops::translate(Program::Impl &program, Lowered &lowered,
   if (llvm::verifyModule(*module, &stream))
     return llvm::createStringError("internal error: invalid LLVM IR: " +
                                    faults.substr(0, 1000));
+  return module;
+}
+
+llvm::Expected<std::unique_ptr<llvm::Module>>
+refops::translate(Program::Impl &program, Lowered &lowered,
+                  llvm::LLVMContext &context,
+                  function_ref<void(llvm::Module &)> optimize) {
+  Diagnostics diagnostics(program.context, program.path);
+  auto module = toLLVM(*lowered.module, context, diagnostics);
+  if (!module)
+    return module;
+  optimize(**module);
+  llvm::Linker linker(**module);
+  for (OwningOpRef<ModuleOp> &batch : lowered.kernels) {
+    if (failed(lowered.codeHalf->run(*batch)) || diagnostics.hasErrors())
+      return diagnostics.takeError();
+    auto kernels = toLLVM(*batch, context, diagnostics);
+    if (!kernels)
+      return kernels;
+    batch = nullptr;
+    optimize(**kernels);
+    if (!linkKernels(linker, **module, std::move(*kernels)))
+      return llvm::createStringError("internal error: the kernels do not link");
+  }
+  dropUnused(**module);
   return module;
 }

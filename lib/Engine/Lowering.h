@@ -7,6 +7,8 @@
 #include "Engine/ProgramImpl.h"
 #include "Engine/Weights.h"
 
+#include "mlir/Pass/PassManager.h"
+
 #include "llvm/IR/Module.h"
 
 namespace refops {
@@ -16,9 +18,13 @@ constexpr llvm::StringLiteral kEntrySymbol = "refops_entry";
 
 struct Lowered {
   CompiledEntry entry;
-  /// In the LLVM dialect, with only declarations of the weights.
+  /// In the LLVM dialect, with only declarations of the weights and the
+  /// kernels.
   OwnedModule module;
   std::unique_ptr<Weights> weights;
+  /// In batches, which `translate` takes through the rest of the pipeline.
+  std::vector<mlir::OwningOpRef<mlir::ModuleOp>> kernels;
+  std::unique_ptr<mlir::PassManager> codeHalf;
 };
 
 /// The caller holds the program's lock for as long as it has the result.
@@ -26,9 +32,10 @@ llvm::Expected<Lowered> lower(Program::Impl &program,
                               const CompileOptions &options,
                               llvm::StringRef triple);
 
-/// Gives LLVM IR that is not yet optimized.
+/// Gives LLVM IR. `optimize` is called on each part before they are linked.
 llvm::Expected<std::unique_ptr<llvm::Module>>
-translate(Program::Impl &program, Lowered &lowered, llvm::LLVMContext &context);
+translate(Program::Impl &program, Lowered &lowered, llvm::LLVMContext &context,
+          llvm::function_ref<void(llvm::Module &)> optimize);
 
 } // namespace refops
 

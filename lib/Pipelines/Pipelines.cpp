@@ -1,6 +1,6 @@
 // The order of the passes. docs/pipeline.md follows an example through them.
 
-#include "RefOps/Pipelines/Pipelines.h"
+#include "Pipelines/Halves.h"
 
 #include "RefOps/Conversion/Passes.h"
 #include "Strategy/Passes.h"
@@ -57,11 +57,27 @@ static void addBufferStages(OpPassManager &pm,
   pm.addPass(createOutlineKernelsPass({profile}));
   pm.addPass(
       createPlanWorkspacePass({target.triple.isArch32Bit() ? 32U : 64U}));
-  pm.addPass(createGenerateKernelsPass());
-  pm.addPass(createShareThreadsPass());
 }
 
-static void addLLVMStages(OpPassManager &pm, const Target &target) {
+/// --ref-schedule reports a bad triple or CPU, as a pipeline cannot.
+static Target targetOf(const RefToLLVMOptions &options) {
+  return llvm::expectedToOptional(Target::get(options.triple, options.cpu))
+      .value_or(Target());
+}
+
+void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
+  SchedulePassOptions schedule{
+      options.triple, options.cpu,
+      llvm::hardware_concurrency(options.threads).compute_thread_count()};
+  addAdmission(pm, options.entry);
+  addTensorStages(pm, schedule);
+  addBufferStages(pm, schedule, targetOf(options), options.profile);
+}
+
+void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
+  Target target = targetOf(options);
+  pm.addPass(createGenerateKernelsPass());
+  pm.addPass(createShareThreadsPass());
   pm.addPass(
       createExpandMathPass({target.convertsF16, target.narrowsBF16,
                             target.roundsToEven, target.fusesMultiplyAdd}));
@@ -76,17 +92,8 @@ static void addLLVMStages(OpPassManager &pm, const Target &target) {
 
 void ref::buildRefToLLVMPipeline(OpPassManager &pm,
                                  const RefToLLVMOptions &options) {
-  // --ref-schedule reports a bad triple or CPU, as a pipeline cannot.
-  Target target =
-      llvm::expectedToOptional(Target::get(options.triple, options.cpu))
-          .value_or(Target());
-  SchedulePassOptions schedule{
-      options.triple, options.cpu,
-      llvm::hardware_concurrency(options.threads).compute_thread_count()};
-  addAdmission(pm, options.entry);
-  addTensorStages(pm, schedule);
-  addBufferStages(pm, schedule, target, options.profile);
-  addLLVMStages(pm, target);
+  addPlanningHalf(pm, options);
+  addCodeHalf(pm, options);
 }
 
 void ref::registerRefPasses() {

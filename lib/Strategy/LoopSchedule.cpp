@@ -15,6 +15,12 @@ constexpr int64_t kInstructionsInFlight = 48;
 /// Past this, the generator moves strided lanes in a loop.
 constexpr int64_t kMaxStridedLanes = 16;
 
+/// A result this large leaves the caches before it is read, so fetching its
+/// lines only to overwrite them is a waste.
+constexpr double kLeastBypassingBytes = 16 << 20;
+/// Each run has slow edges, up to the cache lines that it fills.
+constexpr int64_t kLeastBypassingRun = 4096;
+
 static int64_t bytesOf(Type type) {
   type = getElementTypeOrSelf(type);
   return type.isIndex()
@@ -69,6 +75,12 @@ LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
       assumedSizeOf(op, llvm::to_vector(llvm::seq(op.getNumLoops())));
   double cyclesPerStep = static_cast<double>(instructions) / 3 /
                          static_cast<double>(isStrided ? 2 : native);
+  if (!schedule.bypassCache && vectorGroup && !isStrided &&
+      op.getNumReductionLoops() == 0 && !op.hasDynamicShape() &&
+      staticSizeOf(op, groups[*vectorGroup]) >= kLeastBypassingRun &&
+      steps * static_cast<double>(bytesOf(op.getDpsInits()[0].getType())) >=
+          kLeastBypassingBytes)
+    schedule.bypassCache = true;
   chooseThreads(schedule, op, steps * cyclesPerStep, threads);
   schedule.writeTo(op);
   return success();

@@ -225,10 +225,16 @@ private:
                static_cast<double>(target.l2Bytes);
   }
 
+  /// Whether each cache line of the rhs takes so many instructions that the
+  /// core cannot look far enough ahead by itself.
+  bool isBusyPerLine() const { return m * 64 / target.vectorBytes >= 8; }
+
   LogicalResult chooseUnrolling(const TileShape &tile) {
-    // A core fetches several distant streams from memory faster than one.
+    // A core fetches several distant streams from memory faster than one, but
+    // each has its own place in every row of the lhs.
     bool wantsStreams =
         waitsForRhs() && isConstant && !tile.alongK &&
+        (m <= 2 || isBusyPerLine()) &&
         k * tile.columns() * rhsBytes >= kStreams * kLeastStreamBytes &&
         !schedule.unroll;
     int64_t streams = schedule.streams.value_or(wantsStreams ? kStreams : 1);
@@ -250,8 +256,8 @@ private:
   /// The hardware's own prefetcher keeps up only with a loop that does little
   /// but read along memory.
   void choosePrefetch() {
-    bool needsHelp =
-        *schedule.lanesAlongK || (isConstant && *schedule.pack && m >= 4);
+    bool needsHelp = *schedule.lanesAlongK ||
+                     (isConstant && *schedule.pack && isBusyPerLine());
     schedule.prefetch = schedule.prefetch.value_or(
         waitsForRhs() && needsHelp ? kPrefetchBytes : 0);
     // Where a row or a matrix starts, that prefetcher has to start afresh.

@@ -48,12 +48,17 @@ static LogicalResult schedule(linalg::LinalgOp op, const Target &target,
     return emitError(op.getLoc(), "the schedule has threads = ")
            << *written.threads << ", but the program is compiled for "
            << threads;
-  if (std::optional<Product> product = Product::match(op))
+  if (std::optional<Product> product = Product::match(op)) {
+    if (written.bypassCache == true)
+      return emitError(op.getLoc(),
+                       "a product's stores cannot bypass the cache");
     return scheduleProduct(*product, target, threads);
+  }
   if (written.hasProductFields())
-    return emitError(op.getLoc(),
-                     "this op is not a product, so its schedule may "
-                     "have only lanes, threads and parallel_work");
+    return emitError(
+        op.getLoc(),
+        "this op is not a product, so its schedule may "
+        "have only lanes, threads, parallel_work and bypass_cache");
   return success();
 }
 

@@ -118,7 +118,9 @@ static void drawSchedule(Writer &writer, const Element &input,
   if (choices.oneIn(5)) {
     writer.generated.mayBeRefused = true;
     if (input.storage == ElementType::Bool)
-      fields.push_back(formatv("lanes = {0}", choices.pick({1, 3, 16, 256})));
+      fields.push_back(formatv("lanes = {0}, bypass_cache = {1}",
+                               choices.pick({1, 3, 16, 256}),
+                               choices.oneIn(2)));
     else
       drawProductFields(choices, input, fields);
   }

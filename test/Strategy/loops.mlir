@@ -3,7 +3,7 @@
 !large = memref<4194304xf32>
 
 // CHECK-LABEL: @large_fills_the_vectors_and_the_threads
-// CHECK: {lanes = {{8|16|32|64}} : i64, threads = 4 : i64}
+// CHECK: {bypass_cache = true, lanes = {{8|16|32|64}} : i64, threads = 4 : i64}
 func.func @large_fills_the_vectors_and_the_threads(%x: !large, %y: !large) {
   linalg.add ins(%x, %x : !large, !large) outs(%y : !large)
   return

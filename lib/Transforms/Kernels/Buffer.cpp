@@ -6,6 +6,8 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
+#include <numeric>
+
 namespace mlir::ref {
 
 /// Wider strided accesses are loops, which are slower but far less code.
@@ -129,6 +131,21 @@ void Buffer::store(Value bits, const Index &at, const Index &stride,
       forEach(b, {0, extent.count.value_or(extent.width)}, 1, storeLane);
     return Values();
   });
+}
+
+void Buffer::storePastCache(Value bits, const Index &at) const {
+  auto store = vector::StoreOp::create(b, bits, flat, at.build(b));
+  store.setNontemporal(true);
+  store.setAlignment(std::gcd(widthOf(bits), lineElements()) * kCacheLineBytes /
+                     lineElements());
+}
+
+Index Buffer::elementsToLine(const Index &at) const {
+  Index address(b, memref::ExtractAlignedPointerAsIndexOp::create(b, flat)
+                       .getAlignedPointer());
+  Index inLine =
+      (address / (kCacheLineBytes / lineElements()) + at) % lineElements();
+  return (lineElements() - inLine) % lineElements();
 }
 
 void Buffer::prefetch(const Index &at) const {

@@ -31,6 +31,11 @@ public:
   Value gather(Value offsets, const Extent &extent) const;
   void store(Value bits, const Index &at, const Index &stride,
              const Extent &extent) const;
+  /// A whole vector, aligned to its size or to a cache line, that goes straight
+  /// to memory.
+  void storePastCache(Value bits, const Index &at) const;
+  /// How many elements from `at` on lie before a cache line starts.
+  Index elementsToLine(const Index &at) const;
   void prefetch(const Index &at) const;
   int64_t lineElements() const {
     return kCacheLineBytes * 8 / bitsType().getIntOrFloatBitWidth();

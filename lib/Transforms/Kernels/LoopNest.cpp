@@ -4,6 +4,7 @@
 #include "Transforms/Kernels/Kernel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -36,6 +37,9 @@ public:
 
   void emit() {
     forEach(b, unshared.of(1), 1, [&](const Index &) { emitLoops(0); });
+    // Other threads see such stores in no order until a fence.
+    if (bypassedOutput())
+      LLVM::FenceOp::create(b, LLVM::AtomicOrdering::seq_cst);
   }
 
 private:
@@ -55,12 +59,48 @@ private:
     }
     if (!vectorParallel)
       return emitResults({}, {});
+    if (const Operand *output = bypassedOutput())
+      return emitPastCache(*vectorParallel, *output);
     forEachSegment(*vectorParallel, [&](const Interval &range, auto extentAt) {
       forEach(b, range, extentAt(std::nullopt).width, [&](const Index &index) {
         position[vectorParallel->index] = index;
         emitResults(vectorParallel->index, extentAt(index));
       });
     });
+  }
+
+  /// The one result, if its stores are to bypass the cache and can.
+  const Operand *bypassedOutput() {
+    if (kernel.schedule.bypassCache != true || !vectorParallel ||
+        op.getNumReductionLoops() > 0 || op.getNumDpsInits() != 1)
+      return nullptr;
+    const Operand *output = kernel.operand(op.getDpsInitOperand(0));
+    return output && output->strides[vectorParallel->index].is(1) &&
+                   !output->buffer.bitsType().isIndex()
+               ? output
+               : nullptr;
+  }
+
+  /// Whole vectors from the first cache line on, and single lanes at each end.
+  void emitPastCache(const Loop &loop, const Operand &output) {
+    Interval range = loop.share.of(loop.size);
+    position[loop.index] = range.begin;
+    Index begin =
+        min(range.begin + output.buffer.elementsToLine(output.at(position)),
+            range.end);
+    Index end = range.end - (range.end - begin) % lanes;
+    forEach(b, {begin, end}, lanes, [&](const Index &index) {
+      position[loop.index] = index;
+      Value result = Lanes(kernel, position, loop.index, {lanes}).yielded(0);
+      output.buffer.storePastCache(output.buffer.encode(result),
+                                   output.at(position));
+    });
+    for (const Interval &edge :
+         {Interval{range.begin, begin}, Interval{end, range.end}})
+      forEach(b, edge, 1, [&](const Index &index) {
+        position[loop.index] = index;
+        emitResults(loop.index, {1});
+      });
   }
 
   /// Threads never share a reduction, so the bits do not depend on them.

@@ -1,0 +1,18 @@
+// The pipeline in two halves, so that the engine can take a large program's
+// kernels through the second a few at a time.
+
+#ifndef REFOPS_LIB_PIPELINES_HALVES_H
+#define REFOPS_LIB_PIPELINES_HALVES_H
+
+#include "RefOps/Pipelines/Pipelines.h"
+
+namespace mlir::ref {
+
+/// Leaves the entries, and a private function of linalg ops for each kernel.
+void addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options);
+/// Needs no function but the one that it is lowering.
+void addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_PIPELINES_HALVES_H
