@@ -33,6 +33,22 @@ static LogicalResult decomposeSoftmax(linalg::SoftmaxOp op,
   return success();
 }
 
+/// Bufferizing a chain of n insertions takes time of the order of n^4, so a
+/// long concat becomes a tree of short ones.
+static void splitConcat(tensor::ConcatOp op) {
+  constexpr size_t kMaxInputs = 32;
+  OpsBuilder b(op.getLoc(), op);
+  while (op.getInputs().size() > kMaxInputs) {
+    SmallVector<Value> groups;
+    for (ValueRange rest = op.getInputs(); !rest.empty();) {
+      ValueRange group = rest.take_front(kMaxInputs);
+      groups.push_back(b.createOrFold<tensor::ConcatOp>(op.getDim(), group));
+      rest = rest.drop_front(group.size());
+    }
+    op.getInputsMutable().assign(groups);
+  }
+}
+
 static LogicalResult splitReshape(tensor::ReshapeOp op,
                                   PatternRewriter &rewriter) {
   OpsBuilder b = builderAt(op, rewriter);
@@ -123,6 +139,7 @@ struct Normalize : ref::impl::NormalizePassBase<Normalize> {
                                                  type.getIntOrFloatBitWidth())
                               : type;
     });
+    getOperation().walk(splitConcat);
     RewritePatternSet patterns(&getContext());
     patterns.add(decomposeSoftmax)
         .add(splitReshape)

@@ -90,6 +90,10 @@ m, x, y = Model("concat"), floats(2, 3), floats(0, 3)
 u, v = m.input(x, [0]), m.input(y, [0])
 m.check((m.Concat(u, v, x, u, axis=0), np.concatenate([x, y, x, x])))
 
+m, x, y = Model("long_concat"), floats(2, 3), floats(1, 3)
+u, v = m.input(x, [0]), m.input(y)
+m.check((m.Concat(*[u, v, v] * 99, axis=0), np.concatenate([x, y, y] * 99)))
+
 m, x, at = Model("gather"), floats(2, 5, 19), np.array([[4, -5], [0, -1], [2, 2]], np.int32)
 u, v = m.input(x, [1]), m.input(at, [0])
 m.check((m.Gather(u, v, axis=1), x[:, at]), (m.Gather(u, v, axis=-1), x[..., at]),
