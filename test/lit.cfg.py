@@ -27,6 +27,8 @@ config.substitutions.append(("%cxx", config.cxx_compiler))
 config.substitutions.append(("%libomp", config.openmp_library))
 
 config.available_features.add(f"{platform.machine()}-host")
+if config.importers:
+    config.available_features.add("importers")
 if "-fsanitize=address" in config.cxx_flags:
     config.available_features.add("asan")
 for emulator, triple in (("qemu-aarch64", "aarch64-linux-gnu"),

@@ -13,6 +13,9 @@
 // RUN: FileCheck %s < %t
 // CHECK-COUNT-5: out of memory: {{[0-9.]+}} GiB needed, {{.*}} available
 
+// RUN: not %{capped} --input-shape 40000x1 --input-shape 1x40000 --no-specialize 2>&1 \
+// RUN:   | grep "the results and the workspace: out of memory"
+
 func.func @main(%a: tensor<?x?xf32>, %b: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %c = ref.batch_matmul %a, %b : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
   return %c : tensor<?x?xf32>

@@ -15,7 +15,8 @@ Call::Call(Executable compiled, llvm::ArrayRef<Tensor> inputs)
   for (auto [info, shape] : wanted)
     bytes = llvm::SaturatingAdd(
         bytes, orFail(tensorBytes(shape, byteWidth(info.type))));
-  orFail(checkMemory(bytes));
+  if (llvm::Error error = checkMemory(bytes))
+    fail("the results and the workspace: " + llvm::toString(std::move(error)));
 
   workspace = orFail(Buffer::allocate(plan.workspaceSize()));
   for (const Tensor &input : inputs)

@@ -91,7 +91,8 @@ static std::vector<Tensor> randomInputs(const Signature &signature,
   for (const TensorInfo &result : signature.results)
     if (result.hasStaticShape())
       bytes += orFail(tensorBytes(result.shape, byteWidth(result.type)));
-  orFail(checkMemory(bytes));
+  if (llvm::Error error = checkMemory(bytes))
+    fail("the inputs and the results: " + llvm::toString(std::move(error)));
   std::mt19937_64 random(seed);
   for (auto [input, info] : llvm::zip_equal(inputs, signature.inputs))
     fillRandomly(input, info.quantization, random);

@@ -14,7 +14,7 @@ v = m.Relu(m.Conv(m.Conv(m.input(x), w, name="stem"), w))
 v = m.Gelu(m.MatMul(v, TensorProto(dims=[3, 2], data_type=22, raw_data=b"abc"), name="packed"),
            domain="com.example", name="evil\x1b[2J")
 m.refused(v, "4 layers", "Conv 'stem', 'Conv1_0': the op is not supported",
-          "MatMul 'packed': tensor 'c2': 4-bit", "com.example.Gelu 'evil\\1B[2J'")
+          "MatMul 'packed': tensor 'c2': 4-bit", "com.example.Gelu 'evil\\x1B[2J'")
 
 for name, build, words in [
     ("k_differs", lambda m, v: m.MatMul(v, w.T), "K = 40"),
@@ -40,6 +40,12 @@ for name, build, words in [
 
 m = Model("future", 99)
 m.refused(m.Relu(m.input(x)), "opset 99")
+
+m = Model("too_many_layers")
+v = m.input(x)
+for _ in range(100_001):
+    v = m.Identity(v)
+m.refused(v, "limit of 100000")
 
 m = Model("sparse")
 m.graph.sparse_initializer.add().values.name = "kernel"

@@ -17,6 +17,8 @@ CONSTANT_INPUTS = {
     "ConstantOfShape": [0], "Expand": [1], "Range": [0, 1, 2], "ReduceSum": [1], "Reshape": [1],
     "Slice": [1, 2, 3, 4], "Split": [1], "Squeeze": [1], "Unsqueeze": [1],
 }
+# A window's length reaches its Range through a Cast.
+WINDOW_LENGTH = {"Cast": [0]}
 # These take other paths where their scales and zero points are constant.
 PARAMETERS = {
     "DequantizeLinear": [1, 2], "MatMulInteger": [2, 3], "QLinearMatMul": [1, 2, 4, 5, 6, 7],
@@ -53,7 +55,7 @@ for folder in sorted(path for suite in sys.argv[2:] for path in Path(suite).iter
     ops = {node.op_type for node in onnx.load(str(folder / "model.onnx")).graph.node}
     if ops <= OPS and not LEFT_OUT.search(folder.name):
         count += 1
-        run(folder, folder.name, CONSTANT_INPUTS)
+        run(folder, folder.name, WINDOW_LENGTH if "window" in folder.name else CONSTANT_INPUTS)
         if ops & PARAMETERS.keys():
             run(folder, f"{folder.name}_constant", PARAMETERS)
 print(count, "tests")
