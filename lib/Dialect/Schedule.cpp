@@ -101,9 +101,14 @@ static Attribute toAttribute(Builder &builder, Dot value) {
 }
 
 bool Schedule::hasProductFields() const {
-  return dot || rows || columns || lanesAlongK || lanesPerColumn ||
-         rowsPerVector || splits || unroll || streams || pack || widenPacked ||
-         blockRows || blockColumns || prefetch || prefetchNext;
+  Schedule rest = *this;
+  rest.lanes = rest.threads = rest.parallelWork = std::nullopt;
+  rest.bypassCache = std::nullopt;
+  bool hasAny = false;
+  forEachField(rest, [&](StringRef, const auto &field, Limits) {
+    hasAny |= field.has_value();
+  });
+  return hasAny;
 }
 
 Schedule Schedule::of(Operation *op) {

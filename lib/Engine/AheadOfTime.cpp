@@ -69,7 +69,7 @@ static void attachWeights(llvm::Module &module, Weights &weights) {
         definition = new llvm::GlobalVariable(
             module, data->getType(), /*isConstant=*/true,
             llvm::GlobalValue::PrivateLinkage, data);
-        definition->setAlignment(llvm::Align(Weights::kAlignment));
+        definition->setAlignment(llvm::Align(mlir::ref::kBufferAlignment));
         definition->takeName(declaration);
       }
       declaration->replaceAllUsesWith(definition);

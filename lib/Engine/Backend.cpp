@@ -4,6 +4,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
 
 using namespace llvm;
 
@@ -33,8 +34,12 @@ refops::createTargetMachine(const mlir::ref::Target &target) {
 static void bindToTarget(Function &function, const mlir::ref::Target &target) {
   function.setDoesNotThrow();
   function.addFnAttr("target-cpu", target.cpu);
-  if (!target.features.empty())
-    function.addFnAttr("target-features", target.features);
+  SubtargetFeatures features(target.features);
+  // Or LLVM splits it in two, and takes a register that the tile has not left.
+  if (is_contained(target.dots, mlir::ref::Dot::Vpdpwssd))
+    features.AddFeature("fast-dpwssd");
+  if (!features.getFeatures().empty())
+    function.addFnAttr("target-features", features.getString());
   // Or LLVM splits each 512-bit vector in two, on CPUs that it thinks throttle.
   if (target.vectorBytes == 64) {
     function.addFnAttr("min-legal-vector-width", "512");

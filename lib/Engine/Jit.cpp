@@ -93,7 +93,7 @@ Error Jit::placeWeights(Buffer &arena) {
         llvm::copy(bytes, next);
         for (const std::string &symbol : symbols)
           addresses[symbol] = next;
-        next += llvm::alignTo(bytes.size(), Weights::kAlignment);
+        next += llvm::alignTo(bytes.size(), mlir::ref::kBufferAlignment);
       });
   return Error::success();
 }

@@ -82,9 +82,10 @@ static llvm::Error checkResultSizes(const Signature &signature) {
 llvm::Expected<Lowered> refops::lower(Program::Impl &program,
                                       const CompileOptions &options,
                                       StringRef triple) {
-  if (options.threads > kMaxThreads)
-    return llvm::createStringError("%u threads are above the limit of %u",
-                                   options.threads, kMaxThreads);
+  if (options.threads > ref::kMaxThreads)
+    return llvm::createStringError(Twine(options.threads) +
+                                   " threads are above the limit of " +
+                                   Twine(ref::kMaxThreads));
   auto copy = specialize(program, options.entry, options.inputShapes);
   if (!copy)
     return copy.takeError();

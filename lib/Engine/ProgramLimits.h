@@ -8,8 +8,6 @@
 
 namespace refops {
 
-constexpr unsigned kMaxThreads = 1024;
-
 /// MLIR's parser recurses at each bracket, and would overflow the stack.
 llvm::Error checkNesting(llvm::StringRef text);
 

@@ -55,7 +55,8 @@ LogicalResult Weights::takeFrom(ModuleOp module) {
 size_t Weights::totalBytes() const {
   size_t total = 0;
   for (Resource *resource : symbolsOf.keys())
-    total += llvm::alignTo(resource->getBlob()->getData().size(), kAlignment);
+    total += llvm::alignTo(resource->getBlob()->getData().size(),
+                           ref::kBufferAlignment);
   return total;
 }
 

@@ -4,6 +4,8 @@
 #ifndef REFOPS_LIB_ENGINE_WEIGHTS_H
 #define REFOPS_LIB_ENGINE_WEIGHTS_H
 
+#include "Dialect/Interface.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/MapVector.h"
@@ -12,8 +14,6 @@ namespace refops {
 
 class Weights {
 public:
-  static constexpr size_t kAlignment = 64;
-
   /// Create it before lowering. The resources that the context has by then are
   /// the program's, and stay; later ones go with this object.
   explicit Weights(mlir::MLIRContext &context);

@@ -78,9 +78,12 @@ void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
   Target target = targetOf(options);
   pm.addPass(createGenerateKernelsPass());
   pm.addPass(createShareThreadsPass());
-  pm.addPass(
-      createExpandMathPass({target.convertsF16, target.narrowsBF16,
-                            target.roundsToEven, target.fusesMultiplyAdd}));
+  ExpandMathPassOptions math;
+  math.convertsF16 = target.convertsF16;
+  math.narrowsBF16 = target.narrowsBF16;
+  math.roundsToEven = target.roundsToEven;
+  math.fusesMultiplyAdd = target.fusesMultiplyAdd;
+  pm.addPass(createExpandMathPass(math));
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createSCFToControlFlowPass());

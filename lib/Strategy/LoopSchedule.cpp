@@ -2,8 +2,9 @@
 
 #include "Strategy/Strategy.h"
 
+#include "Support/Generic.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::ref;
@@ -20,13 +21,6 @@ constexpr int64_t kMaxStridedLanes = 16;
 constexpr double kLeastBypassingBytes = 16 << 20;
 /// Each run has slow edges, up to the cache lines that it fills.
 constexpr int64_t kLeastBypassingRun = 4096;
-
-static int64_t bytesOf(Type type) {
-  type = getElementTypeOrSelf(type);
-  return type.isIndex()
-             ? 8
-             : llvm::divideCeilSigned(type.getIntOrFloatBitWidth(), 8);
-}
 
 LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
                                  int64_t threads) {
@@ -75,8 +69,13 @@ LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
       assumedSizeOf(op, llvm::to_vector(llvm::seq(op.getNumLoops())));
   double cyclesPerStep = static_cast<double>(instructions) / 3 /
                          static_cast<double>(isStrided ? 2 : native);
-  if (!schedule.bypassCache && vectorGroup && !isStrided &&
-      op.getNumReductionLoops() == 0 && !op.hasDynamicShape() &&
+  bool canBypass = op.getNumReductionLoops() == 0 && op.getNumDpsInits() == 1 &&
+                   isVectorizable(op);
+  if (schedule.bypassCache == true && !canBypass)
+    return emitError(op.getLoc(),
+                     "bypass_cache needs an elementwise op with one result");
+  if (!schedule.bypassCache && canBypass && vectorGroup && !isStrided &&
+      !op.hasDynamicShape() &&
       staticSizeOf(op, groups[*vectorGroup]) >= kLeastBypassingRun &&
       steps * static_cast<double>(bytesOf(op.getDpsInits()[0].getType())) >=
           kLeastBypassingBytes)

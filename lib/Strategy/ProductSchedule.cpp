@@ -3,6 +3,8 @@
 
 #include "Strategy/TileModel.h"
 
+#include "Support/Generic.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -18,8 +20,6 @@ constexpr int64_t kStreams = 2;
 constexpr int64_t kLeastStreamBytes = 8192;
 /// About what memory delivers while one request is under way.
 constexpr int64_t kPrefetchBytes = 2048;
-
-static int64_t bytesOf(Type type) { return type.getIntOrFloatBitWidth() / 8; }
 
 namespace {
 
@@ -201,11 +201,10 @@ private:
                 "or 4 and needs it packed; rows_per_vector needs unpacked "
                 "floats, static sizes, and K and those rows within a vector";
     if (!best)
-      return refuse()
-             << "no such tile fits the " << target.vectorRegisters
-             << " vector registers of " << target.cpu
-             << "; columns must be a multiple of lanes (along K: at most "
-                "lanes), and unroll a multiple of splits";
+      return refuse() << "no such tile fits the " << target.vectorRegisters
+                      << " vector registers of " << target.cpu
+                      << "; columns must fill whole vectors (along K: be at "
+                         "most lanes), and unroll be a multiple of splits";
     schedule.lanesAlongK = best->alongK;
     schedule.lanesPerColumn = best->lanesPerColumn;
     schedule.rowsPerVector = best->rowsPerVector;

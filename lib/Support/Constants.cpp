@@ -29,7 +29,7 @@ std::optional<ConstantBytes> ConstantBytes::of(Attribute attribute) {
   if (!elements || !elements.getElementType().isIntOrFloat() ||
       elements.getElementType().getIntOrFloatBitWidth() % 8 != 0)
     return std::nullopt;
-  int64_t width = elements.getElementType().getIntOrFloatBitWidth() / 8;
+  int64_t width = bytesOf(elements.getElementType());
   if (auto dense = dyn_cast<DenseElementsAttr>(attribute))
     return ConstantBytes{dense.getRawData(), width, dense.isSplat()};
   auto resource = dyn_cast<DenseResourceElementsAttr>(attribute);
@@ -50,7 +50,7 @@ std::optional<ConstantBytes> ConstantBytes::of(Value tensor) {
 
 TypedAttr ref::makeResource(RankedTensorType type,
                             function_ref<void(MutableArrayRef<char>)> fill) {
-  size_t size = type.getNumElements() * (type.getElementTypeBitWidth() / 8);
+  size_t size = type.getNumElements() * bytesOf(type);
   AsmResourceBlob blob = HeapAsmResourceBlob::allocate(size, kBufferAlignment);
   std::memset(blob.getMutableData().data(), 0, size);
   fill(blob.getMutableData());

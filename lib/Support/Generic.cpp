@@ -104,6 +104,13 @@ Value ref::reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape) {
                                        oneGroup(resultType.getRank()), shape);
 }
 
+int64_t ref::bytesOf(Type type) {
+  type = getElementTypeOrSelf(type);
+  return type.isIndex()
+             ? 8
+             : llvm::divideCeilSigned(type.getIntOrFloatBitWidth(), 8);
+}
+
 Type ref::withElements(Type type, Type elementType) {
   auto shaped = dyn_cast<ShapedType>(type);
   return shaped ? shaped.clone(elementType) : elementType;

@@ -49,6 +49,9 @@ Value reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape);
 /// A tensor or vector type with other elements; for a scalar type, just those.
 Type withElements(Type type, Type elementType);
 
+/// Of one element in memory, where a boolean is a byte and an index at most 8.
+int64_t bytesOf(Type type);
+
 /// A constant of a scalar type, or a splat of a vector type. Integers wrap.
 Value integerConstant(OpsBuilder &b, Type type, int64_t value);
 Value floatConstant(OpsBuilder &b, Type type, double value);

@@ -9,6 +9,7 @@ refops_library(Transforms
     ExpandMath.cpp
     Fuse.cpp
     GenerateKernels.cpp
+    KernelCalls.cpp
     Kernels/Buffer.cpp
     Kernels/Dot.cpp
     Kernels/Index.cpp

@@ -56,7 +56,7 @@ Value ref::workspaceView(OpsBuilder &b, func::FuncOp entry, MemRefType type) {
   Value negated = arith::SubIOp::create(b, zero, address);
   Value padding = arith::AndIOp::create(
       b, negated, arith::ConstantIndexOp::create(b, kBufferAlignment - 1));
-  int64_t bytes = type.getNumElements() * type.getElementTypeBitWidth() / 8;
+  int64_t bytes = type.getNumElements() * bytesOf(type);
   Value raw =
       denseView(b, base, {b.getIndexAttr(bytes + kBufferAlignment - 1)});
   return memref::ViewOp::create(b, type, raw, padding, ValueRange());

@@ -24,6 +24,25 @@ static bool isHalf(Type type) {
   return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(type));
 }
 
+/// An f32 that rounds to a 16-bit float as `wide` itself would: what is cut off
+/// sets the last bit, so that no value becomes a tie.
+static Value roundToOdd(OpsBuilder &b, Value wide) {
+  Value nearest = convertElements(b, wide, b.getF32Type());
+  Value size = math::AbsFOp::create(b, wide);
+  Value nearestSize =
+      convertElements(b, math::AbsFOp::create(b, nearest), b.getF64Type());
+  auto oneIf = [&](arith::CmpFPredicate predicate) {
+    return convertElements(
+        b, arith::CmpFOp::create(b, predicate, nearestSize, size),
+        b.getI32Type(), /*isSigned=*/false);
+  };
+  Value bits = arith::BitcastOp::create(
+      b, withElements(wide.getType(), b.getI32Type()), nearest);
+  bits = arith::SubIOp::create(b, bits, oneIf(arith::CmpFPredicate::OGT));
+  bits = arith::OrIOp::create(b, bits, oneIf(arith::CmpFPredicate::ONE));
+  return arith::BitcastOp::create(b, nearest.getType(), bits);
+}
+
 namespace {
 
 /// Conversions between f32 and the bits of a 16-bit float, in i32 lanes.
@@ -129,11 +148,15 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
       if (!isHalf(type))
         continue;
       auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
-      result.setType(withElements(type, f32));
+      // Rounding to the nearest f32 on the way would round twice.
+      bool isFromWide = isa<arith::TruncFOp>(op) &&
+                        getElementTypeOrSelf(op->getOperand(0)).isF64();
+      result.setType(withElements(type, isFromWide ? b.getF64Type() : f32));
+      Value real = isFromWide ? roundToOdd(b, result) : result;
       Value narrowed =
           isNative(type) || (narrowsBF16 && getElementTypeOrSelf(type).isBF16())
-              ? convertElements(b, result, getElementTypeOrSelf(type))
-              : HalfBits(b, type).narrow(result, type);
+              ? convertElements(b, real, getElementTypeOrSelf(type))
+              : HalfBits(b, type).narrow(real, type);
       for (OpOperand *use : uses)
         use->set(narrowed);
     }

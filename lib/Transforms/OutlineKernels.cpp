@@ -2,6 +2,7 @@
 // their code, and the entry stays a short list of calls.
 
 #include "Transforms/Entry.h"
+#include "Transforms/KernelCalls.h"
 #include "Transforms/Kernels/Kernel.h"
 #include "Transforms/Passes.h"
 #include "Transforms/TraceSizes.h"
@@ -61,46 +62,6 @@ static std::string describe(linalg::LinalgOp op, const Schedule &schedule) {
       },
       "x");
   return StringRef(text).rtrim().str();
-}
-
-static Index stepsOfLoops(OpsBuilder &b, linalg::LinalgOp op) {
-  Index steps = 1;
-  for (const Range &loop : op.createLoopRanges(b, b.getLoc()))
-    steps = steps * Index(b, loop.size);
-  return steps;
-}
-
-/// Calls a kernel once for each thread, unless the work turns out too small.
-static void emitCalls(OpsBuilder &b, func::FuncOp kernel, ValueRange operands,
-                      linalg::LinalgOp op, const Schedule &schedule) {
-  int64_t threads = schedule.threads.value_or(1);
-  if (threads == 1) {
-    func::CallOp::create(b, kernel, operands);
-    return;
-  }
-  Value zero = Index(0).build(b), one = Index(1).build(b);
-  Value count = Index(threads).build(b);
-  auto call = [&](Value part, Value parts) {
-    Values all(operands);
-    all.append({part, parts});
-    func::CallOp::create(b, kernel, all);
-  };
-  auto callInParallel = [&] {
-    scf::ParallelOp::create(
-        b, zero, count, one,
-        [&](OpBuilder &, Location, ValueRange part) { call(part[0], count); });
-  };
-  if (schedule.parallelWork.value_or(0) == 0)
-    return callInParallel();
-  Value steps = stepsOfLoops(b, op).build(b);
-  Value isLarge = arith::CmpIOp::create(b, arith::CmpIPredicate::uge, steps,
-                                        Index(*schedule.parallelWork).build(b));
-  auto branch = scf::IfOp::create(b, isLarge, /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(branch.thenBlock());
-  callInParallel();
-  b.setInsertionPointToStart(branch.elseBlock());
-  call(zero, one);
 }
 
 namespace {
@@ -202,33 +163,6 @@ private:
     return function;
   }
 
-  Value readClock(OpsBuilder &b) {
-    if (!clock)
-      clock = declareFunction(module, kClockFunction,
-                              b.getFunctionType({}, b.getI64Type()));
-    return func::CallOp::create(b, clock).getResult(0);
-  }
-
-  void recordProfile(OpsBuilder &b, linalg::LinalgOp op, int64_t call,
-                     Value start) {
-    Value elapsed = arith::SubIOp::create(b, readClock(b), start);
-    int64_t perStep =
-        Schedule::of(op).dot
-            ? 2
-            : static_cast<int64_t>(op.getBlock()->getOperations().size()) - 1;
-    Value operations = convertElements(
-        b, (stepsOfLoops(b, op) * perStep).build(b), b.getI64Type());
-    int64_t slot = kFirstProfileSlot + 2 * call;
-    Value header = workspaceView(b, op->getParentOfType<func::FuncOp>(),
-                                 MemRefType::get(slot + 2, b.getI64Type()));
-    for (Value amount : {elapsed, operations}) {
-      Value index = Index(slot++).build(b);
-      Value before = memref::LoadOp::create(b, header, index);
-      memref::StoreOp::create(b, arith::AddIOp::create(b, before, amount),
-                              header, index);
-    }
-  }
-
   void replaceByCall(ArrayRef<Operation *> ops, int64_t call) {
     auto op = cast<linalg::LinalgOp>(ops.back());
     Schedule schedule = Schedule::of(op);
@@ -255,10 +189,14 @@ private:
       addArgument(function, b.getIndexType(), kPartsAttr);
     }
 
-    Value start = profile ? readClock(b) : Value();
-    emitCalls(b, share(function), operands, op, schedule);
+    if (profile && !clock)
+      clock = declareFunction(module, kClockFunction,
+                              b.getFunctionType({}, b.getI64Type()));
+    Value start =
+        profile ? func::CallOp::create(b, clock).getResult(0) : Value();
+    emitCalls(b, share(function), operands, op);
     if (profile)
-      recordProfile(b, op, call, start);
+      recordProfile(b, op, call, clock, start);
   }
 
   ModuleOp module;

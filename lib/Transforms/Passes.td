@@ -66,15 +66,15 @@ def OutlineKernelsPass : RefPass<"ref-outline-kernels"> {
   let options = [Option<"profile", "profile", "bool", "false", "Time each call">];
 }
 
-def GenerateKernelsPass : RefPass<"ref-generate-kernels"> {
-  let summary = "Emit the vector loops that each op's schedule describes";
-  let dependentDialects = upstreamDialects # ["::mlir::LLVM::LLVMDialect"];
-}
-
 def PlanWorkspacePass : RefPass<"ref-plan-workspace"> {
   let summary = "Place every temporary in the caller's workspace";
   let options = [Option<"pointerBits", "pointer-bits", "unsigned", "64",
                         "The width of size_t">];
+}
+
+def GenerateKernelsPass : RefPass<"ref-generate-kernels"> {
+  let summary = "Emit the vector loops that each op's schedule describes";
+  let dependentDialects = upstreamDialects # ["::mlir::LLVM::LLVMDialect"];
 }
 
 def ShareThreadsPass : RefPass<"ref-share-threads"> {

@@ -157,10 +157,7 @@ private:
   }
 
   Index bytesOf(memref::AllocOp op, ValueRange dynamicSizes) {
-    Type element = op.getType().getElementType();
-    int64_t bytes = element.isIndex()
-                        ? 8
-                        : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+    int64_t bytes = ref::bytesOf(op.getType());
     for (int64_t size : op.getType().getShape())
       if (ShapedType::isStatic(size))
         bytes = std::min(llvm::checkedMul(bytes, size).value_or(kTooManyBytes),

@@ -164,7 +164,7 @@ private:
 
     std::optional<ConstantBytes> bytes = ConstantBytes::of(w.operand.value);
     if (bytes && type.hasStaticShape()) {
-      size_t width = element.getIntOrFloatBitWidth() / 8;
+      size_t width = bytesOf(element);
       w.operand.value = arith::ConstantOp::create(
           b, makeResource(type.clone(element), [&](MutableArrayRef<char> out) {
             for (int64_t i : llvm::seq(type.getNumElements())) {
@@ -227,7 +227,7 @@ private:
     int64_t columnStride = strides[*columnAxis(w.operand)];
     RankedTensorType termType =
         RankedTensorType::Builder(type.clone(sumType)).dropDim(k);
-    size_t width = sumType.getIntOrFloatBitWidth() / 8;
+    size_t width = bytesOf(sumType);
     TypedAttr terms = makeResource(termType, [&](MutableArrayRef<char> out) {
       for (int64_t i : llvm::seq(termType.getNumElements())) {
         int64_t first = i / inner * inner * depth + i % inner;

@@ -11,7 +11,7 @@ func.func @too_many_registers(%a: !t) -> !t {
 }
 
 func.func @part_of_a_vector(%a: !t) -> !t {
-  // expected-error @+1 {{columns must be a multiple of lanes}}
+  // expected-error @+1 {{columns must fill whole vectors}}
   %c = ref.batch_matmul %a, %a {ref.schedule = {lanes = 8, columns = 12, lanes_along_k = false}} : (!t, !t) -> !t
   return %c : !t
 }

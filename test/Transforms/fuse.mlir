@@ -70,3 +70,13 @@ func.func @own_schedule_stays_apart(%x: !t) -> !t {
   %abs = linalg.abs ins(%exp : !t) outs(%x : !t) -> !t
   return %abs : !t
 }
+
+// Once the exp has joined the mul, %x2 has one reader.
+// CHECK-LABEL: @value_read_twice_by_one_chain
+// CHECK: linalg.generic
+func.func @value_read_twice_by_one_chain(%x: !t) -> !t {
+  %x2 = linalg.abs ins(%x : !t) outs(%x : !t) -> !t
+  %exp = linalg.exp ins(%x2 : !t) outs(%x : !t) -> !t
+  %y = linalg.mul ins(%x2, %exp : !t, !t) outs(%x : !t) -> !t
+  return %y : !t
+}

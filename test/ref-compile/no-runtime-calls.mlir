@@ -22,3 +22,10 @@ func.func @main(%h: !h, %b: !b, %scalar: bf16, %wide: f64) -> (!h, !b, bf16, f16
   %5 = arith.truncf %wide : f64 to f16
   return %2, %3, %4, %5 : !h, !b, bf16, f16
 }
+
+// RUN: ref-compile %s --entry reduce --triple x86_64-linux-gnu --cpu haswell --emit asm -o - \
+// RUN:   | not grep -E 'call.*__'
+func.func @reduce(%x: tensor<3x?xbf16>, %start: tensor<3xbf16>) -> tensor<3xbf16> {
+  %sums = linalg.reduce {arith.addf} ins(%x : tensor<3x?xbf16>) outs(%start : tensor<3xbf16>) dimensions = [1]
+  return %sums : tensor<3xbf16>
+}
