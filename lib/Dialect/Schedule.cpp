@@ -49,6 +49,7 @@ static void forEachField(AnySchedule &schedule, Visitor visit) {
   visit("block_columns", schedule.blockColumns, Limits{1, kMaxBlockColumns});
   visit("prefetch", schedule.prefetch, Limits{0, 1 << 20});
   visit("prefetch_next", schedule.prefetchNext, Limits{});
+  visit("mask_edges", schedule.maskEdges, Limits{});
 }
 
 // Each `read` leaves the field empty if the value is not a legal one.

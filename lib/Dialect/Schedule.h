@@ -56,6 +56,7 @@ struct Schedule {
   std::optional<int64_t> blockColumns;
   std::optional<int64_t> prefetch;
   std::optional<bool> prefetchNext;
+  std::optional<bool> maskEdges;
 
   bool hasProductFields() const;
 

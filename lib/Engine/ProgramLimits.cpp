@@ -16,13 +16,24 @@ constexpr uint64_t kMaxOps = 200'000;
 constexpr unsigned kMaxNesting = 200;
 constexpr int64_t kMaxAdjugateSize = 512;
 
+/// Searches rather than steps, as most of a program is its weights in hex.
+static size_t endOfString(StringRef text, size_t quote) {
+  for (;;) {
+    quote = text.find('"', quote + 1);
+    if (quote == StringRef::npos)
+      return text.size();
+    size_t backslashes = quote - text.take_front(quote).rtrim('\\').size();
+    if (backslashes % 2 == 0)
+      return quote;
+  }
+}
+
 llvm::Error refops::checkNesting(StringRef text) {
   unsigned depth = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     char c = text[at];
     if (c == '"') {
-      for (++at; at < text.size() && text[at] != '"'; ++at)
-        at += text[at] == '\\';
+      at = endOfString(text, at);
     } else if (text.substr(at).starts_with("//")) {
       at = std::min(text.find_first_of("\r\n", at), text.size());
     } else if (text.substr(at).starts_with("->")) {

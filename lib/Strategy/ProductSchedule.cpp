@@ -35,6 +35,7 @@ public:
     chooseThreads(schedule, op, cycles * static_cast<double>(batch), threads);
     chooseBlocks();
     choosePrefetch();
+    schedule.maskEdges = schedule.maskEdges.value_or(target.hasCheapMasks);
     schedule.writeTo(op);
     return success();
   }
@@ -156,8 +157,11 @@ private:
     if (schedule.columns)
       vectors = *schedule.columns / unit;
     // More rows than L1 has ways can evict each other, and with a dynamic
-    // stride each takes a general register.
-    int64_t mostRows = std::min({m, 8 * tile.rowsPerVector, kMaxRows});
+    // stride each takes a general register. Short rows do neither, and a tile
+    // that is one vector wide needs them.
+    bool isSmall = lhsRunsAlongK && k * lhsBytes <= 128 && n <= unit;
+    int64_t mostRows =
+        std::min({m, (isSmall ? 12 : 8) * tile.rowsPerVector, kMaxRows});
     for (int64_t rows : choices(schedule.rows, mostRows)) {
       for (int64_t width :
            choices(vectors, std::min(mostVectors, ceilDiv(n, unit)))) {

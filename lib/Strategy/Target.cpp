@@ -35,6 +35,7 @@ static void describeX86(Target &target, const llvm::MCSubtargetInfo &cpu) {
   bool hasAvx512 = cpu.checkFeatures("+avx512f,+avx512bw,+avx512vl");
   if (hasAvx512) {
     target.vectorBytes = 64;
+    target.hasCheapMasks = true;
     target.l2Bytes = 1 << 20;
   } else if (cpu.checkFeatures("+avx2")) {
     target.vectorBytes = 32;

@@ -22,6 +22,8 @@ struct Target {
   int64_t vectorRegisters = 16;
   int64_t l1Bytes = 32 << 10;
   int64_t l2Bytes = 256 << 10;
+  /// Whether a masked load or store costs no more than a plain one.
+  bool hasCheapMasks = false;
   /// The dot-product instructions that the CPU has, best first.
   SmallVector<Dot> dots;
   /// Whether these are instructions, as opposed to library calls.

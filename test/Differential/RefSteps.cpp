@@ -92,6 +92,8 @@ static void drawProductFields(Choices &choices, const Element &input,
     sometimes("lanes_per_column", {2, 4});
   if (choices.oneIn(3))
     fields.emplace_back("prefetch_next = true");
+  if (choices.oneIn(3))
+    fields.push_back(formatv("mask_edges = {0}", choices.oneIn(2)));
   if (choices.oneIn(2))
     sometimes("splits", {1, 2, 3});
   else

@@ -13,8 +13,8 @@ namespace mlir::ref {
 /// Wider strided accesses are loops, which are slower but far less code.
 constexpr int64_t kMaxUnrolledLanes = 16;
 
-Buffer::Buffer(OpsBuilder &b, Value memref)
-    : b(b), elementType(getElementTypeOrSelf(memref)) {
+Buffer::Buffer(OpsBuilder &b, Value memref, bool masksEdges)
+    : b(b), elementType(getElementTypeOrSelf(memref)), masksEdges(masksEdges) {
   auto metadata = memref::ExtractStridedMetadataOp::create(b, memref);
   offset = Index(b, metadata.getConstifiedMixedOffset());
   for (OpFoldResult stride : metadata.getConstifiedMixedStrides())
@@ -37,6 +37,14 @@ Buffer::Buffer(OpsBuilder &b, Value memref)
 
 Value Buffer::load(const Index &at) const {
   return memref::LoadOp::create(b, flat, at.build(b));
+}
+
+std::optional<Extent> Buffer::masked(const Index &stride,
+                                     const Extent &extent) const {
+  auto whole = static_cast<int64_t>(llvm::PowerOf2Ceil(extent.width));
+  if (!masksEdges || !stride.is(1) || extent.count || whole == extent.width)
+    return std::nullopt;
+  return Extent{whole, Index(extent.width)};
 }
 
 Value Buffer::loadEachLane(const Index &at, const Index &stride,
@@ -78,6 +86,8 @@ static Values ifStrideIs(OpsBuilder &b, const Index &stride, int64_t value,
 
 Value Buffer::load(const Index &at, const Index &stride,
                    const Extent &extent) const {
+  if (std::optional<Extent> whole = masked(stride, extent))
+    return lanesOf(b, load(at, stride, *whole), 0, extent.width);
   auto type = VectorType::get(extent.width, bitsType());
   auto dense = [&]() -> Values {
     Value index = at.build(b);
@@ -99,7 +109,8 @@ Value Buffer::load(const Index &at, const Index &stride,
 
 Value Buffer::loadPadded(const Index &at, const Index &stride,
                          const Extent &extent, int64_t width) const {
-  return lanesOf(b, load(at, stride, extent), 0, width);
+  return lanesOf(b, load(at, stride, masked(stride, extent).value_or(extent)),
+                 0, width);
 }
 
 Value Buffer::gather(Value offsets, const Extent &extent) const {
@@ -111,6 +122,8 @@ Value Buffer::gather(Value offsets, const Extent &extent) const {
 
 void Buffer::store(Value bits, const Index &at, const Index &stride,
                    const Extent &extent) const {
+  if (std::optional<Extent> whole = masked(stride, extent))
+    return store(lanesOf(b, bits, 0, whole->width), at, stride, *whole);
   auto dense = [&] {
     Value index = at.build(b);
     if (extent.count)

@@ -15,7 +15,8 @@ constexpr int64_t kCacheLineBytes = 64;
 /// them can call a runtime library.
 class Buffer {
 public:
-  Buffer(OpsBuilder &b, Value memref);
+  /// A static width that is no power of two is either masked, or cut into such.
+  Buffer(OpsBuilder &b, Value memref, bool masksEdges = false);
 
   Index offset;
   /// For each axis.
@@ -50,12 +51,14 @@ public:
   }
 
 private:
+  std::optional<Extent> masked(const Index &stride, const Extent &extent) const;
   Value loadEachLane(const Index &at, const Index &stride,
                      const Extent &extent) const;
 
   OpsBuilder &b;
   Value flat;
   Type elementType;
+  bool masksEdges;
 };
 
 /// i16 for f16 and bf16, and any other element type as it is.

@@ -42,7 +42,7 @@ Kernel::Kernel(OpsBuilder &b, linalg::LinalgOp op)
     if (!isa<MemRefType>(use.get().getType()) ||
         use.get().getDefiningOp<memref::AllocOp>())
       continue;
-    Buffer buffer(b, use.get());
+    Buffer buffer(b, use.get(), schedule.maskEdges == true);
     Operand operand{buffer, buffer.offset, Position(sizes.size())};
     for (auto [index, stride] : llvm::zip_equal(
              op.getMatchingIndexingMap(&use).getResults(), buffer.strides))
