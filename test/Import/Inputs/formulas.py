@@ -10,16 +10,19 @@ def softmax(x, axis=-1):
 
 
 def gelu(x):
-    return (x * 0.5 * (1 + np.vectorize(math.erf)(x / math.sqrt(2)))).astype(x.dtype)
+    erf = np.vectorize(math.erf)(x / math.sqrt(2))
+    return (x * 0.5 * (1 + erf)).astype(x.dtype)
 
 
 def gelu_tanh(x):
-    return x * 0.5 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+    cubic = x + 0.044715 * x**3
+    return x * 0.5 * (1 + np.tanh(math.sqrt(2 / math.pi) * cubic))
 
 
 def quantize(x, scale, zero, dtype=np.int8):
     bounds = np.iinfo(dtype)
-    return np.clip(np.rint(x / np.float32(scale)) + zero, bounds.min, bounds.max).astype(dtype)
+    return np.clip(np.rint(x / np.float32(scale)) + zero, bounds.min,
+                   bounds.max).astype(dtype)
 
 
 def dequantize(q, scale, zero):

@@ -1,4 +1,4 @@
-"""Saves a model with its inputs and expected results, and runs it in each way."""
+"""Saves a model with its inputs and expected results, and runs it each way."""
 import re
 import subprocess
 import sys
@@ -22,7 +22,8 @@ def floats(*shape, dtype=np.float32):
 
 def integers(*shape, dtype=np.int8):
     bounds = np.iinfo(dtype)
-    return generator.integers(bounds.min, bounds.max, shape, dtype, endpoint=True)
+    return generator.integers(bounds.min, bounds.max, shape, dtype,
+                              endpoint=True)
 
 
 def booleans(*shape):
@@ -31,13 +32,17 @@ def booleans(*shape):
 
 def documented_ops(column):
     """The names in a column of the manual's table of ops."""
-    section = (ROOT / "docs/importing.md").read_text().split("## Ops")[1].split("\n## ")[0]
-    rows = [line.split("|") for line in section.splitlines() if line.startswith("|")]
-    return {name for row in rows for name in re.findall(r"`(\w+)`", row[column + 1])}
+    page = (ROOT / "docs/importing.md").read_text()
+    section = page.split("## Ops")[1].split("\n## ")[0]
+    rows = [line.split("|")
+            for line in section.splitlines() if line.startswith("|")]
+    return {name for row in rows
+            for name in re.findall(r"`(\w+)`", row[column + 1])}
 
 
 def save(model, role, arrays):
-    paths = [model.with_name(f"{model.stem}.{role}{i}.npy") for i in range(len(arrays))]
+    paths = [model.with_name(f"{model.stem}.{role}{i}.npy")
+             for i in range(len(arrays))]
     for path, array in zip(paths, arrays):
         np.save(path, array)
     return paths
@@ -46,7 +51,8 @@ def save(model, role, arrays):
 def run(model, inputs, flags):
     command = ["ref-runner", model, "--threads=1", *flags]
     command += [f"--input={path}" for path in save(model, "in", inputs)]
-    return subprocess.run(command, capture_output=True, text=True, errors="replace")
+    return subprocess.run(command, capture_output=True, text=True,
+                          errors="replace")
 
 
 def mismatch(got, want, atol, rtol):
@@ -55,7 +61,8 @@ def mismatch(got, want, atol, rtol):
     if want.dtype.kind == "f":
         agrees = np.allclose(got, want, rtol, atol, equal_nan=True)
     else:
-        agrees = np.all(abs(got.astype(object) - want.astype(object)) <= int(atol))
+        gaps = abs(got.astype(object) - want.astype(object))
+        agrees = np.all(gaps <= int(atol))
     return None if agrees else f"got\n{got}\nexpected\n{want}"
 
 
@@ -64,19 +71,22 @@ def check(model, inputs, expected, ways, atol=1e-5, rtol=1e-5, flags=()):
     save(model, "expected", expected)
     outputs = [FOLDER / f"out{i}.npy" for i in range(len(expected))]
     for way in ways:
-        done = run(model, inputs, [*way, *flags, *(f"--output={path}" for path in outputs)])
+        done = run(model, inputs,
+                   [*way, *flags, *(f"--output={path}" for path in outputs)])
         if done.returncode:
             found = [f"status {done.returncode}: {done.stderr}"]
         else:
             found = [mismatch(np.load(path), np.asarray(want), atol, rtol)
                      for path, want in zip(outputs, expected)]
-        faults.extend(f"{model.name} {way}: {fault}" for fault in found if fault)
+        faults.extend(f"{model.name} {way}: {fault}"
+                      for fault in found if fault)
 
 
 def check_refused(model, words, inputs=(), ways=(COMPILED,)):
     for way in ways:
         done = run(model, inputs, way)
-        if done.returncode != 1 or not all(word in done.stderr for word in words):
+        if done.returncode != 1 or not all(word in done.stderr
+                                           for word in words):
             faults.append(f"{model.name} {way}: wanted status 1 and {words}, "
                           f"got {done.returncode}: {done.stderr}")
 

@@ -1,4 +1,4 @@
-"""ONNX files that are refused, calls that fail, and where external data may be."""
+"""Refused ONNX files, calls that fail, and where external data may be."""
 import numpy as np
 from onnx import TensorProto
 
@@ -11,29 +11,39 @@ x, w = floats(2, 3), floats(3, 40)
 
 m = Model("all_at_once")
 v = m.Relu(m.Conv(m.Conv(m.input(x), w, name="stem"), w))
-v = m.Gelu(m.MatMul(v, TensorProto(dims=[3, 2], data_type=22, raw_data=b"abc"), name="packed"),
+v = m.Gelu(m.MatMul(v, TensorProto(dims=[3, 2], data_type=22, raw_data=b"abc"),
+                    name="packed"),
            domain="com.example", name="evil\x1b[2J")
 m.refused(v, "4 layers", "Conv 'stem', 'Conv1_0': the op is not supported",
-          "MatMul 'packed': tensor 'c2': 4-bit", "com.example.Gelu 'evil\\x1B[2J'")
+          "MatMul 'packed': tensor 'c2': 4-bit",
+          "com.example.Gelu 'evil\\x1B[2J'")
 
 for name, build, words in [
     ("k_differs", lambda m, v: m.MatMul(v, w.T), "K = 40"),
     ("types_differ", lambda m, v: m.Add(v, 1), "have f32 and i64"),
-    ("no_broadcast", lambda m, v: m.Add(v, w), "sizes 2 and 3 do not broadcast"),
+    ("no_broadcast", lambda m, v: m.Add(v, w),
+     "sizes 2 and 3 do not broadcast"),
     ("no_such_axis", lambda m, v: m.Softmax(v, axis=2), "no axis 2 among 2"),
-    ("no_permutation", lambda m, v: m.Transpose(v, perm=[0, 0]), "permutation"),
-    ("count_differs", lambda m, v: m.Reshape(v, [7]), "6 elements cannot take"),
-    ("uneven_split", lambda m, v: m.Split(v, axis=1, outputs=2)[0], "3 is not a multiple of 2"),
+    ("no_permutation", lambda m, v: m.Transpose(v, perm=[0, 0]),
+     "permutation"),
+    ("count_differs", lambda m, v: m.Reshape(v, [7]),
+     "6 elements cannot take"),
+    ("uneven_split", lambda m, v: m.Split(v, axis=1, outputs=2)[0],
+     "3 is not a multiple of 2"),
     ("constant_index", lambda m, v: m.Gather(v, [0, 2]), "index 2 is outside"),
-    ("shape_from_data", lambda m, v: m.Reshape(v, m.input(np.array([6]))), "must be constant"),
+    ("shape_from_data", lambda m, v: m.Reshape(v, m.input(np.array([6]))),
+     "must be constant"),
     ("too_large", lambda m, v: m.Expand(v, [2**62, 1, 1]), "limit"),
     ("input_missing", lambda m, v: m.Add(v), "input 1 is missing"),
     ("undefined", lambda m, v: m.Add(v, "ghost"), "'ghost' is used before"),
-    ("attribute_type", lambda m, v: m.Softmax(v, axis=0.5), "'axis' must be INT"),
+    ("attribute_type", lambda m, v: m.Softmax(v, axis=0.5),
+     "'axis' must be INT"),
     ("training", lambda m, v: m.Dropout(v, f32(0.5), True), "training"),
     ("blocks", lambda m, v: m.QuantizeLinear(v, x, block_size=2), "by blocks"),
-    ("scale_count", lambda m, v: m.DequantizeLinear(integers(2, 3), f32([1, 2])), "2 scales"),
-    ("data_missing", lambda m, v: m.Add(v, TensorProto(dims=[2**30], data_type=1)), "0 bytes"),
+    ("scale_count", lambda m,
+     v: m.DequantizeLinear(integers(2, 3), f32([1, 2])), "2 scales"),
+    ("data_missing", lambda m,
+     v: m.Add(v, TensorProto(dims=[2**30], data_type=1)), "0 bytes"),
 ]:
     m = Model(name)
     m.refused(build(m, m.input(x)), words)
@@ -49,20 +59,25 @@ m.refused(v, "limit of 100000")
 
 m = Model("sparse")
 m.graph.sparse_initializer.add().values.name = "kernel"
-m.refused(m.MatMul(m.input(x), "kernel", name="dense"), "'dense': tensor 'kernel': sparse")
+m.refused(m.MatMul(m.input(x), "kernel", name="dense"),
+          "'dense': tensor 'kernel': sparse")
 
 for index in (3, -4, 2**62):
     m = Model(f"index_{index}")
-    m.fails(m.Gather(w, m.input(np.array([0, index]), [0]), name="lookup"), "lookup", f"index {index}")
+    m.fails(m.Gather(w, m.input(np.array([0, index]), [0]), name="lookup"),
+            "lookup", f"index {index}")
 
 m = Model("divide_by_zero")
-m.fails(m.Div(7, m.input(np.array([1, 0])), name="ratio"), "ratio", "divided by zero")
+m.fails(m.Div(7, m.input(np.array([1, 0])), name="ratio"), "ratio",
+        "divided by zero")
 
 m = Model("sizes_differ")
-m.fails(m.Add(m.input(floats(2), [0]), m.input(floats(3), [0]), name="sum"), "sum", "2 and 3")
+m.fails(m.Add(m.input(floats(2), [0]), m.input(floats(3), [0]), name="sum"),
+        "sum", "2 and 3")
 
 m = Model("squeeze_unknown")
-m.fails(m.Squeeze(m.input(floats(1, 3), [0]), name="drop"), "drop", "change the rank")
+m.fails(m.Squeeze(m.input(floats(1, 3), [0]), name="drop"), "drop",
+        "change the rank")
 
 
 def external(name, **entries):
@@ -83,8 +98,10 @@ def external(name, **entries):
 m, v = external("below", location="./below/w.bin", offset=3)
 m.check((v, x @ w))
 for name, entries, words in [
-    ("parent", {"location": "below/../../inner.bin"}, "outside the model's folder"),
-    ("absolute", {"location": FOLDER.resolve() / "inner.bin"}, "outside the model's folder"),
+    ("parent", {"location": "below/../../inner.bin"},
+     "outside the model's folder"),
+    ("absolute", {"location": FOLDER.resolve() / "inner.bin"},
+     "outside the model's folder"),
     ("link", {"location": "link.bin"}, "outside the model's folder"),
     ("missing", {"location": "gone.bin"}, "'gone.bin': No such file"),
     ("folder", {"location": "below"}, "not a regular file"),

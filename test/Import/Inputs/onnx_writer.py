@@ -7,7 +7,10 @@ import harness
 
 
 class Model:
-    """`m.Relu(x)` adds a node and gives its output's name. An array is an initializer."""
+    """`m.Relu(x)` adds a node and gives its output's name.
+
+    An array is an initializer.
+    """
 
     def __init__(self, name, opset=17):
         self.path = harness.FOLDER / f"{name}.onnx"
@@ -22,7 +25,8 @@ class Model:
         shape = [f"{name}_{axis}" if axis in dynamic else size
                  for axis, size in enumerate(array.shape)]
         element = mapping.NP_TYPE_TO_TENSOR_TYPE[array.dtype]
-        self.graph.input.append(helper.make_tensor_value_info(name, element, shape))
+        self.graph.input.append(helper.make_tensor_value_info(name, element,
+                                                              shape))
         self.inputs.append(array)
         if dynamic:
             self.ways = [harness.REFERENCE, harness.COMPILED, harness.DYNAMIC]
@@ -41,12 +45,14 @@ class Model:
         def add(*operands, outputs=1, **attributes):
             names = [f"{op}{len(self.graph.node)}_{i}" for i in range(outputs)]
             operands = [self.operand(value) for value in operands]
-            self.graph.node.append(helper.make_node(op, operands, names, **attributes))
+            self.graph.node.append(helper.make_node(op, operands, names,
+                                                    **attributes))
             return names[0] if outputs == 1 else names
         return add
 
     def save(self, *outputs):
-        self.graph.output.extend(onnx.ValueInfoProto(name=name) for name in outputs)
+        self.graph.output.extend(onnx.ValueInfoProto(name=name)
+                                 for name in outputs)
         model = onnx.ModelProto(ir_version=10, graph=self.graph)
         model.opset_import.add(version=self.opset)
         self.path.write_bytes(model.SerializeToString())
@@ -55,7 +61,8 @@ class Model:
     def check(self, *pairs, **tolerances):
         """Each pair is an output and what it must hold."""
         outputs, expected = zip(*pairs)
-        harness.check(self.save(*outputs), self.inputs, expected, self.ways, **tolerances)
+        harness.check(self.save(*outputs), self.inputs, expected, self.ways,
+                      **tolerances)
 
     def refused(self, output, *words):
         harness.check_refused(self.save(output), [self.path.name, *words])

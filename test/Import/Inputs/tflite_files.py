@@ -1,4 +1,4 @@
-"""The forms that a TFLite or Circle file can take, and those that are refused."""
+"""The forms that a TFLite or Circle file can take, and those refused."""
 import numpy as np
 
 import harness
@@ -11,7 +11,8 @@ y = x @ w.T
 
 def dense(name, weights=w, **options):
     model = Model(name)
-    model.FULLY_CONNECTED(model.input(x), weights, gives=Tensor(y, name="dense"),
+    model.FULLY_CONNECTED(model.input(x), weights,
+                          gives=Tensor(y, name="dense"),
                           FullyConnected=options)
     return model
 
@@ -23,7 +24,8 @@ def as_circle(model):
 
 
 harness.check(as_circle(dense("circle")), [x], [y], [COMPILED])
-harness.check(dense("misnamed").save().replace(harness.FOLDER / "model.onnx"), [x], [y], [COMPILED])
+harness.check(dense("misnamed").save().replace(harness.FOLDER / "model.onnx"),
+              [x], [y], [COMPILED])
 
 m = dense("old_opcode")
 m.root["operator_codes"] = [{"deprecated_builtin_code": 9}]
@@ -42,7 +44,8 @@ second.graph["operators"][0]["opcode_index"] = 1
 m.root["operator_codes"] += second.root["operator_codes"]
 m.root["signature_defs"] = [
     {"signature_key": "serving_default"},
-    {"signature_key": "negate", "subgraph_index": 1, "inputs": [{"name": 'the "x"'}]}]
+    {"signature_key": "negate", "subgraph_index": 1,
+     "inputs": [{"name": 'the "x"'}]}]
 m.check()
 harness.check(m.path, [x], [y], [COMPILED], flags=["--entry=serving_default"])
 harness.check(m.path, [x], [-x], [COMPILED], flags=["--entry=negate"])
@@ -54,9 +57,12 @@ v = m.CONV_2D(m.input(x), w, gives=Tensor(x, name="stem"))
 v = m.CUSTOM(v, gives=Tensor(x, name="mine"))
 m.root["operator_codes"][-1]["custom_code"] = "MyOp"
 v = m.FULLY_CONNECTED(v, Tensor(w, sparsity={}), gives=Tensor(y, name="a"))
-v = m.FULLY_CONNECTED(v, Tensor(integers(5, 5), 1, type="INT4"), gives=Tensor(y, name="b"))
-m.FULLY_CONNECTED(v, w, gives=Tensor(y, name="c"), FullyConnected={"weights_format": 1})
-m.refused("5 layers", "CONV_2D 'stem'", "MyOp 'mine'", "'a': tensor 't4': sparse",
+v = m.FULLY_CONNECTED(v, Tensor(integers(5, 5), 1, type="INT4"),
+                      gives=Tensor(y, name="b"))
+m.FULLY_CONNECTED(v, w, gives=Tensor(y, name="c"),
+                  FullyConnected={"weights_format": 1})
+m.refused("5 layers", "CONV_2D 'stem'", "MyOp 'mine'",
+          "'a': tensor 't4': sparse",
           "'b': tensor 't6': element type INT4", "'c': shuffled")
 
 m = dense("own_op")

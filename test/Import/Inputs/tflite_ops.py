@@ -16,10 +16,14 @@ def fused(activation, **fields):
 m, x = Model("unary"), floats(3, 21) * 4
 v, size = m.input(x, [0]), m.input(abs(x))
 for op, result in {
-    "ABS": abs(x), "CEIL": np.ceil(x), "COS": np.cos(x), "ELU": np.where(x < 0, np.expm1(x), x),
-    "EXP": np.exp(x), "FLOOR": np.floor(x), "GELU": gelu(x), "HARD_SWISH": x * (x + 3).clip(0, 6) / 6,
-    "LOGISTIC": 1 / (1 + np.exp(-x)), "LOG_SOFTMAX": np.log(softmax(x)), "NEG": -x, "RELU": x.clip(0),
-    "RELU6": x.clip(0, 6), "RELU_0_TO_1": x.clip(0, 1), "RELU_N1_TO_1": x.clip(-1, 1),
+    "ABS": abs(x), "CEIL": np.ceil(x), "COS": np.cos(x),
+    "ELU": np.where(x < 0, np.expm1(x), x),
+    "EXP": np.exp(x), "FLOOR": np.floor(x), "GELU": gelu(x),
+    "HARD_SWISH": x * (x + 3).clip(0, 6) / 6,
+    "LOGISTIC": 1 / (1 + np.exp(-x)), "LOG_SOFTMAX": np.log(softmax(x)),
+    "NEG": -x, "RELU": x.clip(0),
+    "RELU6": x.clip(0, 6), "RELU_0_TO_1": x.clip(0, 1),
+    "RELU_N1_TO_1": x.clip(-1, 1),
     "ROUND": np.rint(x), "SIN": np.sin(x), "SQUARE": x * x, "TANH": np.tanh(x),
 }.items():
     getattr(m, op)(v, gives=result)
@@ -36,8 +40,10 @@ m, x, y = Model("binary"), floats(2, 3, 5), floats(3, 1)
 x[0, 0, 0] = y[0, 0]
 u, v = m.input(x, [0]), m.input(y, [0, 1])
 for op, result in {
-    "EQUAL": x == y, "GREATER": x > y, "GREATER_EQUAL": x >= y, "LESS": x < y, "LESS_EQUAL": x <= y,
-    "MAXIMUM": np.maximum(x, y), "MINIMUM": np.minimum(x, y), "NOT_EQUAL": x != y,
+    "EQUAL": x == y, "GREATER": x > y, "GREATER_EQUAL": x >= y, "LESS": x < y,
+    "LESS_EQUAL": x <= y,
+    "MAXIMUM": np.maximum(x, y), "MINIMUM": np.minimum(x, y),
+    "NOT_EQUAL": x != y,
     "PRELU": np.where(x < 0, x * y, x), "SQUARED_DIFFERENCE": (x - y) ** 2,
 }.items():
     getattr(m, op)(u, v, gives=result)
@@ -62,7 +68,8 @@ m.check()
 
 m, x = Model("reductions"), floats(2, 3, 19)
 v = m.input(x, [0])
-m.MEAN(v, [0, -1, 2], gives=x.mean((0, 2), keepdims=True), Reducer={"keep_dims": True})
+m.MEAN(v, [0, -1, 2], gives=x.mean((0, 2), keepdims=True),
+       Reducer={"keep_dims": True})
 m.SUM(v, 1, gives=x.sum(1), Reducer={})
 m.SUM(v, [], gives=x, Reducer={})
 m.REDUCE_MAX(v, [2], gives=x.max(2), Reducer={})
@@ -80,7 +87,8 @@ m.SQUEEZE(v, gives=x[:, 0], Squeeze={"squeeze_dims": [-2]})
 m.EXPAND_DIMS(v, -1, gives=x[..., None])
 m.TRANSPOSE(v, [2, 0, 1], gives=x.transpose(2, 0, 1))
 m.BROADCAST_TO(v, [2, 4, 6], gives=x.repeat(4, 1))
-m.CONCATENATION(v, -x, gives=np.concatenate([x, -x], -1), Concatenation={"axis": -1})
+m.CONCATENATION(v, -x, gives=np.concatenate([x, -x], -1),
+                Concatenation={"axis": -1})
 m.PACK(v, -x, gives=np.stack([x, -x], 2), Pack={"axis": 2})
 m.check()
 
@@ -96,9 +104,11 @@ m.GATHER(v, indices, gives=np.stack([x[0, at[0]], x[1, at[1]]]),
 m.EMBEDDING_LOOKUP(m.input(at[0]), x[0], gives=x[0, at[0]])
 for result, begin, end, strides, masks in [
     (x[:, 1:-1:2], [9, 1], [0, -1], [1, 2], {"begin_mask": 1, "end_mask": 1}),
-    (x[:, ::-1, 3:0:-2], [0, 0, 3], [2, 0, 0], [1, -1, -2], {"begin_mask": 2, "end_mask": 2}),
+    (x[:, ::-1, 3:0:-2], [0, 0, 3], [2, 0, 0], [1, -1, -2],
+     {"begin_mask": 2, "end_mask": 2}),
     (x[:, -1], [0, -1], [2, 0], [1, 1], {"shrink_axis_mask": 2}),
-    (x[..., None, 1:3], [0, 0, 1], [0, 0, 3], [1, 1, 1], {"ellipsis_mask": 1, "new_axis_mask": 2}),
+    (x[..., None, 1:3], [0, 0, 1], [0, 0, 3], [1, 1, 1],
+     {"ellipsis_mask": 1, "new_axis_mask": 2}),
     (x[1:2, 2:5, 1:3], [1, 2, 1], [1, 3, 2], [1, 1, 1], {"offset": True}),
 ]:
     m.STRIDED_SLICE(v, begin, end, strides, gives=result, StridedSlice=masks)
@@ -110,10 +120,15 @@ v = m.input(x, [0, 1])
 shape = m.SHAPE(v, gives=[2, 5, 4])
 leading = m.GATHER(shape, [0, 1], gives=[2, 5], Gather={})
 rows = m.REDUCE_PROD(leading, [0], gives=10, Reducer={})
-flat = m.RESHAPE(v, m.PACK(rows, 4, gives=[10, 4], Pack={}), gives=x.reshape(10, 4))
-product = m.FULLY_CONNECTED(flat, w, None, gives=x.reshape(10, 4) @ w.T, FullyConnected={})
-m.RESHAPE(product, m.CONCATENATION(leading, [3], gives=[2, 5, 3], Concatenation={}), gives=x @ w.T)
-length = m.STRIDED_SLICE(shape, [1], [2], [1], gives=5, StridedSlice={"shrink_axis_mask": 1})
+flat = m.RESHAPE(v, m.PACK(rows, 4, gives=[10, 4], Pack={}),
+                 gives=x.reshape(10, 4))
+product = m.FULLY_CONNECTED(flat, w, None, gives=x.reshape(10, 4) @ w.T,
+                            FullyConnected={})
+m.RESHAPE(product,
+          m.CONCATENATION(leading, [3], gives=[2, 5, 3], Concatenation={}),
+          gives=x @ w.T)
+length = m.STRIDED_SLICE(shape, [1], [2], [1], gives=5,
+                         StridedSlice={"shrink_axis_mask": 1})
 m.RANGE(1, length, 1, gives=[1, 2, 3, 4])
 m.FILL(leading, f32(7), gives=np.full((2, 5), f32(7)))
 m.check()
@@ -122,53 +137,72 @@ m, x, w, bias = Model("products"), floats(2, 3, 20), floats(5, 20), floats(5)
 v, half = m.input(x, [0]), w.astype(np.float16)
 m.FULLY_CONNECTED(v, w, bias, gives=(x @ w.T + bias).clip(0, 6),
                   FullyConnected=fused("RELU6", keep_num_dims=True))
-m.FULLY_CONNECTED(v, w[:, :12], gives=x.reshape(-1, 12) @ w[:, :12].T, FullyConnected={})
+m.FULLY_CONNECTED(v, w[:, :12], gives=x.reshape(-1, 12) @ w[:, :12].T,
+                  FullyConnected={})
 m.FULLY_CONNECTED(v, m.DEQUANTIZE(half, gives=half.astype(f32)),
-                  gives=x.reshape(6, 20) @ half.T.astype(f32), FullyConnected={})
+                  gives=x.reshape(6, 20) @ half.T.astype(f32),
+                  FullyConnected={})
 m.BATCH_MATMUL(v, w, gives=x @ w.T, BatchMatMul={"adj_y": True})
-m.BATCH_MATMUL(v, v, gives=x.transpose(0, 2, 1) @ x, BatchMatMul={"adj_x": True})
+m.BATCH_MATMUL(v, v, gives=x.transpose(0, 2, 1) @ x,
+               BatchMatMul={"adj_x": True})
 m.check()
 
 m, wq, scales = Model("weights_only"), integers(5, 20), np.arange(1, 6) / 512
 v, x = m.input(x[0]), x[0]
-m.FULLY_CONNECTED(v, Tensor(wq, scales), gives=np.tanh(x @ dequantize(wq.T, scales, 0)),
+m.FULLY_CONNECTED(v, Tensor(wq, scales),
+                  gives=np.tanh(x @ dequantize(wq.T, scales, 0)),
                   FullyConnected=fused("TANH"))
-m.FULLY_CONNECTED(v, Tensor(wq.view(np.uint8), 1 / 64), gives=x @ dequantize(wq.T, 1 / 64, 0),
+m.FULLY_CONNECTED(v, Tensor(wq.view(np.uint8), 1 / 64),
+                  gives=x @ dequantize(wq.T, 1 / 64, 0),
                   FullyConnected={})
-m.EMBEDDING_LOOKUP(m.input([4, 1]), Tensor(wq, scales), gives=dequantize(wq.T, scales, 0).T[[4, 1]])
+m.EMBEDDING_LOOKUP(m.input([4, 1]), Tensor(wq, scales),
+                   gives=dequantize(wq.T, scales, 0).T[[4, 1]])
 m.check()
 
-m, xq, bq = Model("quantized_products"), integers(3, 20), np.int32([900, -7, 0, 5, -3000])
+m = Model("quantized_products")
+xq = integers(3, 20)
+bq = np.int32([900, -7, 0, 5, -3000])
 v = m.input(Tensor(xq, 0.02, -5), [0])
 centred = xq.astype(int) + 5
-m.FULLY_CONNECTED(v, Tensor(wq, scales), Tensor(bq, scales * 0.02), FullyConnected=fused("RELU"),
-                  gives=Tensor(requantize(centred @ wq.T + bq, 0.02, scales, 0.05, 3).clip(3), 0.05, 3))
+m.FULLY_CONNECTED(v, Tensor(wq, scales), Tensor(bq, scales * 0.02),
+                  FullyConnected=fused("RELU"),
+                  gives=Tensor(requantize(centred @ wq.T + bq, 0.02, scales,
+                                          0.05, 3).clip(3), 0.05, 3))
 m.BATCH_MATMUL(v, v, BatchMatMul={"adj_y": True},
-               gives=Tensor(requantize(centred @ centred.T, 0.02, 0.02, 0.4, -20), 0.4, -20))
+               gives=Tensor(requantize(centred @ centred.T, 0.02, 0.02, 0.4,
+                                       -20), 0.4, -20))
 m.check()
 
-for dtype, steps, zero in [(np.int8, 256, -5), (np.uint8, 256, 123), (np.int16, 65536, 0)]:
+for dtype, steps, zero in [(np.int8, 256, -5), (np.uint8, 256, 123),
+                           (np.int16, 65536, 0)]:
     def quantized(values, width, zero=zero):
-        return Tensor(quantize(values, width / steps, zero, dtype), width / steps, zero)
+        return Tensor(quantize(values, width / steps, zero, dtype),
+                      width / steps, zero)
 
     m, xq = Model(f"quantized_{dtype.__name__}"), integers(3, 20, dtype=dtype)
-    v, x = m.input(Tensor(xq, 4 / steps, zero)), dequantize(xq, 4 / steps, zero)
+    v = m.input(Tensor(xq, 4 / steps, zero))
+    x = dequantize(xq, 4 / steps, zero)
     m.DEQUANTIZE(v, gives=x)
     m.QUANTIZE(m.input(x), gives=quantized(x, 3))
     m.QUANTIZE(v, gives=quantized(x, 7))
-    m.ADD(v, quantized(x[0], 4), gives=quantized((x + x[0]).clip(0), 8), Add=fused("RELU"))
+    m.ADD(v, quantized(x[0], 4), gives=quantized((x + x[0]).clip(0), 8),
+          Add=fused("RELU"))
     m.MEAN(v, [1], gives=quantized(x.mean(1), 2), Reducer={})
     m.TRANSPOSE(v, [1, 0], gives=quantized(x.T, 4))
     m.GATHER(v, [2, 0], gives=quantized(x[[2, 0]], 4), Gather={})
     m.check(atol=1)
 
-m, xq = Model("quantized_softmax_and_concatenation"), integers(3, 20, dtype=np.uint8)
+m = Model("quantized_softmax_and_concatenation")
+xq = integers(3, 20, dtype=np.uint8)
 v, x = m.input(Tensor(xq, 0.05, 100)), dequantize(xq, 0.05, 100)
-m.SOFTMAX(v, gives=Tensor(quantize(softmax(x), 1 / 256, 0, np.uint8), 1 / 256), Softmax={"beta": 1})
+m.SOFTMAX(v, gives=Tensor(quantize(softmax(x), 1 / 256, 0, np.uint8), 1 / 256),
+          Softmax={"beta": 1})
 both = np.concatenate([quantize(x, 0.1, 9, np.uint8), xq])
-m.CONCATENATION(v, Tensor(xq, 0.1, 9), gives=Tensor(both, 0.1, 9), Concatenation={})
+m.CONCATENATION(v, Tensor(xq, 0.1, 9), gives=Tensor(both, 0.1, 9),
+                Concatenation={})
 m.check(atol=1)
 
 for op in ops_written ^ harness.documented_ops(2):
-    harness.faults.append(f"{op} is in the manual or in these tests, but not in both")
+    harness.faults.append(
+        f"{op} is in the manual or in these tests, but not in both")
 harness.finish()

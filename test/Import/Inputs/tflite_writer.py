@@ -11,11 +11,13 @@ ops_written = set()
 
 
 class Tensor:
-    """A constant or an input with its values, or a result with those it must have."""
+    """A constant or an input with its values, or a result with its own."""
 
     def __init__(self, values, scale=None, zero=0, axis=0, **fields):
-        self.values = np.asarray(values, np.int32 if isinstance(values, (int, list)) else None)
-        self.fields = {"shape": self.values.shape, "type": self.values.dtype.name.upper(), **fields}
+        self.values = np.asarray(
+            values, np.int32 if isinstance(values, (int, list)) else None)
+        self.fields = {"shape": self.values.shape,
+                       "type": self.values.dtype.name.upper(), **fields}
         if scale is not None:
             scales = np.atleast_1d(np.float32(scale))
             self.fields["quantization"] = {
@@ -28,12 +30,14 @@ def as_tensor(value):
 
 
 class Model:
-    """`m.ADD(x, y, gives=sum)` adds an op. Each result is an output of the model."""
+    """`m.ADD(x, y, gives=sum)` adds an op. Each result is a model output."""
 
     def __init__(self, name):
         self.path = harness.FOLDER / f"{name}.tflite"
-        self.graph = {"tensors": [], "inputs": [], "outputs": [], "operators": []}
-        self.root = {"version": 3, "operator_codes": [], "subgraphs": [self.graph], "buffers": [{}]}
+        self.graph = {"tensors": [], "inputs": [], "outputs": [],
+                      "operators": []}
+        self.root = {"version": 3, "operator_codes": [],
+                     "subgraphs": [self.graph], "buffers": [{}]}
         self.indices, self.inputs, self.expected = {}, [], []
         self.ways = [harness.REFERENCE, harness.COMPILED]
 
@@ -51,7 +55,8 @@ class Model:
             sizes = list(enumerate(tensor.values.shape))
             self.graph["tensors"][-1].update(
                 shape=[1 if axis in dynamic else size for axis, size in sizes],
-                shape_signature=[-1 if axis in dynamic else size for axis, size in sizes])
+                shape_signature=[-1 if axis in dynamic else size
+                                 for axis, size in sizes])
             self.ways = [harness.REFERENCE, harness.COMPILED, harness.DYNAMIC]
         return tensor
 
@@ -61,20 +66,24 @@ class Model:
         tensor = as_tensor(value)
         if tensor not in self.indices:
             self.add(tensor)
-            self.graph["tensors"][-1].setdefault("buffer", len(self.root["buffers"]))
-            self.root["buffers"].append({"data": list(tensor.values.tobytes())})
+            self.graph["tensors"][-1].setdefault("buffer",
+                                                 len(self.root["buffers"]))
+            self.root["buffers"].append(
+                {"data": list(tensor.values.tobytes())})
         return self.indices[tensor]
 
     def __getattr__(self, op):
         def add(*operands, gives, **options):
-            """`gives` is a tuple for several results. An option is `Table=fields`."""
+            """Several results are a tuple. An option is `Table=fields`."""
             ops_written.add(op)
-            results = [as_tensor(one) for one in (gives if isinstance(gives, tuple) else [gives])]
+            several = gives if isinstance(gives, tuple) else [gives]
+            results = [as_tensor(one) for one in several]
             layer = {"opcode_index": len(self.root["operator_codes"]),
                      "inputs": [self.operand(value) for value in operands],
                      "outputs": [self.add(result) for result in results]}
             for table, fields in options.items():
-                layer.update(builtin_options_type=f"{table}Options", builtin_options=fields)
+                layer.update(builtin_options_type=f"{table}Options",
+                             builtin_options=fields)
             self.root["operator_codes"].append({"builtin_code": op})
             self.graph["operators"].append(layer)
             self.graph["outputs"] += layer["outputs"]
@@ -85,11 +94,13 @@ class Model:
     def save(self):
         source = self.path.with_suffix(".json")
         source.write_text(json.dumps(self.root))
-        subprocess.run(["flatc", "--binary", "-o", harness.FOLDER, SCHEMA, source], check=True)
+        subprocess.run(["flatc", "--binary", "-o", harness.FOLDER, SCHEMA,
+                        source], check=True)
         return source.with_suffix(".bin").replace(self.path)
 
     def check(self, **tolerances):
-        harness.check(self.save(), self.inputs, self.expected, self.ways, **tolerances)
+        harness.check(self.save(), self.inputs, self.expected, self.ways,
+                      **tolerances)
 
     def refused(self, *words):
         harness.check_refused(self.save(), [self.path.name, *words])
