@@ -239,7 +239,7 @@ private:
         waitsForRhs() && isConstant && !tile.alongK &&
         (m <= 2 || isBusyPerLine()) &&
         k * tile.columns() * rhsBytes >= kStreams * kLeastStreamBytes &&
-        !schedule.unroll;
+        !schedule.unroll && std::lcm(tile.splits, kStreams) <= kMaxUnroll;
     int64_t streams = schedule.streams.value_or(wantsStreams ? kStreams : 1);
     int64_t least = std::lcm(tile.splits, streams);
     int64_t rounds = std::max<int64_t>(
