@@ -74,10 +74,14 @@ Case differential::generate(Choices &choices,
   generated.isExact = steps == 0 && choices.oneIn(2);
 
   Value x = drawInput(writer);
+  std::string input = x.name;
   std::vector<Value> results;
   if (steps == 0 || choices.oneIn(2))
     x = refOp(writer, x);
   for (int attempt = 0; steps > 0 && attempt < 20; ++attempt) {
+    // A rounded value may be 0 or not, and times a new infinity that is NaN or
+    // not.
+    writer.hasInfinities &= x.name == input;
     Value y =
         choices.pick<Step>({refOp, refOp, refOp, refOp, unary, binary, binary,
                             convert, convert, reduce, softmax, transpose, slice,
@@ -93,5 +97,8 @@ Case differential::generate(Choices &choices,
   writer.finish(results);
   if (writer.hasDynamicSizes && !generated.inputs.empty() && choices.oneIn(3))
     resizeInput(choices, generated);
+  // Fixed sizes must agree even in code that the reference does not reach.
+  if (generated.mayFail && llvm::StringRef(generated.program).contains("scf."))
+    generated.specializes = false;
   return generated;
 }

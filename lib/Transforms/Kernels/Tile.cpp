@@ -289,11 +289,27 @@ void ref::emitTile(const Kernel &kernel, const Product &product,
   Tile(kernel, product, batch, rows, panel, upcoming).emit();
 }
 
+/// Where two NaNs meet, the one that survives depends on LLVM's choice of
+/// registers, which differs with the number of threads.
+static Value withOneNaN(OpsBuilder &b, Value real) {
+  Value isNaN = arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, real, real);
+  return arith::SelectOp::create(b, isNaN,
+                                 floatConstant(b, real.getType(), NAN), real);
+}
+
 void ref::finishSums(const Kernel &kernel, const Product &product,
                      const Position &first, const Extent &extent, Value sums) {
   linalg::GenericOp op = product.op;
   Lanes body(kernel, first, product.n, extent);
   body.define(product.sum, sums);
-  for (unsigned result : llvm::seq<unsigned>(op.getNumDpsInits()))
+  for (unsigned result : llvm::seq<unsigned>(op.getNumDpsInits())) {
+    if (!kernel.operand(op.getDpsInitOperand(result)))
+      continue;
+    Value real = op.getBody()->getTerminator()->getOperand(result);
+    if (auto narrowing = real.getDefiningOp<arith::TruncFOp>())
+      real = narrowing.getIn();
+    if (real.getType().isF32() && real.getParentBlock() == op.getBody())
+      body.define(real, withOneNaN(kernel.b, body.vector(real)));
     body.store(result, body.yielded(result));
+  }
 }
