@@ -5,7 +5,9 @@
 #include "GuardedBuffer.h"
 
 #include "Dialect/Schedule.h"
+#include "Engine/Entry.h"
 #include "Engine/PlainOps.h"
+#include "Engine/Signatures.h"
 #include "RefOps/Pipelines/Pipelines.h"
 #include "Reference/Evaluator.h"
 
@@ -27,18 +29,10 @@ static Error fault(const char *format, const Values &...values) {
   return llvm::createStringError(llvm::formatv(format, values...));
 }
 
-static std::vector<Shape> shapesOf(const Case &generated) {
-  std::vector<Shape> shapes;
-  shapes.reserve(generated.inputs.size());
-  for (const Tensor &input : generated.inputs)
-    shapes.push_back(input.shape());
-  return shapes;
-}
-
 static Expected<Results> runGuarded(const Executable &executable,
                                     const Case &generated,
                                     Placement placement) {
-  Expected<Plan> plan = executable.plan(shapesOf(generated));
+  Expected<Plan> plan = executable.plan(shapesOf(generated.inputs));
   if (!plan)
     return plan.takeError();
   std::vector<GuardedBuffer> buffers;
@@ -119,7 +113,7 @@ static Expected<Results> compileAndRun(mlir::ModuleOp module,
   CompileOptions options;
   options.cpu = generated.cpu;
   if (generated.specializes)
-    options.inputShapes = shapesOf(generated);
+    options.inputShapes = shapesOf(generated.inputs);
   std::optional<Results> first;
   for (unsigned threads : llvm::SetVector<unsigned>(
            llvm::from_range, std::array{generated.threads, 1U})) {
@@ -166,8 +160,14 @@ Error differential::check(const Case &generated) {
 
   auto function = module->lookupSymbol<mlir::func::FuncOp>("main");
   PlainOps plain;
-  mlir::FailureOr<Results> expected =
-      reference::evaluate(function, generated.inputs, plain);
+  mlir::FailureOr<Results> expected = mlir::failure();
+  // As in ref-runner, an input must fit its type even if nothing reads it.
+  if (Error error =
+          checkInputShapes(llvm::cantFail(signatureOf(function)),
+                           shapesOf(generated.inputs), /*allowDynamic=*/false))
+    complaint = llvm::toString(std::move(error));
+  else
+    expected = reference::evaluate(function, generated.inputs, plain);
   if (failed(expected) && !generated.mayFail)
     return fault("the reference failed: {0}", complaint);
   Expected<Results> got = compileAndRun(*module, generated);
