@@ -31,6 +31,8 @@ if config.importers:
     config.available_features.add("importers")
 if "-fsanitize=address" in config.cxx_flags:
     config.available_features.add("asan")
+    # docs/testing.md gives the reason.
+    config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
 for emulator, triple in (("qemu-aarch64", "aarch64-linux-gnu"),
                          ("qemu-arm", "arm-linux-gnueabihf")):
     if shutil.which(emulator) and shutil.which(f"{triple}-gcc"):
