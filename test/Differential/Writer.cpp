@@ -92,14 +92,16 @@ Element Writer::drawQuantized(ElementType storage, double magnitude,
     quantization.scales.push_back(
         isDyadic ? scale
                  : scale * std::uniform_real_distribution(0.7, 1.4)(random));
-    int64_t zeros[] = {0,
-                       middle,
-                       middle,
-                       middle + within(-9, 9),
-                       middle + within(-9, 9),
-                       within(min, max),
-                       within(0, 1) ? min : max,
-                       within(-300, 300) << (8 * within(0, 2))};
+    int64_t zeros[] = {
+        0,
+        middle,
+        middle,
+        middle + within(-9, 9),
+        middle + within(-9, 9),
+        within(min, max),
+        within(0, 1) ? min : max,
+        static_cast<int64_t>(static_cast<uint64_t>(within(-300, 300))
+                             << (8 * within(0, 2)))};
     quantization.zeroPoints.push_back(
         storage == ElementType::I32 ? 0 : zeros[zeroKind]);
   }
