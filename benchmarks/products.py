@@ -132,7 +132,7 @@ class Results:
                      self.compare("the fastest peer", name, ours, best)]
             self.speeds[name] = ours["speed"], best["speed"], best["name"]
             if best["saturates"]:
-                self.notes["† oneDNN's result is wrong here: it saturates the "
+                self.notes["† oneDNN gives a wrong result: it saturates the "
                            "sums of pairs of products to 16 bits"].append(name)
             if best["name"].endswith("f32"):
                 self.notes[f"oneDNN has no optimized {self.options.type} code "

@@ -29,7 +29,7 @@ HEADLINES = {
     "threads": ("f32 products, two threads", "oneDNN, OpenBLAS or LIBXSMM"),
     "int8": ("int8 products", "oneDNN"),
     "bf16": ("bf16 products", "oneDNN"),
-    "models": ("whole models", "XNNPACK or ONNX Runtime"),
+    "models": ("whole models", "XNNPACK, TFLite or ONNX Runtime"),
 }
 
 
