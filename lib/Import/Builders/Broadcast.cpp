@@ -25,7 +25,10 @@ static Indexed stretch(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
     indices.push_back(b.getAffineDimExpr(missing + axis));
   }
   x = reshape(b, b.storageOf(x), kept);
-  if (kept != sizes)
+  // The verifier takes no slice of an empty tensor.
+  if (kept != sizes && llvm::any_of(kept, isZeroInteger))
+    x = tensor::EmptyOp::create(b, sizes, elementOf(x));
+  else if (kept != sizes)
     x = tensor::ExtractSliceOp::create(b, x, Shape(kept.size(), b.size(0)),
                                        sizes, strides);
   return {x, AffineMap::get(shape.size(), 0, indices, b.getContext())};

@@ -72,6 +72,14 @@ static Value pick(GraphBuilder &b, Value x, ArrayRef<Size> shape,
                     x);
 }
 
+/// A span that starts outside its axis is empty, though its count may be a `?`.
+static bool takesNothing(const Span &span, int64_t size) {
+  std::optional<int64_t> offset = getConstantIntValue(span.offset);
+  return isZeroInteger(span.count) ||
+         (offset &&
+          (*offset < 0 || (ShapedType::isStatic(size) && *offset >= size)));
+}
+
 Value slice(GraphBuilder &b, Value x, ArrayRef<Span> spans) {
   Shape offsets, shape, steps;
   for (const Span &span : spans) {
@@ -90,7 +98,8 @@ Value slice(GraphBuilder &b, Value x, ArrayRef<Span> spans) {
   }
   Value storage = b.storageOf(x), result;
   // The verifier wants even an empty slice to start inside its source.
-  if (llvm::any_of(shape, isZeroInteger))
+  if (llvm::any_of(llvm::zip(spans, typeOf(x).getShape()),
+                   [](auto axis) { return std::apply(takesNothing, axis); }))
     result = tensor::EmptyOp::create(b, shape, elementOf(storage));
   else
     result = tensor::ExtractSliceOp::create(b, storage, offsets, shape, steps);
@@ -102,8 +111,10 @@ Values split(GraphBuilder &b, Value x, int64_t axis, ArrayRef<Size> sizes) {
   SmallVector<Span> spans = wholeSpans(b, x);
   Shape offsets{b.size(0)};
   for (Size size : sizes) {
-    b.check(Predicate::ule, size, spans[axis].count,
-            "a part of size {0} does not fit an axis of size {1}");
+    b.check(Predicate::sge, size, b.size(0), "size {0} is negative");
+    b.check(Predicate::sle, size,
+            b.compute<arith::SubIOp>(spans[axis].count, offsets.back()),
+            "a part of size {0} does not fit where {1} elements are left");
     offsets.push_back(b.compute<arith::AddIOp>(offsets.back(), size));
   }
   b.same(offsets.back(), spans[axis].count,

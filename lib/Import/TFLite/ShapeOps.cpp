@@ -89,11 +89,13 @@ static Values importSlice(const Layer &l) {
   require(starts.size() == spans.size() && counts.size() == spans.size(),
           "it needs a begin and a size for each of {0} axes", spans.size());
   for (auto [span, start, count] : llvm::zip(spans, starts, counts)) {
-    b.check(Predicate::ule, start, span.count,
+    b.check(Predicate::sge, start, b.size(0), "it cannot begin at {0}");
+    b.check(Predicate::sle, start, span.count,
             "it cannot begin at {0} on an axis of size {1}");
     Size rest = b.compute<arith::SubIOp>(span.count, start);
     span = {start, b.choose(Predicate::eq, count, b.size(-1), rest, count)};
-    b.check(Predicate::ule, span.count, rest,
+    b.check(Predicate::sge, span.count, b.size(0), "size {0} is negative");
+    b.check(Predicate::sle, span.count, rest,
             "it cannot take {0} elements where {1} are left");
   }
   return {slice(b, l.input(0), spans)};

@@ -75,6 +75,11 @@ m = Model("sizes_differ")
 m.fails(m.Add(m.input(floats(2), [0]), m.input(floats(3), [0]), name="sum"),
         "sum", "2 and 3")
 
+m = Model("parts_too_large")
+sizes = m.Concat([2, 2], m.Shape(m.input(floats(0), [0])), axis=0)
+m.refused(m.Split(m.input(x), sizes, axis=1, outputs=3, name="parts")[1],
+          "'parts'", "size 2 does not fit")
+
 m = Model("squeeze_unknown")
 m.fails(m.Squeeze(m.input(floats(1, 3), [0]), name="drop"), "drop",
         "change the rank")

@@ -97,6 +97,15 @@ for length in (0, 1, 7):
                                        (5, 2, 1), (-1, -END, -1), (END, 0, -3),
                                        (0, END, END)]])
 
+# These start outside a static axis, and only the run shows that they are empty.
+m, x = Model("empty_slices_of_unknown_size"), floats(3, 2)
+v, zero = m.input(x), m.Shape(m.input(floats(0), [0]))
+m.check((m.Slice(v, [5], zero), x[5:0]),
+        *zip(m.Split(v, m.Concat([3], zero, axis=0), outputs=2), [x, x[3:]]))
+
+m, x, y = Model("broadcast_of_nothing"), floats(0, 1), floats(1, 4)
+m.check((m.Add(m.input(x, [1]), m.input(y, [1])), x + y))
+
 m, x, y = Model("concat"), floats(2, 3), floats(0, 3)
 u, v = m.input(x, [0]), m.input(y, [0])
 m.check((m.Concat(u, v, x, u, axis=0), np.concatenate([x, y, x, x])))

@@ -100,5 +100,14 @@ for index in (5, -1):
     m.GATHER(w, m.input([0, index], [0]), gives=Tensor(x, name="lookup"))
     m.fails("lookup", f"index {index}")
 
+for name, op, operands, words in [
+    ("begin_negative", "SLICE", ([-1, 0], [1, 1]), "cannot begin at -1"),
+    ("count_negative", "SLICE", ([0, 0], [-2, 1]), "size -2 is negative"),
+    ("part_negative", "SPLIT_V", ([-2], 0), "size -2 is negative"),
+]:
+    m = Model(name)
+    getattr(m, op)(m.input(x, [0]), *operands, gives=Tensor(x, name="part"))
+    m.refused("'part'", words)
+
 harness.check_cuts(dense("whole").save())
 harness.finish()

@@ -114,6 +114,12 @@ for result, begin, end, strides, masks in [
     m.STRIDED_SLICE(v, begin, end, strides, gives=result, StridedSlice=masks)
 m.check()
 
+# Backwards from before the axis, to an end that only the run knows.
+m, x = Model("empty_slice_of_unknown_size"), floats(3)
+end = m.SHAPE(m.input(floats(2), [0]), gives=[2])
+m.STRIDED_SLICE(m.input(x), [-9], end, [-1], gives=x[-9:2:-1], StridedSlice={})
+m.check()
+
 # How Keras applies a dense layer to a sequence.
 m, x, w = Model("computed_shapes"), floats(2, 5, 4), floats(3, 4)
 v = m.input(x, [0, 1])
