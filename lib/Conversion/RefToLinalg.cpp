@@ -57,10 +57,7 @@ static Indexed broadcast(OpsBuilder &b, Value operand, Value other,
     stretches = true;
   }
   if (stretches)
-    operand = tensor::ExtractSliceOp::create(
-        b, operand,
-        SmallVector<OpFoldResult>(type.getRank(), b.getIndexAttr(0)), sizes,
-        strides);
+    operand = sliceFromStart(b, operand, sizes, strides);
   return {operand,
           AffineMap::get(axes.getNumDims(), 0, indices, b.getContext())};
 }

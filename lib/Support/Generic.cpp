@@ -75,6 +75,17 @@ Value ref::filled(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Value scalar) {
   return linalg::FillOp::create(b, scalar, empty).getResult(0);
 }
 
+Value ref::sliceFromStart(OpsBuilder &b, Value tensor,
+                          ArrayRef<OpFoldResult> sizes,
+                          ArrayRef<OpFoldResult> strides) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  // The verifier finds even offset 0 outside an axis of size 0.
+  if (llvm::is_contained(type.getShape(), 0))
+    return tensor::EmptyOp::create(b, sizes, type.getElementType());
+  SmallVector<OpFoldResult> offsets(sizes.size(), b.getIndexAttr(0));
+  return tensor::ExtractSliceOp::create(b, tensor, offsets, sizes, strides);
+}
+
 Value ref::reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape) {
   auto type = cast<RankedTensorType>(tensor.getType());
   auto oneGroup = [](int64_t rank) {

@@ -43,6 +43,10 @@ Value sumElements(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Type elementType,
 
 Value filled(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Value scalar);
 
+/// The slice that starts at the first element. `tensor` may have none.
+Value sliceFromStart(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> sizes,
+                     ArrayRef<OpFoldResult> strides);
+
 /// The same elements in another shape, without a copy.
 Value reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape);
 

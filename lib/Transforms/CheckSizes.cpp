@@ -173,11 +173,10 @@ private:
           "the branches give sizes {0} and {1}");
       // A whole slice carries the sizes for those who ask later.
       b.setInsertionPointAfter(branch);
-      auto slice = tensor::ExtractSliceOp::create(
-          b, result, Shape(shape.size(), b.getIndexAttr(0)), shape,
-          Shape(shape.size(), b.getIndexAttr(1)));
+      Value slice = sliceFromStart(b, result, shape,
+                                   Shape(shape.size(), b.getIndexAttr(1)));
       Value sized = b.createOrFold<tensor::CastOp>(result.getType(), slice);
-      result.replaceAllUsesExcept(sized, slice);
+      result.replaceAllUsesExcept(sized, slice.getDefiningOp());
       setShape(sized, shape);
     }
   }

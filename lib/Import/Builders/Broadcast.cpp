@@ -3,8 +3,6 @@
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-
 namespace mlir::ref::importer {
 
 /// How the loops over `shape` read `x`. An axis of size 1 is left out of the
@@ -25,12 +23,8 @@ static Indexed stretch(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
     indices.push_back(b.getAffineDimExpr(missing + axis));
   }
   x = reshape(b, b.storageOf(x), kept);
-  // The verifier takes no slice of an empty tensor.
-  if (kept != sizes && llvm::any_of(kept, isZeroInteger))
-    x = tensor::EmptyOp::create(b, sizes, elementOf(x));
-  else if (kept != sizes)
-    x = tensor::ExtractSliceOp::create(b, x, Shape(kept.size(), b.size(0)),
-                                       sizes, strides);
+  if (kept != sizes)
+    x = sliceFromStart(b, x, sizes, strides);
   return {x, AffineMap::get(shape.size(), 0, indices, b.getContext())};
 }
 
