@@ -97,7 +97,7 @@ for length in (0, 1, 7):
                                        (5, 2, 1), (-1, -END, -1), (END, 0, -3),
                                        (0, END, END)]])
 
-# These start outside a static axis, and only the run shows that they are empty.
+# These start outside a static axis; only the run shows that they are empty.
 m, x = Model("empty_slices_of_unknown_size"), floats(3, 2)
 v, zero = m.input(x), m.Shape(m.input(floats(0), [0]))
 m.check((m.Slice(v, [5], zero), x[5:0]),
