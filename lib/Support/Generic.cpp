@@ -75,15 +75,29 @@ Value ref::filled(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Value scalar) {
   return linalg::FillOp::create(b, scalar, empty).getResult(0);
 }
 
+Value ref::extractSlice(OpsBuilder &b, Value tensor,
+                        ArrayRef<OpFoldResult> offsets,
+                        ArrayRef<OpFoldResult> sizes,
+                        ArrayRef<OpFoldResult> strides) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  // The verifier wants even an empty slice to start inside its source.
+  for (auto [offset, size, extent] :
+       llvm::zip_equal(offsets, sizes, type.getShape())) {
+    std::optional<int64_t> start = getConstantIntValue(offset);
+    bool outside =
+        start &&
+        (*start < 0 || (ShapedType::isStatic(extent) && *start >= extent));
+    if (outside || isZeroInteger(size))
+      return tensor::EmptyOp::create(b, sizes, type.getElementType());
+  }
+  return tensor::ExtractSliceOp::create(b, tensor, offsets, sizes, strides);
+}
+
 Value ref::sliceFromStart(OpsBuilder &b, Value tensor,
                           ArrayRef<OpFoldResult> sizes,
                           ArrayRef<OpFoldResult> strides) {
-  auto type = cast<RankedTensorType>(tensor.getType());
-  // The verifier finds even offset 0 outside an axis of size 0.
-  if (llvm::is_contained(type.getShape(), 0))
-    return tensor::EmptyOp::create(b, sizes, type.getElementType());
   SmallVector<OpFoldResult> offsets(sizes.size(), b.getIndexAttr(0));
-  return tensor::ExtractSliceOp::create(b, tensor, offsets, sizes, strides);
+  return extractSlice(b, tensor, offsets, sizes, strides);
 }
 
 Value ref::reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape) {

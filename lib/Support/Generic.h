@@ -43,7 +43,12 @@ Value sumElements(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Type elementType,
 
 Value filled(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Value scalar);
 
-/// The slice that starts at the first element. `tensor` may have none.
+/// A slice that starts outside `tensor` is taken to be empty, even where its
+/// size is a `?`.
+Value extractSlice(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> offsets,
+                   ArrayRef<OpFoldResult> sizes,
+                   ArrayRef<OpFoldResult> strides);
+
 Value sliceFromStart(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> sizes,
                      ArrayRef<OpFoldResult> strides);
 

@@ -79,7 +79,7 @@ Value mapBroadcast(GraphBuilder &b, ArrayRef<Value> operands, Type element,
 
 Value expand(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
   for (Size size : shape)
-    b.check(Predicate::sge, size, b.size(0), "size {0} is negative");
+    b.checkNotNegative(size);
   Shape from = b.shapeOf(x), to = b.broadcast(from, shape);
   if (to == from)
     return x;

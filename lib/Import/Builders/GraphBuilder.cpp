@@ -196,6 +196,10 @@ Size GraphBuilder::quotient(ArrayRef<Size> whole, ArrayRef<Size> part) {
   }));
 }
 
+void GraphBuilder::checkNotNegative(Size x) {
+  check(Predicate::sge, x, size(0), "size {0} is negative");
+}
+
 Size GraphBuilder::same(Size x, Size y, const Twine &complaint) {
   return applyRule(
       [&](SizeAlgebra &algebra) { return algebra.same(x, y, complaint); });

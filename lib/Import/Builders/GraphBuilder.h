@@ -99,6 +99,7 @@ public:
   // ones checked at run time. In a complaint, {0} and {1} are the two sizes.
 
   void check(Predicate predicate, Size x, Size y, const Twine &complaint);
+  void checkNotNegative(Size x);
   Size same(Size x, Size y, const Twine &complaint);
   Shape broadcast(ArrayRef<Size> x, ArrayRef<Size> y);
 

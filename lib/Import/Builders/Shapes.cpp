@@ -97,7 +97,7 @@ Value reshapeInferring(GraphBuilder &b, Value x, Shape shape) {
   require(others.size() + 1 >= shape.size(), "only one size may be -1");
   for (Size size : others)
 
-    b.check(Predicate::sge, size, b.size(0), "size {0} is negative");
+    b.checkNotNegative(size);
   if (others.size() < shape.size())
     llvm::replace(shape, open, b.quotient(from, others));
   return reshape(b, x, shape);

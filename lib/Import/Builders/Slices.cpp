@@ -72,14 +72,6 @@ static Value pick(GraphBuilder &b, Value x, ArrayRef<Size> shape,
                     x);
 }
 
-/// A span that starts outside its axis is empty, though its count may be a `?`.
-static bool takesNothing(const Span &span, int64_t size) {
-  std::optional<int64_t> offset = getConstantIntValue(span.offset);
-  return isZeroInteger(span.count) ||
-         (offset &&
-          (*offset < 0 || (ShapedType::isStatic(size) && *offset >= size)));
-}
-
 Value slice(GraphBuilder &b, Value x, ArrayRef<Span> spans) {
   Shape offsets, shape, steps;
   for (const Span &span : spans) {
@@ -96,13 +88,7 @@ Value slice(GraphBuilder &b, Value x, ArrayRef<Span> spans) {
                           index * spans[0].step);
     return pick(b, x, shape, positions);
   }
-  Value storage = b.storageOf(x), result;
-  // The verifier wants even an empty slice to start inside its source.
-  if (llvm::any_of(llvm::zip(spans, typeOf(x).getShape()),
-                   [](auto axis) { return std::apply(takesNothing, axis); }))
-    result = tensor::EmptyOp::create(b, shape, elementOf(storage));
-  else
-    result = tensor::ExtractSliceOp::create(b, storage, offsets, shape, steps);
+  Value result = extractSlice(b, b.storageOf(x), offsets, shape, steps);
   return withTypeOf(b, b.shaped(result, shape), x);
 }
 
@@ -111,7 +97,7 @@ Values split(GraphBuilder &b, Value x, int64_t axis, ArrayRef<Size> sizes) {
   SmallVector<Span> spans = wholeSpans(b, x);
   Shape offsets{b.size(0)};
   for (Size size : sizes) {
-    b.check(Predicate::sge, size, b.size(0), "size {0} is negative");
+    b.checkNotNegative(size);
     b.check(Predicate::sle, size,
             b.compute<arith::SubIOp>(spans[axis].count, offsets.back()),
             "a part of size {0} does not fit where {1} elements are left");

@@ -94,7 +94,7 @@ static Values importSlice(const Layer &l) {
             "it cannot begin at {0} on an axis of size {1}");
     Size rest = b.compute<arith::SubIOp>(span.count, start);
     span = {start, b.choose(Predicate::eq, count, b.size(-1), rest, count)};
-    b.check(Predicate::sge, span.count, b.size(0), "size {0} is negative");
+    b.checkNotNegative(span.count);
     b.check(Predicate::sle, span.count, rest,
             "it cannot take {0} elements where {1} are left");
   }
