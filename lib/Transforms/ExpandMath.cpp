@@ -43,6 +43,17 @@ static Value roundToOdd(OpsBuilder &b, Value wide) {
   return arith::BitcastOp::create(b, nearest.getType(), bits);
 }
 
+/// Upstream's polynomials convert an exponent that may be NaN to an integer.
+/// That is poison, and would replace the NaN that they should give.
+static void convertNaNToZero(arith::FPToSIOp op) {
+  OpsBuilder b(op.getLoc(), op);
+  Value real = op.getIn();
+  Value isNumber =
+      arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, real, real);
+  op.getInMutable().set(arith::SelectOp::create(
+      b, isNumber, real, floatConstant(b, real.getType(), 0)));
+}
+
 namespace {
 
 /// Conversions between f32 and the bits of a 16-bit float, in i32 lanes.
@@ -212,7 +223,10 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
     if (!fusesMultiplyAdd)
       patterns.add(splitFma);
     ops.clear();
+    DenseSet<Operation *> ownConversions;
     getOperation().walk([&](Operation *op) {
+      if (isa<arith::FPToSIOp>(op))
+        ownConversions.insert(op);
       if (isa<math::MathDialect>(op->getDialect()) ||
           isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
         ops.push_back(op);
@@ -221,6 +235,10 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
         ops, std::move(patterns),
         GreedyRewriteConfig().setStrictness(
             GreedyRewriteStrictness::ExistingAndNewOps));
+    getOperation().walk([&](arith::FPToSIOp op) {
+      if (!ownConversions.contains(op))
+        convertNaNToZero(op);
+    });
   }
 };
 
