@@ -187,8 +187,9 @@ Value differential::batchMatmul(Writer &writer, const Value &x) {
   Shape result = x.shape;
   int64_t outer = result.end()[-back], k = result.end()[1 - back];
   result.erase(result.end() - back, result.end() - back + 2);
+  // The adjugate of a matrix with an infinity or a NaN is unspecified.
   bool mayAdjugate = k <= 17 && outer <= 130 && !writer.hasInfinities &&
-                     !writer.generated.isExact;
+                     !writer.drewInfinity && !writer.generated.isExact;
   bool ownAdjugate =
       flag(mayAdjugate && outer == k && k <= 6 && choices.oneIn(3),
            "adjugate_" + own);

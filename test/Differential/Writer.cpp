@@ -141,10 +141,12 @@ Tensor Writer::drawValues(const Element &element, const Shape &shape,
   }
   if (hasInfinities && isFloat(element.storage) && tensor.elementCount() != 0)
     for (double special : {HUGE_VAL, -HUGE_VAL, std::nan("")})
-      if (choices.oneIn(3))
+      if (choices.oneIn(3)) {
+        drewInfinity = true;
         tensor.set(choices.oneIn(2) ? random() % tensor.elementCount()
                                     : tensor.elementCount() - 1,
                    special);
+      }
   return tensor;
 }
 

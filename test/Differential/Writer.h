@@ -86,7 +86,10 @@ public:
   Choices &choices;
   Case &generated;
   bool hasDynamicSizes = false;
+  /// Whether the values drawn from here on may be infinite or NaN.
   bool hasInfinities = false;
+  /// Whether any value drawn so far is.
+  bool drewInfinity = false;
   /// Roughly the most multiply-adds in one product.
   int64_t work = 0;
 
