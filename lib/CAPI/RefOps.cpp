@@ -37,21 +37,26 @@ static auto viewsOf(const std::vector<T> &values) {
 
 namespace {
 /// Points into itself, so it cannot move.
-struct SignatureView {
-  explicit SignatureView(Signature signature) : source(std::move(signature)) {}
+struct SignatureView : refops_signature {
+  explicit SignatureView(Signature signature) : source(std::move(signature)) {
+    refops_signature::operator=({source.name.c_str(), inputViews.size(),
+                                 inputViews.data(), resultViews.size(),
+                                 resultViews.data()});
+  }
   SignatureView(const SignatureView &) = delete;
 
   Signature source;
-  llvm::SmallVector<refops_tensor_info, 0> inputs = viewsOf(source.inputs);
-  llvm::SmallVector<refops_tensor_info, 0> results = viewsOf(source.results);
-  refops_signature view{source.name.c_str(), inputs.size(), inputs.data(),
-                        results.size(), results.data()};
+  llvm::SmallVector<refops_tensor_info, 0> inputViews = viewsOf(source.inputs);
+  llvm::SmallVector<refops_tensor_info, 0> resultViews =
+      viewsOf(source.results);
 };
 } // namespace
 
 struct refops_error {
   std::string message;
 };
+
+struct refops_load_options : LoadOptions {};
 
 struct refops_program {
   Program program;
@@ -97,14 +102,80 @@ size_t refops_type_bytes(refops_type type) {
   return byteWidth(static_cast<ElementType>(type));
 }
 
+static const Signature &sourceOf(const refops_signature *signature) {
+  return static_cast<const SignatureView *>(signature)->source;
+}
+
+refops_error *refops_signature_find_input(const refops_signature *signature,
+                                          const char *name, size_t *index) {
+  return toC(sourceOf(signature).findInput(name).moveInto(*index));
+}
+
+refops_error *refops_signature_find_result(const refops_signature *signature,
+                                           const char *name, size_t *index) {
+  return toC(sourceOf(signature).findResult(name).moveInto(*index));
+}
+
+const char *refops_signature_dimension_name(const refops_signature *signature,
+                                            const refops_tensor_info *tensor,
+                                            size_t axis) {
+  const Signature &source = sourceOf(signature);
+  // A view shares its name's bytes with what it shows.
+  for (const TensorInfo &info :
+       llvm::concat<const TensorInfo>(source.inputs, source.results))
+    if (info.name.c_str() == tensor->name &&
+        axis < info.dimensionNames.size() && !info.dimensionNames[axis].empty())
+      return info.dimensionNames[axis].c_str();
+  return nullptr;
+}
+
+refops_load_options *refops_load_options_create() {
+  return new refops_load_options;
+}
+
+void refops_load_options_destroy(refops_load_options *options) {
+  delete options;
+}
+
+void refops_load_options_add_result(refops_load_options *options,
+                                    const char *name) {
+  options->results.emplace_back(name);
+}
+
+void refops_load_options_set_size(refops_load_options *options,
+                                  const char *name, int64_t size) {
+  options->sizes[name] = size;
+}
+
+void refops_load_options_allow_bytecode(refops_load_options *options,
+                                        int allow) {
+  options->allowsBytecode = allow;
+}
+
+refops_error *refops_program_load_with(const char *path,
+                                       const refops_load_options *options,
+                                       refops_program **program) {
+  return toC(loadProgram(path, options ? *options : refops_load_options()),
+             program);
+}
+
+refops_error *refops_program_parse_with(const void *bytes, size_t size,
+                                        const char *path,
+                                        const refops_load_options *options,
+                                        refops_program **program) {
+  return toC(parseProgram({static_cast<const char *>(bytes), size},
+                          path ? path : "<memory>",
+                          options ? *options : refops_load_options()),
+             program);
+}
+
 refops_error *refops_program_load(const char *path, refops_program **program) {
-  return toC(loadProgram(path), program);
+  return refops_program_load_with(path, nullptr, program);
 }
 
 refops_error *refops_program_parse(const void *bytes, size_t size,
                                    const char *path, refops_program **program) {
-  llvm::StringRef text(static_cast<const char *>(bytes), size);
-  return toC(path ? parseProgram(text, path) : parseProgram(text), program);
+  return refops_program_parse_with(bytes, size, path, nullptr, program);
 }
 
 void refops_program_destroy(refops_program *program) { delete program; }
@@ -123,7 +194,7 @@ refops_error *refops_program_signature(const refops_program *program,
     return toC(found.takeError());
   std::lock_guard lock(program->mutex);
   *signature =
-      &program->signatures.try_emplace(found->name, *found).first->second.view;
+      &program->signatures.try_emplace(found->name, *found).first->second;
   return nullptr;
 }
 
@@ -150,7 +221,7 @@ void refops_executable_destroy(refops_executable *executable) {
 
 const refops_signature *
 refops_executable_signature(const refops_executable *executable) {
-  return &executable->signature.view;
+  return &executable->signature;
 }
 
 refops_error *refops_plan_create(const refops_executable *executable,
@@ -172,7 +243,7 @@ size_t refops_plan_workspace_size(const refops_plan *plan) {
 refops_error *refops_run(const refops_executable *executable,
                          const refops_plan *plan, const void *const *inputs,
                          void *const *results, void *workspace) {
-  const refops_signature &signature = executable->signature.view;
+  const refops_signature &signature = executable->signature;
   return toC(executable->executable.run(
       plan->plan, {inputs, inputs ? signature.input_count : 0},
       {results, results ? signature.result_count : 0}, workspace));

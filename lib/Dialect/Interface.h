@@ -32,6 +32,16 @@ constexpr llvm::StringLiteral kWorkspaceSizeSuffix = "_workspace_size";
 /// The name of an argument or result, as a string among its attributes.
 constexpr llvm::StringLiteral kNameAttr = "ref.name";
 
+/// The names of its dimensions, as an array of strings. One may be empty.
+constexpr llvm::StringLiteral kDimensionsAttr = "ref.dimensions";
+
+// An entry of a model that cannot be imported is a declaration with these: the
+// reason; whether fixed sizes might do away with it; and on an argument or a
+// result that is typed `none`, why.
+constexpr llvm::StringLiteral kRefusalAttr = "ref.refusal";
+constexpr llvm::StringLiteral kWantsSizesAttr = "ref.wants_sizes";
+constexpr llvm::StringLiteral kUntypedAttr = "ref.untyped";
+
 /// `i64 ()`, in nanoseconds. Only code compiled for profiling calls it.
 constexpr llvm::StringLiteral kClockFunction = "refops_clock";
 

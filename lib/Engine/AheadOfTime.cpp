@@ -154,7 +154,8 @@ Error refops::printProgram(const Program &program,
   Program::Impl &source = program.getImpl();
   std::lock_guard lock(source.mutex);
   Specialized copy;
-  if (!options.entry.empty() || !options.inputShapes.empty())
+  if (!options.entry.empty() || !options.inputShapes.empty() ||
+      source.module->getBody()->empty())
     if (Error error = specialize(source, options.entry, options.inputShapes)
                           .moveInto(copy))
       return error;

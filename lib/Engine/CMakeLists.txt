@@ -9,12 +9,14 @@ refops_library(Engine
     Host.cpp
     Jit.cpp
     Lowering.cpp
+    Outline.cpp
     PlainFunction.cpp
     PlainLoops.cpp
     PlainOps.cpp
     Program.cpp
     ProgramLimits.cpp
     ReferenceRun.cpp
+    Selection.cpp
     Signatures.cpp
     Weights.cpp
   USES RefOps::Pipelines RefOps::Reference MLIRExecutionEngineShared

@@ -4,13 +4,10 @@
 #include "Engine/Diagnostics.h"
 #include "Engine/ProgramLimits.h"
 #include "Engine/Signatures.h"
-#include "Reference/Values.h"
 #include "Tensor/Text.h"
 
-#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -25,9 +22,16 @@ std::vector<func::FuncOp> refops::entriesOf(ModuleOp module) {
   return entries;
 }
 
+std::vector<func::FuncOp> refops::entriesOf(const Program::Impl &program) {
+  std::vector<func::FuncOp> entries = entriesOf(*program.module);
+  if (program.refused)
+    llvm::append_range(entries, entriesOf(*program.refused));
+  return entries;
+}
+
 llvm::Expected<func::FuncOp> refops::findEntry(const Program::Impl &program,
                                                StringRef name) {
-  std::vector<func::FuncOp> entries = entriesOf(*program.module);
+  std::vector<func::FuncOp> entries = entriesOf(program);
   if (name.empty() && entries.size() == 1)
     return entries.front();
   std::vector<std::string> names;
@@ -42,80 +46,16 @@ llvm::Expected<func::FuncOp> refops::findEntry(const Program::Impl &program,
       llvm::join(names, ", ")));
 }
 
-static std::optional<Quantization> quantizationOf(quant::QuantizedType type) {
-  Quantization quantization;
-  if (auto uniform = dyn_cast<quant::UniformQuantizedType>(type)) {
-    quantization.scales = {uniform.getScale()};
-    quantization.zeroPoints = {uniform.getZeroPoint()};
-  } else if (auto perAxis =
-                 dyn_cast<quant::UniformQuantizedPerAxisType>(type)) {
-    quantization.scales = perAxis.getScales();
-    quantization.zeroPoints = perAxis.getZeroPoints();
-    quantization.axis = perAxis.getQuantizedDimension();
-  } else {
-    return std::nullopt;
-  }
-  quantization.min = type.getStorageTypeMin();
-  quantization.max = type.getStorageTypeMax();
-  return quantization;
+llvm::Error refops::checkImported(const Program::Impl &program,
+                                  func::FuncOp entry, bool mayGetSizes) {
+  auto refusal = entry->getAttrOfType<StringAttr>(ref::kRefusalAttr);
+  if (!refusal || (mayGetSizes && entry->hasAttr(ref::kWantsSizesAttr)))
+    return llvm::Error::success();
+  return llvm::createFileError(printable(program.path),
+                               llvm::createStringError(refusal.getValue()));
 }
 
-static std::optional<TensorInfo> infoOf(Type type) {
-  TensorInfo info;
-  if (auto tensor = dyn_cast<RankedTensorType>(type)) {
-    info.shape = tensor.getShape();
-    llvm::replace(info.shape, ShapedType::kDynamic, kDynamic);
-    type = tensor.getElementType();
-  }
-  if (auto quantized = dyn_cast<quant::QuantizedType>(type)) {
-    info.quantization = quantizationOf(quantized);
-    if (!info.quantization || info.quantization->axis >= info.shape.size())
-      return std::nullopt;
-  }
-  std::optional<ElementType> storage = reference::storageTypeOf(type);
-  if (!storage || isa<UnrankedTensorType>(type))
-    return std::nullopt;
-  info.type = *storage;
-  return info;
-}
-
-static llvm::Error describeValues(func::FuncOp entry, StringRef role,
-                                  TypeRange types, ArrayAttr attributes,
-                                  std::vector<TensorInfo> &infos) {
-  for (auto [index, type] : llvm::enumerate(types)) {
-    std::optional<TensorInfo> info = infoOf(type);
-    if (!info)
-      return llvm::createStringError(llvm::formatv(
-          "{0}: {1} {2} has type {3}; an entry takes and gives scalars and "
-          "ranked tensors of booleans, 8 to 64-bit integers, f16, bf16, f32, "
-          "f64 and uniformly quantized values",
-          describeLocation(entry.getLoc(), entry.getName()), role, index,
-          printable(debugString(type).substr(0, 200))));
-    auto name = attributes ? cast<DictionaryAttr>(attributes[index])
-                                 .getAs<StringAttr>(ref::kNameAttr)
-                           : nullptr;
-    info->name = name ? name.str() : role.str() + std::to_string(index);
-    infos.push_back(std::move(*info));
-  }
-  return llvm::Error::success();
-}
-
-llvm::Expected<Signature> refops::signatureOf(func::FuncOp entry) {
-  Signature signature;
-  signature.name = entry.getName();
-  if (llvm::Error error =
-          describeValues(entry, "input", entry.getArgumentTypes(),
-                         entry.getArgAttrsAttr(), signature.inputs))
-    return error;
-  if (llvm::Error error =
-          describeValues(entry, "result", entry.getResultTypes(),
-                         entry.getResAttrsAttr(), signature.results))
-    return error;
-  return signature;
-}
-
-/// The body keeps its types, and sees each argument through a cast.
-static void setShapes(func::FuncOp entry, ArrayRef<Shape> shapes) {
+void refops::setShapes(func::FuncOp entry, ArrayRef<Shape> shapes) {
   entry.getContext()->loadDialect<tensor::TensorDialect>();
   auto builder = OpBuilder::atBlockBegin(&entry.front());
   for (auto [argument, shape] : llvm::zip(entry.getArguments(), shapes)) {
@@ -139,6 +79,9 @@ llvm::Expected<Specialized> refops::specialize(const Program::Impl &program,
   llvm::Expected<func::FuncOp> original = findEntry(program, entry);
   if (!original)
     return original.takeError();
+  if (llvm::Error error =
+          checkImported(program, *original, !inputShapes.empty()))
+    return error;
   llvm::Expected<Signature> signature = signatureOf(*original);
   if (!signature)
     return signature.takeError();
@@ -147,7 +90,15 @@ llvm::Expected<Specialized> refops::specialize(const Program::Impl &program,
             checkInputShapes(*signature, inputShapes, /*allowDynamic=*/true))
       return error;
 
-  Specialized copy{program.module.get().clone(), nullptr};
+  Specialized copy;
+  bool fixesSizes = !inputShapes.empty() &&
+                    !llvm::equal(inputShapes, shapesOf(signature->inputs));
+  if (!program.importForSizes || (!fixesSizes && !original->isExternal()))
+    copy.module = program.module.get().clone();
+  else if (llvm::Error error =
+               program.importForSizes(original->getName(), inputShapes)
+                   .moveInto(copy.module))
+    return withUnequalSizes(std::move(error), signature->inputs, inputShapes);
   for (func::FuncOp function : entriesOf(*copy.module)) {
     if (function.getName() == original->getName())
       copy.entry = function;

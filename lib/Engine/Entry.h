@@ -3,6 +3,7 @@
 #ifndef REFOPS_LIB_ENGINE_ENTRY_H
 #define REFOPS_LIB_ENGINE_ENTRY_H
 
+#include "Engine/Outline.h"
 #include "Engine/ProgramImpl.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -10,13 +11,20 @@
 namespace refops {
 
 std::vector<mlir::func::FuncOp> entriesOf(mlir::ModuleOp module);
+/// With those of a model that are refused.
+std::vector<mlir::func::FuncOp> entriesOf(const Program::Impl &program);
+
+/// Fails for an entry of a model that is refused, unless fixed sizes may yet
+/// change that.
+llvm::Error checkImported(const Program::Impl &program,
+                          mlir::func::FuncOp entry, bool mayGetSizes);
 
 /// An empty name means `main`, or else the only entry.
 llvm::Expected<mlir::func::FuncOp> findEntry(const Program::Impl &program,
                                              llvm::StringRef name);
 
-/// Fails for a type that no buffer can hold.
-llvm::Expected<Signature> signatureOf(mlir::func::FuncOp entry);
+/// Fixes the `?` sizes of the entry's arguments. The body keeps its types.
+void setShapes(mlir::func::FuncOp entry, llvm::ArrayRef<Shape> shapes);
 
 /// A copy of the program with one entry, and what that calls.
 struct Specialized {

@@ -36,13 +36,6 @@ static Error failedCheck(const CompiledEntry &entry, int32_t status,
                                       slots[ref::kFaultSlot + 1])));
 }
 
-static std::vector<Shape> declaredShapes(ArrayRef<TensorInfo> values) {
-  std::vector<Shape> shapes;
-  for (const TensorInfo &info : values)
-    shapes.push_back(info.shape);
-  return shapes;
-}
-
 /// Runs the generated plan, and settles each `?` of `resultShapes`.
 static llvm::Expected<std::vector<int64_t>>
 planSizes(const Executable::Impl &executable, ArrayRef<Shape> inputShapes,
@@ -68,7 +61,7 @@ planSizes(const Executable::Impl &executable, ArrayRef<Shape> inputShapes,
 
 llvm::Expected<Plan> Executable::plan(ArrayRef<Shape> inputShapes) const {
   const Signature &wanted = signature();
-  std::vector<Shape> declared = declaredShapes(wanted.inputs);
+  std::vector<Shape> declared = shapesOf(wanted.inputs);
   if (inputShapes.empty() &&
       llvm::all_of(wanted.inputs, std::mem_fn(&TensorInfo::hasStaticShape)))
     inputShapes = declared;
@@ -78,13 +71,13 @@ llvm::Expected<Plan> Executable::plan(ArrayRef<Shape> inputShapes) const {
 
   Plan plan;
   plan.code = impl->code;
-  plan.shapes = declaredShapes(wanted.results);
+  plan.shapes = shapesOf(wanted.results);
   if (impl->entry.workspaceSize) {
     plan.workspaceBytes = *impl->entry.workspaceSize;
   } else {
     if (Error error =
             planSizes(*impl, inputShapes, plan.shapes).moveInto(plan.sizes))
-      return error;
+      return withUnequalSizes(std::move(error), wanted.inputs, inputShapes);
     plan.workspaceBytes = plan.sizes[ref::kWorkspaceSizeSlot];
   }
   for (auto [info, shape] : llvm::zip_equal(wanted.results, plan.shapes))

@@ -5,6 +5,7 @@
 #include "Engine/Diagnostics.h"
 #include "Engine/Entry.h"
 #include "Engine/ProgramLimits.h"
+#include "Engine/Signatures.h"
 #include "Pipelines/Halves.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
@@ -86,6 +87,8 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
     return llvm::createStringError(Twine(options.threads) +
                                    " threads are above the limit of " +
                                    Twine(ref::kMaxThreads));
+  // First, so that it frees what importing again makes, too.
+  auto weights = std::make_unique<Weights>(program.context);
   auto copy = specialize(program, options.entry, options.inputShapes);
   if (!copy)
     return copy.takeError();
@@ -106,14 +109,15 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
 
   Lowered lowered{{},
                   std::move(copy->module),
-                  std::make_unique<Weights>(program.context),
+                  std::move(weights),
                   {},
                   std::make_unique<PassManager>(&program.context)};
   lowered.codeHalf->enableVerifier(false);
   ref::addCodeHalf(*lowered.codeHalf, pipeline);
   Diagnostics diagnostics(program.context, program.path);
   if (failed(planning.run(*lowered.module)) || diagnostics.hasErrors())
-    return diagnostics.takeError();
+    return withUnequalSizes(diagnostics.takeError(), signature.inputs,
+                            shapesOf(signature.inputs));
   lowered.kernels = takeKernels(*lowered.module);
   if (failed(lowered.codeHalf->run(*lowered.module)) ||
       diagnostics.hasErrors() ||

@@ -22,7 +22,7 @@ Program::~Program() = default;
 
 llvm::Expected<Program> refops::readProgram(
     StringRef path,
-    function_ref<llvm::Expected<OwnedModule>(MLIRContext &)> read) {
+    function_ref<llvm::Expected<OwnedModule>(Program::Impl &)> read) {
   auto program = std::make_unique<Program::Impl>();
   program->path = path;
   DialectRegistry registry;
@@ -31,7 +31,7 @@ llvm::Expected<Program> refops::readProgram(
   program->context.printOpOnDiagnostic(false);
 
   Diagnostics diagnostics(program->context, path);
-  if (llvm::Error error = read(program->context).moveInto(program->module))
+  if (llvm::Error error = read(*program).moveInto(program->module))
     return error;
   ModuleOp module = program->module.get();
   if (!module || failed(verify(module)) || failed(checkLimits(module))) {
@@ -42,7 +42,7 @@ llvm::Expected<Program> refops::readProgram(
     return llvm::createStringError(
         StringRef(message).starts_with(file) ? message : file + " " + message);
   }
-  if (entriesOf(module).empty())
+  if (entriesOf(*program).empty())
     return llvm::createStringError(printable(path) +
                                    ": there is no public func.func to run");
   return Program(std::move(program));
@@ -66,8 +66,8 @@ llvm::Expected<Program> refops::parseMlir(StringRef bytes, StringRef path) {
   }
   if (llvm::Error error = checkMemory(bytes.size()))
     return llvm::createFileError(printable(path), std::move(error));
-  return readProgram(path, [&](MLIRContext &context) {
-    ParserConfig config(&context, /*verifyAfterParse=*/false);
+  return readProgram(path, [&](Program::Impl &program) {
+    ParserConfig config(&program.context, /*verifyAfterParse=*/false);
     return parseSourceString<ModuleOp>(bytes, config, path);
   });
 }
@@ -84,7 +84,7 @@ llvm::Expected<Program> Program::fromModule(ModuleOp module) {
 std::vector<std::string> Program::entries() const {
   std::lock_guard lock(impl->mutex);
   std::vector<std::string> names;
-  for (func::FuncOp entry : entriesOf(*impl->module))
+  for (func::FuncOp entry : entriesOf(*impl))
     names.push_back(entry.getName().str());
   return names;
 }
@@ -94,6 +94,8 @@ llvm::Expected<Signature> Program::signature(StringRef entry) const {
   llvm::Expected<func::FuncOp> function = findEntry(*impl, entry);
   if (!function)
     return function.takeError();
+  if (llvm::Error error = checkImported(*impl, *function, /*mayGetSizes=*/true))
+    return error;
   return signatureOf(*function);
 }
 

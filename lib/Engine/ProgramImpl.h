@@ -22,13 +22,21 @@ struct Program::Impl {
   std::mutex mutex;
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   OwnedModule module;
+
+  /// For a model: the declarations of the entries that cannot be imported.
+  OwnedModule refused;
+  /// For a model: imports an entry again, for these sizes. Shapes then fold
+  /// before any layer sees them, and may decide a rank or a branch.
+  std::function<llvm::Expected<OwnedModule>(llvm::StringRef entry,
+                                            llvm::ArrayRef<Shape> inputShapes)>
+      importForSizes;
 };
 
 /// Makes a program of the module that `read` builds, if it is valid and within
 /// the limits. `read` fails with an error, or with a diagnostic and no module.
 llvm::Expected<Program> readProgram(
     llvm::StringRef path,
-    llvm::function_ref<llvm::Expected<OwnedModule>(mlir::MLIRContext &)> read);
+    llvm::function_ref<llvm::Expected<OwnedModule>(Program::Impl &)> read);
 
 /// Reads MLIR text or bytecode.
 llvm::Expected<Program> parseMlir(llvm::StringRef bytes, llvm::StringRef path);

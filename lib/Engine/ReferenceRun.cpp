@@ -4,6 +4,7 @@
 #include "Engine/Entry.h"
 #include "Engine/PlainOps.h"
 #include "Engine/Signatures.h"
+#include "Engine/Weights.h"
 #include "Reference/Evaluator.h"
 
 using namespace refops;
@@ -13,6 +14,7 @@ refops::runReference(const Program &program, llvm::StringRef entry,
                      llvm::ArrayRef<Tensor> inputs, bool withTolerances) {
   Program::Impl &source = program.getImpl();
   std::lock_guard lock(source.mutex);
+  Weights imported(source.context);
   // This holds the shapes to the signature and the limits.
   llvm::Expected<Specialized> copy =
       specialize(source, entry, shapesOf(inputs));

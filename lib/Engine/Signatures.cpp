@@ -3,6 +3,8 @@
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace refops;
@@ -15,12 +17,48 @@ std::vector<Shape> refops::shapesOf(llvm::ArrayRef<Tensor> tensors) {
   return shapes;
 }
 
+std::vector<Shape> refops::shapesOf(llvm::ArrayRef<TensorInfo> values) {
+  std::vector<Shape> shapes;
+  for (const TensorInfo &info : values)
+    shapes.push_back(info.shape);
+  return shapes;
+}
+
+std::string refops::describe(const TensorInfo &info) {
+  std::vector<std::string> axes;
+  for (auto [name, size] : llvm::zip(info.dimensionNames, info.shape))
+    axes.push_back(name.empty() ? toString(Shape{size}) : printable(name));
+  return toString(info) +
+         (axes.empty() ? "" : " [" + llvm::join(axes, ", ") + "]");
+}
+
+static llvm::Expected<size_t> find(const Signature &signature,
+                                   llvm::StringRef role,
+                                   llvm::ArrayRef<TensorInfo> values,
+                                   llvm::StringRef name) {
+  for (auto [index, info] : llvm::enumerate(values))
+    if (info.name == name)
+      return index;
+  std::string message =
+      formatv("'{0}' has no {1} named '{2}'\n{3}", printable(signature.name),
+              role, printable(name), listValues(role, values));
+  return llvm::createStringError(llvm::StringRef(message).rtrim());
+}
+
+llvm::Expected<size_t> Signature::findInput(llvm::StringRef input) const {
+  return find(*this, "input", inputs, input);
+}
+
+llvm::Expected<size_t> Signature::findResult(llvm::StringRef result) const {
+  return find(*this, "result", results, result);
+}
+
 std::string refops::listValues(llvm::StringRef role,
                                llvm::ArrayRef<TensorInfo> values) {
   std::string lines;
   for (auto [index, info] : llvm::enumerate(values))
     lines += formatv("  {0} {1} '{2}': {3}\n", role, index,
-                     printable(info.name), toString(info));
+                     printable(info.name), describe(info));
   return lines;
 }
 
@@ -68,4 +106,26 @@ llvm::Error refops::checkInputShapes(const Signature &signature,
       return inputError(signature, formatv("input {0}: {1}", index,
                                            llvm::toString(std::move(error))));
   return llvm::Error::success();
+}
+
+llvm::Error refops::withUnequalSizes(llvm::Error error,
+                                     llvm::ArrayRef<TensorInfo> inputs,
+                                     llvm::ArrayRef<Shape> shapes) {
+  llvm::StringMap<std::pair<llvm::StringRef, int64_t>> first;
+  for (auto [info, shape] : llvm::zip(inputs, shapes)) {
+    for (auto [name, size] : llvm::zip(info.dimensionNames, shape)) {
+      if (name.empty() || size == kDynamic)
+        continue;
+      auto [other, itsSize] =
+          first.try_emplace(name, info.name, size).first->second;
+      if (itsSize != size)
+        return llvm::joinErrors(
+            llvm::createStringError(
+                formatv("'{0}' is {1} in input '{2}', but {3} in input '{4}'",
+                        printable(name), itsSize, printable(other), size,
+                        printable(info.name))),
+            std::move(error));
+    }
+  }
+  return error;
 }

@@ -9,6 +9,10 @@
 namespace refops {
 
 std::vector<Shape> shapesOf(llvm::ArrayRef<Tensor> tensors);
+std::vector<Shape> shapesOf(llvm::ArrayRef<TensorInfo> values);
+
+/// "?x640xf32", and then "[batch, 640]" if a dimension has a name.
+std::string describe(const TensorInfo &info);
 
 /// "  input 0 'name': ?x640xf32", a line each.
 std::string listValues(llvm::StringRef role, llvm::ArrayRef<TensorInfo> values);
@@ -24,6 +28,12 @@ llvm::Error checkShape(const TensorInfo &info, const Shape &given,
 /// The same, for each input.
 llvm::Error checkInputShapes(const Signature &signature,
                              llvm::ArrayRef<Shape> shapes, bool allowDynamic);
+
+/// Dimensions of one name need not be equal. But where a call fails, two that
+/// differ are the likely cause, so this names them ahead of the error.
+llvm::Error withUnequalSizes(llvm::Error error,
+                             llvm::ArrayRef<TensorInfo> inputs,
+                             llvm::ArrayRef<Shape> shapes);
 
 } // namespace refops
 

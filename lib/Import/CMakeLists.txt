@@ -1,11 +1,11 @@
 if(NOT REFOPS_IMPORTERS)
-  refops_library(Import SOURCES Format.cpp NoImporters.cpp USES RefOps::Dialect)
+  refops_library(Import SOURCES Format.cpp Import.cpp NoImporters.cpp
+    USES RefOps::Dialect RefOps::Tensor)
   return()
 endif()
 
 find_package(FlatBuffers REQUIRED CONFIG)
-find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED CONFIG)
+find_path(REFOPS_PROTOZERO_DIR protozero/pbf_reader.hpp REQUIRED)
 
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/TFLite/Schema.fbs)
 add_custom_command(OUTPUT TFLite/Schema_generated.h
@@ -14,17 +14,24 @@ add_custom_command(OUTPUT TFLite/Schema_generated.h
   VERBATIM)
 
 refops_library(Import
-  SOURCES Format.cpp Import.cpp Refusal.cpp
-    Builders/Broadcast.cpp Builders/Elementwise.cpp Builders/Finish.cpp
-    Builders/GraphBuilder.cpp Builders/Known.cpp Builders/Normalization.cpp
-    Builders/Products.cpp Builders/Quantization.cpp Builders/Range.cpp
-    Builders/Reductions.cpp Builders/Scalars.cpp Builders/Shapes.cpp
-    Builders/Slices.cpp
-    Onnx/MathOps.cpp Onnx/Model.cpp Onnx/Node.cpp Onnx/QuantizedOps.cpp
+  SOURCES Format.cpp Import.cpp LayerOrder.cpp ModelFile.cpp Refusal.cpp
+    Builders/Attention.cpp Builders/Broadcast.cpp Builders/Convolution.cpp
+    Builders/Einsum.cpp Builders/Elementwise.cpp Builders/Finish.cpp
+    Builders/Gather.cpp Builders/GraphBuilder.cpp Builders/Known.cpp
+    Builders/Normalization.cpp Builders/Padding.cpp Builders/Products.cpp
+    Builders/Quantization.cpp Builders/Range.cpp Builders/Reductions.cpp
+    Builders/Repeat.cpp Builders/Scalars.cpp Builders/Scan.cpp
+    Builders/Shapes.cpp Builders/Slices.cpp Builders/TopK.cpp
+    Onnx/AttentionOps.cpp Onnx/ContribOps.cpp Onnx/IndexOps.cpp
+    Onnx/MathOps.cpp Onnx/Messages.cpp Onnx/MlOps.cpp Onnx/Model.cpp
+    Onnx/Node.cpp Onnx/Ops.cpp Onnx/ProductOps.cpp Onnx/Quantization.cpp
+    Onnx/QuantizedOps.cpp Onnx/ReductionOps.cpp Onnx/Scope.cpp
     Onnx/ShapeOps.cpp Onnx/Tensors.cpp
-    TFLite/MathOps.cpp TFLite/Model.cpp TFLite/ShapeOps.cpp TFLite/Tensors.cpp
+    TFLite/IndexOps.cpp TFLite/LayerOps.cpp TFLite/MathOps.cpp TFLite/Model.cpp
+    TFLite/ShapeOps.cpp TFLite/Subgraph.cpp TFLite/Tensors.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/TFLite/Schema_generated.h
   USES RefOps::Dialect RefOps::Support RefOps::Tensor)
-# Reading a FlatBuffer takes headers alone.
+# Both readers are headers alone, so a host's own protobuf cannot clash.
 target_link_libraries(RefOpsImport PRIVATE
-  $<BUILD_INTERFACE:flatbuffers::flatbuffers> onnx_proto)
+  $<BUILD_INTERFACE:flatbuffers::flatbuffers>)
+target_include_directories(RefOpsImport SYSTEM PRIVATE ${REFOPS_PROTOZERO_DIR})

@@ -10,9 +10,14 @@
 namespace mlir::ref::importer {
 
 /// Circle counts as TFLite: one reader serves both.
-enum class Format : uint8_t { None, TFLite, Onnx };
+enum class Format : uint8_t { None, TFLite, Onnx, Other };
 
 bool hasTFLiteIdentifier(llvm::StringRef bytes);
+
+/// What a file of a format that RefOps does not read is, and what to give it
+/// instead. Empty if the bytes tell no such format.
+llvm::StringRef describeOtherFormat(llvm::StringRef bytes);
+
 Format formatOf(llvm::StringRef bytes, llvm::StringRef path);
 
 } // namespace mlir::ref::importer

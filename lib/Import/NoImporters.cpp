@@ -1,10 +1,21 @@
-// importModel in a build without FlatBuffers and protobuf.
+// Model files in a build without FlatBuffers and protozero.
 
-#include "RefOps/Import/Import.h"
+#include "Import/ModelFile.h"
 
-llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
-mlir::ref::importModel(StringRef bytes, StringRef path, MLIRContext *context) {
-  return llvm::createFileError(
-      path, llvm::createStringError("this RefOps was built without importers "
-                                    "(REFOPS_IMPORTERS is off)"));
+namespace mlir::ref::importer {
+
+static llvm::Error noImporters() {
+  return llvm::createStringError(
+      "this RefOps was built without importers (REFOPS_IMPORTERS is off)");
 }
+
+llvm::Expected<std::shared_ptr<Model>> openModel(StringRef, StringRef) {
+  return noImporters();
+}
+
+llvm::Expected<Imported> importEntries(Model &, StringRef, const Request &,
+                                       MLIRContext *) {
+  return noImporters();
+}
+
+} // namespace mlir::ref::importer

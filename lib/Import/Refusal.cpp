@@ -6,8 +6,6 @@
 
 namespace mlir::ref::importer {
 
-constexpr size_t kMaxLayers = 100'000;
-
 static std::string abridged(llvm::StringRef text, size_t most) {
   return refops::printable(text.take_front(most)) +
          (text.size() > most ? "..." : "");
@@ -16,6 +14,11 @@ static std::string abridged(llvm::StringRef text, size_t most) {
 void require(llvm::Error error) {
   if (error)
     throw Refusal{llvm::toString(std::move(error))};
+}
+
+void requireFewLayers(size_t count) {
+  require(count <= kMaxLayers,
+          "the model has more layers than the limit of {0}", kMaxLayers);
 }
 
 std::string quoted(llvm::StringRef name) {
@@ -32,8 +35,7 @@ void aboutTensor(llvm::StringRef name, llvm::function_ref<void()> read) {
 
 void LayerLog::attempt(llvm::StringRef op, llvm::StringRef layer,
                        llvm::function_ref<void()> import) {
-  require(++attempts <= kMaxLayers,
-          "the model has more layers than the limit of {0}", kMaxLayers);
+  requireFewLayers(++attempts);
   try {
     import();
   } catch (const Refusal &refusal) {

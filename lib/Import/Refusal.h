@@ -17,6 +17,10 @@
 
 namespace mlir::ref::importer {
 
+constexpr size_t kMaxLayers = 100'000;
+/// Of functions, branches and composite ops within each other.
+constexpr int kMaxDepth = 64;
+
 struct Refusal {
   std::string reason;
 };
@@ -33,6 +37,8 @@ void require(bool holds, const char *format, const Args &...args) {
 }
 
 void require(llvm::Error error);
+
+void requireFewLayers(size_t count);
 
 /// A name from the file, in quotes, fit for a message.
 std::string quoted(llvm::StringRef name);

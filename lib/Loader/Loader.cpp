@@ -1,26 +1,147 @@
 #include "RefOps/Loader/Loader.h"
 
-#include "Engine/ProgramImpl.h"
+#include "Engine/Entry.h"
+#include "Engine/Selection.h"
+#include "Import/ModelFile.h"
+#include "Loader/Open.h"
 #include "RefOps/Import/Import.h"
 #include "Tensor/Text.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 
-using namespace refops;
+#include <set>
 
-llvm::Expected<Program> refops::parseProgram(llvm::StringRef bytes,
-                                             llvm::StringRef path) {
-  if (!mlir::ref::isModelFile(bytes, path))
-    return parseMlir(bytes, path);
-  return readProgram(path, [&](mlir::MLIRContext &context) {
-    return mlir::ref::importModel(bytes, path, &context);
-  });
+using namespace refops;
+using llvm::Error;
+using llvm::Expected;
+using llvm::StringRef;
+namespace importer = mlir::ref::importer;
+
+static Expected<OwnedModule> importInto(Program::Impl &program, StringRef bytes,
+                                        const LoadOptions &options) {
+  auto inFile = [&program](Error error) {
+    return llvm::createFileError(printable(program.path), std::move(error));
+  };
+  std::shared_ptr<importer::Model> model;
+  if (Error error = importer::openModel(bytes, program.path).moveInto(model))
+    return inFile(std::move(error));
+  auto import = [&program, model, options](StringRef entry,
+                                           llvm::ArrayRef<Shape> shapes) {
+    return importer::importEntries(
+        *model, program.path,
+        {options.results, options.sizes, entry.str(), shapes},
+        &program.context);
+  };
+  program.importForSizes =
+      [&program, import,
+       inFile](StringRef entry,
+               llvm::ArrayRef<Shape> shapes) -> Expected<OwnedModule> {
+    Expected<importer::Imported> imported = import(entry, shapes);
+    if (!imported)
+      return inFile(imported.takeError());
+    for (mlir::func::FuncOp refused : entriesOf(*imported->refused))
+      return checkImported(program, refused, /*mayGetSizes=*/false);
+    return std::move(imported->module);
+  };
+
+  Expected<importer::Imported> imported = import("", {});
+  if (!imported)
+    return inFile(imported.takeError());
+  program.refused = std::move(imported->refused);
+  return std::move(imported->module);
 }
 
-llvm::Expected<Program> refops::loadProgram(llvm::StringRef path) {
+static Expected<Program> readMlir(StringRef bytes, StringRef path,
+                                  const LoadOptions &options) {
+  if (!options.allowsBytecode &&
+      mlir::isBytecode(llvm::MemoryBufferRef(bytes, path)))
+    return llvm::createFileError(
+        printable(path),
+        llvm::createStringError("MLIR bytecode is not allowed here"));
+  Expected<Program> program = parseMlir(bytes, path);
+  if (program && !(options.results.empty() && options.sizes.empty()))
+    if (Error error =
+            select(program->getImpl(), options.results, options.sizes))
+      return llvm::createFileError(printable(path), std::move(error));
+  return program;
+}
+
+/// A size for a name that no input has is most likely misspelt.
+static Error checkSizeNames(const Program &program,
+                            const LoadOptions &options) {
+  std::set<std::string> names;
+  for (const std::string &entry : program.entries())
+    if (auto outline = llvm::expectedToOptional(outlineOf(program, entry)))
+      for (const TensorInfo &input : outline->signature.inputs)
+        names.insert(input.dimensionNames.begin(), input.dimensionNames.end());
+  names.erase("");
+  for (const auto &[name, size] : options.sizes)
+    if (!names.count(name))
+      return llvm::createStringError(printable(
+          "no input has a dimension named '" + name + "'; " +
+          (names.empty() ? "none has a name"
+                         : "the names are " + llvm::join(names, ", "))));
+  return Error::success();
+}
+
+Expected<Program> refops::openProgram(StringRef bytes, StringRef path,
+                                      const LoadOptions &options) {
+  for (const auto &[name, size] : options.sizes)
+    if (size < 0)
+      return llvm::createStringError("the size of '" + printable(name) +
+                                     "' is negative");
+  Expected<Program> program =
+      mlir::ref::isModelFile(bytes, path)
+          ? readProgram(path,
+                        [&](Program::Impl &impl) {
+                          return importInto(impl, bytes, options);
+                        })
+          : readMlir(bytes, path, options);
+  if (program && !options.sizes.empty())
+    if (Error error = checkSizeNames(*program, options))
+      return llvm::createFileError(printable(path), std::move(error));
+  return program;
+}
+
+Expected<Program> refops::openFile(StringRef path, const LoadOptions &options) {
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                           /*RequiresNullTerminator=*/false);
   if (!file)
     return llvm::createFileError(printable(path), file.getError());
-  return parseProgram((*file)->getBuffer(), path);
+  return openProgram((*file)->getBuffer(), path, options);
+}
+
+/// Fails with the first entry's refusal if every entry is refused.
+static Expected<Program> withUsableEntry(Expected<Program> program) {
+  if (!program)
+    return program;
+  std::vector<mlir::func::FuncOp> entries = entriesOf(program->getImpl());
+  auto check = [&](mlir::func::FuncOp entry) {
+    return checkImported(program->getImpl(), entry, /*mayGetSizes=*/true);
+  };
+  if (llvm::all_of(entries, [&](mlir::func::FuncOp entry) {
+        return llvm::errorToBool(check(entry));
+      }))
+    return check(entries.front());
+  return program;
+}
+
+Expected<Program> refops::parseProgram(StringRef bytes, StringRef path,
+                                       const LoadOptions &options) {
+  return withUsableEntry(openProgram(bytes, path, options));
+}
+
+Expected<Program> refops::loadProgram(StringRef path,
+                                      const LoadOptions &options) {
+  return withUsableEntry(openFile(path, options));
+}
+
+Expected<Program> refops::parseProgram(StringRef bytes, StringRef path) {
+  return parseProgram(bytes, path, {});
+}
+
+Expected<Program> refops::loadProgram(StringRef path) {
+  return loadProgram(path, {});
 }

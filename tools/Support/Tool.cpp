@@ -1,6 +1,6 @@
 #include "Support/Tool.h"
 
-#include "RefOps/Loader/Loader.h"
+#include "Loader/Open.h"
 #include "Tensor/Text.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -59,22 +59,32 @@ void refops::startTool() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-static Program loadFileOrInput(llvm::StringRef path) {
+static Program loadFileOrInput(llvm::StringRef path,
+                               const LoadOptions &options) {
   if (path != "-")
-    return orFail(loadProgram(path));
+    return orFail(openFile(path, options));
   auto input = llvm::MemoryBuffer::getSTDIN();
   if (!input)
     fail("standard input: " + input.getError().message());
-  return orFail(parseProgram((*input)->getBuffer(), "<stdin>"));
+  return orFail(openProgram((*input)->getBuffer(), "<stdin>", options));
 }
 
 Program ProgramOptions::load() const {
+  LoadOptions options;
+  options.results.assign(results.begin(), results.end());
+  for (llvm::StringRef text : sizes) {
+    auto [name, number] = text.rsplit('=');
+    if (number.trim().getAsInteger(10, options.sizes[name.trim().str()]))
+      fail("--size takes a name and a number, such as batch=4, not '" +
+           printable(text) + "'");
+  }
+
   // MLIR's bytecode reader trusts its input, and damage can crash it.
   std::optional<Program> program;
   culprit = printable(path) + ": ";
   llvm::CrashRecoveryContext::Enable();
   if (!llvm::CrashRecoveryContext().RunSafely(
-          [&] { program = loadFileOrInput(path); }))
+          [&] { program = loadFileOrInput(path, options); }))
     failInside("reading it crashed; the file may be damaged");
   llvm::CrashRecoveryContext::Disable();
   culprit.clear();

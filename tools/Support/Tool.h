@@ -40,6 +40,13 @@ struct ProgramOptions {
   llvm::cl::list<std::string> inputShapes{
       "input-shape", llvm::cl::value_desc("4x640"),
       llvm::cl::desc("An argument's sizes; once for each argument")};
+  llvm::cl::list<std::string> sizes{
+      "size", llvm::cl::value_desc("batch=4"),
+      llvm::cl::desc("Fixes every dimension of that name")};
+  llvm::cl::list<std::string> results{
+      "result", llvm::cl::value_desc("NAME"),
+      llvm::cl::desc(
+          "Once for each tensor wanted, in place of the program's results")};
   llvm::cl::opt<std::string> cpu{
       "cpu", llvm::cl::value_desc("NAME"),
       llvm::cl::desc("An LLVM CPU name (default: the host's)")};

@@ -14,6 +14,50 @@ using llvm::ArrayRef;
 using llvm::formatv;
 using llvm::StringRef;
 
+std::vector<std::optional<std::string>>
+refops::assign(const cl::list<std::string> &flag, const Signature &signature,
+               bool isInput) {
+  ArrayRef<TensorInfo> values = isInput ? signature.inputs : signature.results;
+  StringRef role = isInput ? "input" : "result";
+  auto refuse = [&](const llvm::Twine &problem) {
+    if (isInput)
+      orFail(inputError(signature, problem));
+    fail(problem +
+         formatv(", but '{0}' has {1} result(s)\n", printable(signature.name),
+                 values.size()) +
+         StringRef(listValues(role, values)).rtrim());
+  };
+
+  std::vector<std::optional<std::string>> given(values.size());
+  std::vector<std::string> unnamed;
+  for (StringRef text : flag) {
+    // A name may hold a `=` itself, so the longest one that fits is meant.
+    std::optional<size_t> named;
+    for (auto [index, info] : llvm::enumerate(values))
+      if (text.starts_with(info.name + "=") &&
+          (!named || info.name.size() > values[*named].name.size()))
+        named = index;
+    if (!named)
+      unnamed.push_back(text.str());
+    else if (std::exchange(given[*named],
+                           text.substr(values[*named].name.size() + 1).str()))
+      fail(formatv("--{0} is given twice for '{1}'", flag.ArgStr,
+                   printable(values[*named].name)));
+  }
+
+  // Results that are all named may be just some of them.
+  if (flag.size() != values.size() && !unnamed.empty())
+    refuse(formatv("--{0} is given {1} time(s)", flag.ArgStr, flag.size()));
+  auto next = unnamed.begin();
+  for (auto [source, info] : llvm::zip(given, values)) {
+    if (!source && next != unnamed.end())
+      source = *next++;
+    if (!source && isInput)
+      refuse("no --input is given for '" + printable(info.name) + "'");
+  }
+  return given;
+}
+
 Tensor refops::readTensor(StringRef source) {
   if (!source.contains('=') || source.ends_with_insensitive(".npy") ||
       llvm::sys::fs::exists(source))
@@ -40,21 +84,23 @@ static llvm::Expected<Tensor> fit(Tensor tensor, const TensorInfo &info,
 static std::vector<Tensor> readInputs(const RunOptions &options,
                                       const Signature &signature,
                                       ArrayRef<Shape> shapes) {
-  if (options.inputs.size() != signature.inputs.size())
-    orFail(inputError(signature, formatv("--input is given {0} time(s)",
-                                         options.inputs.size())));
   std::vector<Tensor> inputs;
-  for (auto [index, source] : llvm::enumerate(options.inputs)) {
+  for (auto [index, source] :
+       llvm::enumerate(assign(options.inputs, signature, /*isInput=*/true))) {
+    // Most likely a misspelt name, since there is no such file.
+    if (auto [name, file] = StringRef(*source).split('=');
+        !llvm::sys::fs::exists(*source) && llvm::sys::fs::exists(file))
+      orFail(signature.findInput(name));
     TensorInfo info = signature.inputs[index];
     if (!shapes.empty())
       info.shape = shapes[index];
-    Tensor given = readTensor(source);
+    Tensor given = readTensor(*source);
     std::string held = toString(given.shape(), given.type());
     auto input = fit(std::move(given), info, options.realValues);
     if (!input)
       orFail(inputError(signature,
                         formatv("{0} holds {1}, but input {2} wants {3}: {4}",
-                                printable(source), held, index, toString(info),
+                                printable(*source), held, index, describe(info),
                                 llvm::toString(input.takeError()))));
     inputs.push_back(std::move(*input));
   }
@@ -69,7 +115,7 @@ static Shape settleShape(const TensorInfo &info, Shape shape) {
     return shape;
   llvm::replace(shape, kDynamic, int64_t(1));
   llvm::errs() << formatv("note: each ? of '{0}' is taken as 1, giving {1}; "
-                          "--input-shape sets other sizes\n",
+                          "--input-shape or --size sets other sizes\n",
                           printable(info.name), toString(shape));
   return shape;
 }

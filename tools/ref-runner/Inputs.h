@@ -7,6 +7,12 @@
 
 namespace refops {
 
+/// What a flag gives each of the inputs or results: those that are named as in
+/// `NAME=FILE`, and then the others in order. Empty for one that gets nothing.
+std::vector<std::optional<std::string>>
+assign(const cl::list<std::string> &flag, const Signature &signature,
+       bool isInput);
+
 /// Reads a .npy file or a literal.
 Tensor readTensor(llvm::StringRef source);
 

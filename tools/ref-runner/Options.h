@@ -13,14 +13,16 @@ struct RunOptions {
   cl::list<std::string> inputs{
       "input", cl::value_desc("FILE.npy"),
       cl::desc("Once for each argument: a file, or a literal such as\n"
-               "2x2xf32=1,2,3,4 (default: random values)")};
+               "2x2xf32=1,2,3,4; in order, or as NAME=FILE (default: random "
+               "values)")};
   cl::opt<uint64_t> seed{"seed", cl::value_desc("N"),
                          cl::desc("Seed of the random values (default: 0)")};
   cl::opt<bool> realValues{
       "real-values", cl::desc("Quantize float inputs, and dequantize results")};
   cl::list<std::string> outputs{
       "output", cl::value_desc("FILE.npy"),
-      cl::desc("Once for each result (default: print the results)")};
+      cl::desc("Once for each result, or as NAME=FILE (default: print the "
+               "results)")};
 
   cl::list<std::string> expected{
       "expect", cl::value_desc("FILE.npy"),

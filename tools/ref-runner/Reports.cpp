@@ -31,15 +31,24 @@ static std::string utf8(StringRef text) {
   return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
 
-static json::Array toJson(ArrayRef<TensorInfo> values) {
+static json::Array toJson(ArrayRef<TensorInfo> values, const Outline &outline) {
   json::Array list;
   for (const TensorInfo &info : values) {
+    if (auto why = outline.untyped.find(info.name);
+        why != outline.untyped.end()) {
+      list.push_back(json::Object{{"name", utf8(info.name)},
+                                  {"untyped", utf8(why->second)}});
+      continue;
+    }
     json::Array shape;
     for (int64_t size : info.shape)
       shape.push_back(size == kDynamic ? json::Value(nullptr) : size);
     json::Object object{{"name", utf8(info.name)},
                         {"type", toString(info.type)},
                         {"shape", std::move(shape)}};
+    if (!info.dimensionNames.empty())
+      object["dimensions"] =
+          json::Array(llvm::map_range(info.dimensionNames, utf8));
     if (const auto &quantization = info.quantization)
       object["quantization"] =
           json::Object{{"scales", quantization->scales},
@@ -63,11 +72,22 @@ class TextReport final : public Report {
 public:
   explicit TextReport(llvm::raw_ostream &out) : out(out) {}
 
-  void entries(ArrayRef<Signature> signatures) override {
-    for (const Signature &signature : signatures)
-      out << "entry '" << printable(signature.name) << "'\n"
-          << listValues("input", signature.inputs)
-          << listValues("result", signature.results);
+  void entries(ArrayRef<Outline> outlines) override {
+    for (const Outline &outline : outlines) {
+      auto list = [&](StringRef role, ArrayRef<TensorInfo> values) {
+        for (auto [index, info] : llvm::enumerate(values)) {
+          auto why = outline.untyped.find(info.name);
+          out << formatv(
+              "  {0} {1} '{2}': {3}\n", role, index, printable(info.name),
+              why == outline.untyped.end() ? describe(info) : why->second);
+        }
+      };
+      out << "entry '" << printable(outline.signature.name) << "'\n";
+      list("input", outline.signature.inputs);
+      list("result", outline.signature.results);
+      if (!outline.refusal.empty())
+        out << outline.refusal << "\n";
+    }
   }
 
   void schedules(ArrayRef<Kernel> kernels) override {
@@ -121,12 +141,17 @@ class JsonReport final : public Report {
 public:
   explicit JsonReport(llvm::raw_ostream &out) : out(out) {}
 
-  void entries(ArrayRef<Signature> signatures) override {
+  void entries(ArrayRef<Outline> outlines) override {
     json::Array list;
-    for (const Signature &signature : signatures)
-      list.push_back(json::Object{{"name", utf8(signature.name)},
-                                  {"inputs", toJson(signature.inputs)},
-                                  {"results", toJson(signature.results)}});
+    for (const Outline &outline : outlines) {
+      json::Object entry{
+          {"name", utf8(outline.signature.name)},
+          {"inputs", toJson(outline.signature.inputs, outline)},
+          {"results", toJson(outline.signature.results, outline)}};
+      if (!outline.refusal.empty())
+        entry["refusal"] = utf8(outline.refusal);
+      list.push_back(std::move(entry));
+    }
     root["entries"] = std::move(list);
   }
 

@@ -28,13 +28,12 @@ public:
   void finish();
 
 private:
-  void checkResultCount(const cl::list<std::string> &flag) const;
   Call compile(bool profile);
   ReferenceResults evaluate(bool withTolerances) const;
   void computeResults();
   void measure();
   void compareWithReference();
-  void compareWithExpected(std::vector<Tensor> expected);
+  void compareWithExpected(size_t index, llvm::StringRef source, Tensor given);
   void dequantizeResults();
 
   const RunOptions &options;
@@ -56,8 +55,10 @@ private:
 Runner::Runner(const RunOptions &options)
     : options(options), files(options.program.path) {
   // With a result on standard output, nothing else may go there.
-  llvm::raw_ostream &out =
-      llvm::is_contained(options.outputs, "-") ? llvm::errs() : llvm::outs();
+  bool isTaken = llvm::any_of(options.outputs, [](llvm::StringRef path) {
+    return path == "-" || path.ends_with("=-");
+  });
+  llvm::raw_ostream &out = isTaken ? llvm::errs() : llvm::outs();
   report = options.json ? createJsonReport(out) : createTextReport(out);
   Stopwatch watch;
   program = options.program.load();
@@ -68,21 +69,9 @@ void Runner::describe() {
   std::vector<std::string> names = program->entries();
   if (!options.program.entry.empty())
     names = {options.program.entry};
-  std::vector<Signature> signatures;
-  signatures.reserve(names.size());
-  for (const std::string &name : names)
-    signatures.push_back(orFail(program->signature(name)));
-  report->entries(signatures);
-}
-
-void Runner::checkResultCount(const cl::list<std::string> &flag) const {
-  if (flag.empty() || flag.size() == signature.results.size())
-    return;
-  std::string message = formatv(
-      "--{0} is given {1} time(s), but '{2}' has {3} result(s)\n{4}",
-      flag.ArgStr, flag.size(), printable(signature.name),
-      signature.results.size(), listValues("result", signature.results));
-  fail(llvm::StringRef(message).rtrim());
+  report->entries(llvm::map_to_vector<0>(names, [&](const std::string &name) {
+    return orFail(outlineOf(*program, name));
+  }));
 }
 
 Call Runner::compile(bool profile) {
@@ -137,21 +126,20 @@ void Runner::dequantizeResults() {
           orFail(dequantize(*result, *info.quantization)));
 }
 
-void Runner::compareWithExpected(std::vector<Tensor> expected) {
-  for (auto [source, given, info, result] :
-       llvm::zip(options.expected, expected, signature.results, results)) {
-    bool isReal = info.quantization && isFloat(given.type());
-    llvm::Expected<Tensor> wanted = convert(std::move(given), result->type());
-    if (!wanted)
-      fail(formatv("{0} cannot be compared with '{1}': {2}{3}",
-                   printable(source), printable(info.name),
-                   llvm::toString(wanted.takeError()),
-                   isReal ? "; --real-values dequantizes results" : ""));
-    if (llvm::Error error =
-            compare(*result, *wanted, options.atol, options.rtol))
-      fail(formatv("'{0}' differs from {1}: {2}", printable(info.name),
-                   printable(source), llvm::toString(std::move(error))));
-  }
+void Runner::compareWithExpected(size_t index, llvm::StringRef source,
+                                 Tensor given) {
+  const TensorInfo &info = signature.results[index];
+  bool isReal = info.quantization && isFloat(given.type());
+  llvm::Expected<Tensor> wanted =
+      convert(std::move(given), results[index]->type());
+  if (!wanted)
+    fail(formatv("{0} cannot be compared with '{1}': {2}{3}", printable(source),
+                 printable(info.name), llvm::toString(wanted.takeError()),
+                 isReal ? "; --real-values dequantizes results" : ""));
+  if (llvm::Error error =
+          compare(*results[index], *wanted, options.atol, options.rtol))
+    fail(formatv("'{0}' differs from {1}: {2}", printable(info.name),
+                 printable(source), llvm::toString(std::move(error))));
 }
 
 void Runner::measure() {
@@ -173,23 +161,26 @@ void Runner::run() {
   signature = orFail(program->signature(options.program.entry));
   inputs = makeInputs(options, signature,
                       options.program.compileOptions(1).inputShapes);
-  checkResultCount(options.outputs);
-  checkResultCount(options.expected);
-  std::vector<Tensor> expected;
-  for (const std::string &source : options.expected)
-    expected.push_back(readTensor(source));
-  std::vector<llvm::raw_ostream *> streams;
-  for (const std::string &path : options.outputs)
-    streams.push_back(&files.open(path));
+  auto paths = assign(options.outputs, signature, /*isInput=*/false);
+  auto sources = assign(options.expected, signature, /*isInput=*/false);
+  std::vector<std::optional<Tensor>> expected(sources.size());
+  std::vector<llvm::raw_ostream *> streams(paths.size());
+  for (auto [tensor, source] : llvm::zip(expected, sources))
+    if (source)
+      tensor = readTensor(*source);
+  for (auto [stream, path] : llvm::zip(streams, paths))
+    stream = path ? &files.open(*path) : nullptr;
 
   computeResults();
   if (options.realValues)
     dequantizeResults();
-  compareWithExpected(std::move(expected));
+  for (auto [index, tensor] : llvm::enumerate(expected))
+    if (tensor)
+      compareWithExpected(index, *sources[index], std::move(*tensor));
   for (auto [index, result] : llvm::enumerate(results)) {
-    if (streams.empty())
+    if (options.outputs.empty())
       report->result(signature.results[index].name, *result);
-    else
+    else if (streams[index])
       writeNpy(*result, *streams[index]);
   }
   if (options.check)

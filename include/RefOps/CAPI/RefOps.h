@@ -82,6 +82,17 @@ typedef struct refops_signature {
   const refops_tensor_info *results;
 } refops_signature;
 
+/* A name's position among the buffers of a call. These three take a signature
+ * that RefOps gave, not a copy of one. */
+refops_error *refops_signature_find_input(const refops_signature *signature,
+                                          const char *name, size_t *index);
+refops_error *refops_signature_find_result(const refops_signature *signature,
+                                           const char *name, size_t *index);
+/* `tensor` is one of the signature's. Null for an axis without a name. */
+const char *refops_signature_dimension_name(const refops_signature *signature,
+                                            const refops_tensor_info *tensor,
+                                            size_t axis);
+
 /* Programs: MLIR text or bytecode, TFLite, Circle or ONNX */
 
 refops_error *refops_program_load(const char *path, refops_program **program);
@@ -90,6 +101,29 @@ refops_error *refops_program_load(const char *path, refops_program **program);
  * tells an ONNX model's format and the folder of its external data. */
 refops_error *refops_program_parse(const void *bytes, size_t size,
                                    const char *path, refops_program **program);
+
+/* How to open a program. The options copy each name. */
+typedef struct refops_load_options refops_load_options;
+refops_load_options *refops_load_options_create(void);
+void refops_load_options_destroy(refops_load_options *options);
+/* Once for each tensor to give in place of the program's own results. */
+void refops_load_options_add_result(refops_load_options *options,
+                                    const char *name);
+/* Fixes every input dimension of that name. */
+void refops_load_options_set_size(refops_load_options *options,
+                                  const char *name, int64_t size);
+/* With 0, MLIR bytecode is refused; its reader may crash on a damaged file. */
+void refops_load_options_allow_bytecode(refops_load_options *options,
+                                        int allow);
+
+/* `options` may be null. */
+refops_error *refops_program_load_with(const char *path,
+                                       const refops_load_options *options,
+                                       refops_program **program);
+refops_error *refops_program_parse_with(const void *bytes, size_t size,
+                                        const char *path,
+                                        const refops_load_options *options,
+                                        refops_program **program);
 
 void refops_program_destroy(refops_program *program);
 

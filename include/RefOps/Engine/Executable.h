@@ -15,6 +15,10 @@ struct Signature {
   std::string name;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> results;
+
+  /// A name's position among the buffers of a call. The error lists the names.
+  llvm::Expected<size_t> findInput(llvm::StringRef input) const;
+  llvm::Expected<size_t> findResult(llvm::StringRef result) const;
 };
 
 /// One call of a generated kernel: an op, with the ops fused into it.

@@ -15,8 +15,10 @@ namespace mlir::ref {
 bool isModelFile(StringRef bytes, StringRef path);
 
 /// Returns a verified module with a public function for each entry: `main`, and
-/// one named after each signature of a TFLite or Circle file. The module keeps
-/// no pointer into `bytes`, and the dialects that it needs are loaded.
+/// one named after each signature of a TFLite or Circle file. An entry that
+/// cannot be imported is left out, and is an error if no other is left. The
+/// module keeps no pointer into `bytes`, and the dialects that it needs are
+/// loaded.
 ///
 /// Every error names `path`, whose folder is also where ONNX external data is
 /// looked for. A build with REFOPS_IMPORTERS off refuses every model.

@@ -6,14 +6,35 @@
 
 #include "RefOps/Engine/Program.h"
 
+#include <map>
+
 namespace refops {
 
+struct LoadOptions {
+  /// The tensors to give in place of the program's own results. In a model they
+  /// may be inner ones, and a layer that none of them needs is not read.
+  std::vector<std::string> results;
+
+  /// Fixes every input dimension that has one of these names.
+  std::map<std::string, int64_t> sizes;
+
+  /// MLIR's reader may crash on damaged bytecode. Turn this off for files from
+  /// strangers.
+  bool allowsBytecode = true;
+};
+
 llvm::Expected<Program> loadProgram(llvm::StringRef path);
+llvm::Expected<Program> loadProgram(llvm::StringRef path,
+                                    const LoadOptions &options);
 
 /// Does not keep the bytes. `path` names them in messages, and tells an ONNX
 /// model's format and the folder of its external data.
 llvm::Expected<Program> parseProgram(llvm::StringRef bytes,
                                      llvm::StringRef path = "<memory>");
+
+llvm::Expected<Program> parseProgram(llvm::StringRef bytes,
+                                     llvm::StringRef path,
+                                     const LoadOptions &options);
 
 } // namespace refops
 

@@ -58,6 +58,8 @@ struct TensorInfo {
   ElementType type = ElementType::F32;
   Shape shape;
   std::optional<Quantization> quantization;
+  /// None, or one for each axis, which may be empty.
+  std::vector<std::string> dimensionNames = {};
 
   bool hasStaticShape() const;
 

@@ -3,6 +3,8 @@
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace mlir::ref::importer {
 
 /// How the loops over `shape` read `x`. An axis of size 1 is left out of the
@@ -31,13 +33,20 @@ static Indexed stretch(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
 static Value mapKnown(GraphBuilder &b, ArrayRef<Value> operands,
                       RankedTensorType type, ArrayRef<Size> shape,
                       BodyFn body) {
-  auto columns = llvm::map_to_vector(
-      operands, [&](Value operand) { return elementsOf(b, operand); });
+  auto columns = llvm::map_to_vector(operands, [&](Value operand) {
+    ArrayRef<int64_t> own = typeOf(operand).getShape();
+    Integers strides(shape.size() - own.size(), 0);
+    for (auto [size, stride] : llvm::zip(own, computeStrides(own)))
+      strides.push_back(size == 1 ? 0 : stride);
+    Values all = elementsOf(b, operand);
+    return llvm::map_to_vector<2>(
+        positionsOf(type.getShape(), strides),
+        [&](int64_t position) { return all[position]; });
+  });
   Values results;
   for (int64_t index : llvm::seq(type.getNumElements())) {
-    auto row = llvm::map_to_vector(columns, [&](const Values &column) {
-      return column[column.size() == 1 ? 0 : index];
-    });
+    auto row = llvm::map_to_vector(
+        columns, [&](const Values &column) { return column[index]; });
     results.push_back(foldScalars(b, [&] { return body(row); }));
   }
   return fromElements(b, shape, type.getElementType(), results);

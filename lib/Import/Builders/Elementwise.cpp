@@ -34,15 +34,30 @@ static Value mapBinary(GraphBuilder &b, Binary kind, Value x, Value y) {
 }
 
 static Value power(GraphBuilder &b, Value base, Value exponent) {
-  Type element = elementOf(base);
+  Type element = elementOf(base), i64 = b.getI64Type();
   requireType(isNumber(element), element);
-  if (singleReal(exponent) == 2.0 && rankOf(exponent) <= rankOf(base))
+  requireType(isNumber(elementOf(exponent)), elementOf(exponent));
+  if (isKnown(exponent) && rankOf(exponent) <= rankOf(base) &&
+      singleReal(convert(b, exponent, b.getF64Type())) == 2.0)
     return unary(b, Unary::Square, base);
-  // As in ONNX Runtime, integers are raised in f64.
-  Type real = element.isFloat() ? computeType(element) : b.getF64Type();
-  base = convert(b, base, real);
-  return convert(b, mapBinary(b, Binary::Pow, base, convert(b, exponent, real)),
-                 element);
+
+  // As in ONNX Runtime, an integer is raised to a fraction in f64.
+  bool isWhole = elementOf(exponent).isInteger();
+  Type wide = element.isFloat() ? computeType(element)
+              : isWhole         ? i64
+                                : b.getF64Type();
+  base = convert(b, base, wide);
+  Value result = mapBinary(b, Binary::Pow, base, convert(b, exponent, wide));
+  if (element.isFloat() && isWhole) {
+    // A large exponent becomes even as a float.
+    Value isOdd = convert(b,
+                          mapBinary(b, Binary::BitAnd, exponent,
+                                    scalar(b, elementOf(exponent), 1)),
+                          b.getI1Type());
+    result =
+        select(b, isOdd, mapBinary(b, Binary::CopySign, result, base), result);
+  }
+  return convert(b, result, element);
 }
 
 static Value logical(GraphBuilder &b, Binary kind, Value x, Value y) {
@@ -75,11 +90,13 @@ Value binary(GraphBuilder &b, Binary kind, Value x, Value y) {
   Type element = elementOf(x);
   requireType(isComparison(kind) ? element.isIntOrFloat() : isNumber(element),
               element);
+  requireType(element.isFloat() ? !isBitwise(kind) : !needsFloats(kind),
+              element);
   if (kind == Binary::Add)
     for (auto [product, addend] : {std::pair(x, y), std::pair(y, x)})
       if (Value layer = absorbBias(b, product, addend))
         return layer;
-  if (kind == Binary::Div && element.isInteger())
+  if (isDivision(kind) && element.isInteger())
     checkDivisor(b, y);
   return mapBinary(b, kind, x, y);
 }
@@ -112,6 +129,23 @@ Value convert(GraphBuilder &b, Value x, Type element) {
   return mapBroadcast(b, x, element, [&](ValueRange in) {
     return convertScalar(b, in[0], from, element);
   });
+}
+
+Value widened(GraphBuilder &b, Value x) {
+  return x ? convert(b, x, computeType(elementOf(x))) : x;
+}
+
+Value combine(GraphBuilder &b, Binary kind, ArrayRef<Value> operands) {
+  requireSameElements(operands);
+  bool isLong = operands.size() > 2;
+  Value result = isLong ? widened(b, operands[0]) : operands[0];
+  for (Value next : operands.drop_front())
+    result = binary(b, kind, result, isLong ? widened(b, next) : next);
+  return convert(b, result, elementOf(operands[0]));
+}
+
+Value plus(GraphBuilder &b, Value x, Value addend) {
+  return addend ? binary(b, Binary::Add, x, addend) : x;
 }
 
 Value scaled(GraphBuilder &b, Value x, double factor) {

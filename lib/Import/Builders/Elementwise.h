@@ -18,6 +18,16 @@ Value logicalNot(GraphBuilder &b, Value x);
 Value select(GraphBuilder &b, Value condition, Value ifTrue, Value ifFalse);
 Value convert(GraphBuilder &b, Value x, Type element);
 
+/// 16-bit floats as f32, for a layer of several steps to round just once. Any
+/// other tensor, or null, stays as it is.
+Value widened(GraphBuilder &b, Value x);
+
+/// `binary` over one operand or more, rounded once.
+Value combine(GraphBuilder &b, Binary kind, ArrayRef<Value> operands);
+
+/// The addend may be null.
+Value plus(GraphBuilder &b, Value x, Value addend);
+
 /// `x` times a number, which may be 1.
 Value scaled(GraphBuilder &b, Value x, double factor);
 

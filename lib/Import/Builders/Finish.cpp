@@ -1,12 +1,12 @@
 #include "Import/Builders/Finish.h"
 
-#include "Dialect/Interface.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
 #include "Tensor/Limits.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/CSE.h"
 
 namespace mlir::ref::importer {
@@ -54,33 +54,34 @@ static void widenConstants(GraphBuilder &b) {
   }
 }
 
+/// Those that no product has taken as they are.
+static void transposeConstants(GraphBuilder &b) {
+  for (auto op : b.function().getOps<linalg::TransposeOp>()) {
+    b.setInsertionPoint(op);
+    b.setLoc(op.getLoc());
+    if (Value folded = foldTranspose(b, op.getInput(), op.getPermutation()))
+      op->getResult(0).replaceAllUsesWith(folded);
+  }
+}
+
 /// The canonicalizer is not used, as it would fold quantizing casts.
 static void eraseUnused(func::FuncOp function) {
-  for (Operation &op :
-       llvm::make_early_inc_range(llvm::reverse(function.front())))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+  function.front().walk<WalkOrder::PostOrder, ReverseIterator>(
+      [](Operation *op) {
+        if (isOpTriviallyDead(op))
+          op->erase();
+      });
 }
 
-static ArrayAttr nameAttributes(Builder &b, ArrayRef<StringRef> names) {
-  return b.getArrayAttr(
-      llvm::map_to_vector(names, [&](StringRef name) -> Attribute {
-        return b.getDictionaryAttr(
-            b.getNamedAttr(kNameAttr, b.getStringAttr(name)));
-      }));
-}
-
-void finish(GraphBuilder &b, ArrayRef<StringRef> argumentNames,
-            ArrayRef<Value> results, ArrayRef<StringRef> resultNames) {
+void finish(GraphBuilder &b, ArrayRef<Value> results) {
   require(!results.empty(), "the graph has no outputs");
   func::FuncOp function = b.function();
   func::ReturnOp::create(b, function.getLoc(), results);
   function.setFunctionType(b.getFunctionType(
       function.front().getArgumentTypes(), ValueRange(results).getTypes()));
-  function.setArgAttrsAttr(nameAttributes(b, argumentNames));
-  function.setResAttrsAttr(nameAttributes(b, resultNames));
 
   eraseUnused(function);
+  transposeConstants(b);
   widenConstants(b);
   eraseUnused(function);
   IRRewriter rewriter(b.getContext());

@@ -7,8 +7,7 @@
 
 namespace mlir::ref::importer {
 
-void finish(GraphBuilder &b, ArrayRef<StringRef> argumentNames,
-            ArrayRef<Value> results, ArrayRef<StringRef> resultNames);
+void finish(GraphBuilder &b, ArrayRef<Value> results);
 
 } // namespace mlir::ref::importer
 

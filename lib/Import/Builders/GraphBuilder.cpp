@@ -5,9 +5,11 @@
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Support/DebugStringHelper.h"
 
@@ -24,6 +26,13 @@ Type storageType(Type element) {
 
 Value withoutCasts(Value tensor) {
   while (isa_and_present<quant::StorageCastOp, tensor::BitcastOp>(
+      tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor;
+}
+
+Value withoutReshapes(Value tensor) {
+  while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
       tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
   return tensor;
@@ -56,6 +65,11 @@ llvm::SmallBitVector axesOf(ArrayRef<int64_t> axes, int64_t count) {
 
 std::string describe(Type type) { return debugString(type).substr(0, 100); }
 
+void requireRank(Value tensor, int64_t rank, StringRef role) {
+  require(rankOf(tensor) == rank, "its {0} must have rank {1}, not {2}", role,
+          rank, rankOf(tensor));
+}
+
 std::string faultOf(Operation *op) {
   std::string fault;
   ScopedDiagnosticHandler handler(op->getContext(), [&](Diagnostic &error) {
@@ -73,9 +87,19 @@ void requireValid(Operation *op) {
 
 GraphBuilder::GraphBuilder(ModuleOp module, StringRef name)
     : OpsBuilder(module.getLoc(), module.getContext()) {
+  setListener(this);
   setInsertionPointToEnd(module.getBody());
   entry = func::FuncOp::create(*this, name, getFunctionType({}, {}));
   setInsertionPointToEnd(entry.addEntryBlock());
+}
+
+void GraphBuilder::notifyOperationInserted(Operation *op, InsertPoint) {
+  if (isa<tensor::ExtractOp>(op) ||
+      llvm::any_of(op->getOperands(),
+                   [&](Value operand) { return dependsOnValues(operand); }))
+    for (Value result : op->getResults())
+      if (!isa<TensorType>(result.getType()))
+        fromValues.insert(result);
 }
 
 Value GraphBuilder::addArgument(RankedTensorType type, StringRef name) {
@@ -99,10 +123,40 @@ Value GraphBuilder::shaped(Value tensor, ArrayRef<Size> shape) {
   if (tensorType(shape, elementOf(tensor)).hasStaticShape())
     return tensor;
   shapes[tensor] = Shape(shape);
-  for (Size size : shape)
+  for (Size size : shape) {
+    require(!dependsOnValues(size),
+            "the size of its result depends on a tensor's values; sizes must "
+            "be constant, or computed from shapes alone");
     if (auto extent = dyn_cast<Value>(size))
       extents.insert(extent);
+  }
   return tensor;
+}
+
+int64_t GraphBuilder::fixed(Size size, StringRef role) {
+  std::optional<int64_t> number = getConstantIntValue(size);
+  require(!dependsOnValues(size),
+          "its {0} must not depend on a tensor's values", role);
+  wantsFixedSizes |= !number;
+  require(number.has_value(),
+          "its {0} depends on a `?`; fix the inputs' sizes, as --size does",
+          role);
+  return *number;
+}
+
+Value GraphBuilder::elementAt(Value tensor, int64_t position) {
+  if (Value source = withoutReshapes(tensor); typeOf(source).hasStaticShape())
+    tensor = source;
+  Value &element = elements[{tensor, position}];
+  if (element)
+    return element;
+  // Beside the tensor, so that it serves inside a loop and after it.
+  InsertionGuard guard(*this);
+  setInsertionPointAfterValue(tensor);
+  Values indices = llvm::map_to_vector<2>(
+      delinearize(position, computeStrides(typeOf(tensor).getShape())),
+      [&](int64_t index) { return valueOf(size(index)); });
+  return element = tensor::ExtractOp::create(*this, tensor, indices);
 }
 
 Value GraphBuilder::retype(Value tensor, Type element) {
@@ -171,6 +225,14 @@ auto GraphBuilder::applyRule(Rule rule) {
 /// A constant as an attribute, which makes the size static in a type.
 static Size folded(Size size) {
   return isa<Value>(size) ? getAsOpFoldResult(cast<Value>(size)) : size;
+}
+
+Size GraphBuilder::ceilLog2(Size x) {
+  Value last = createOrFold<arith::IndexCastOp>(
+      getI64Type(), valueOf(atLeastZero(subtract(x, size(1)))));
+  Value zeros = createOrFold<math::CountLeadingZerosOp>(last);
+  return subtract(size(64),
+                  createOrFold<arith::IndexCastOp>(getIndexType(), zeros));
 }
 
 Size GraphBuilder::product(ArrayRef<Size> sizes) {

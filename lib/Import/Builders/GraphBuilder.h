@@ -32,6 +32,9 @@ Type storageType(Type element);
 /// The tensor of storage values that `tensor` is a cast of, or else itself.
 Value withoutCasts(Value tensor);
 
+/// The tensor that `tensor` is a reshape of, or else itself.
+Value withoutReshapes(Value tensor);
+
 /// Refuses a shape past the limits. Sizes may be ShapedType::kDynamic.
 RankedTensorType tensorType(ArrayRef<int64_t> shape, Type element);
 RankedTensorType tensorType(ArrayRef<Size> shape, Type element);
@@ -45,11 +48,13 @@ llvm::SmallBitVector axesOf(ArrayRef<int64_t> axes, int64_t count);
 /// A type as messages show it.
 std::string describe(Type type);
 
+void requireRank(Value tensor, int64_t rank, StringRef role);
+
 /// The verifier's complaint, or nothing.
 std::string faultOf(Operation *op);
 void requireValid(Operation *op);
 
-class GraphBuilder : public OpsBuilder {
+class GraphBuilder : private OpBuilder::Listener, public OpsBuilder {
 public:
   /// Adds a function without arguments or results to the module.
   GraphBuilder(ModuleOp module, StringRef name);
@@ -63,8 +68,23 @@ public:
   /// Two `?` that are known to be equal are the same Size, so most dynamic
   /// tensors need neither a check nor a broadcast.
   Shape shapeOf(Value tensor);
-  /// Records the sizes of a new tensor, and returns it.
+  /// Records the sizes of a new tensor, and returns it. Refuses sizes that
+  /// depend on values, since buffers are planned before a call.
   Value shaped(Value tensor, ArrayRef<Size> shape);
+
+  /// Whether a scalar is computed from the elements of a run-time tensor.
+  bool dependsOnValues(Size size) const {
+    return fromValues.contains(dyn_cast<Value>(size));
+  }
+
+  /// The size as a number. `role` names it in the refusal of a `?`.
+  int64_t fixed(Size size, StringRef role);
+  /// Whether a refusal may go away once the inputs' sizes are fixed.
+  bool wantsFixedSizes = false;
+
+  /// The element at a row-major position of a static tensor. Asking twice gives
+  /// one value, so that a difference of two sums can cancel.
+  Value elementAt(Value tensor, int64_t position);
 
   /// The same bits as another element type of the same storage.
   Value retype(Value tensor, Type element);
@@ -91,6 +111,15 @@ public:
   Size atLeastZero(Size x) {
     return choose(Predicate::slt, x, size(0), size(0), x);
   }
+  Size add(Size x, Size y) { return compute<arith::AddIOp>(x, y); }
+  Size subtract(Size x, Size y) { return compute<arith::SubIOp>(x, y); }
+  /// A negative index counts from the end of an axis of `size`.
+  Size wrapped(Size index, Size size) {
+    return choose(Predicate::slt, index, this->size(0), add(index, size),
+                  index);
+  }
+  /// The least n for which 2^n reaches `x`.
+  Size ceilLog2(Size x);
   Size product(ArrayRef<Size> sizes);
   /// The size that gives `part` as many elements as `whole`.
   Size quotient(ArrayRef<Size> whole, ArrayRef<Size> part);
@@ -104,6 +133,8 @@ public:
   Shape broadcast(ArrayRef<Size> x, ArrayRef<Size> y);
 
 private:
+  void notifyOperationInserted(Operation *op, InsertPoint previous) override;
+
   template <typename Rule>
   auto applyRule(Rule rule);
   /// `x predicate y`, as an i1.
@@ -113,7 +144,8 @@ private:
   DenseMap<Value, Shape> shapes;
   /// The run-time sizes in `shapes`, none of which is negative.
   DenseSet<Value> extents;
-  DenseSet<Value> shared;
+  DenseSet<Value> shared, fromValues;
+  DenseMap<std::pair<Value, int64_t>, Value> elements;
 };
 
 } // namespace mlir::ref::importer

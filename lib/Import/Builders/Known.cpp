@@ -5,16 +5,25 @@
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::ref::importer {
 
-TypedAttr constantData(RankedTensorType type, ArrayRef<char> bytes) {
+constexpr int64_t kMaxRunTimePositions = 8;
+
+static RankedTensorType storageTypeFor(RankedTensorType type,
+                                       ArrayRef<char> bytes) {
   type = type.clone(storageType(type.getElementType()));
   size_t needed = type.getNumElements() *
                   llvm::divideCeil(type.getElementTypeBitWidth(), 8);
   require(bytes.size() == needed, "it has {0} bytes of data, but {1} needs {2}",
           bytes.size(), describe(type), needed);
+  return type;
+}
+
+TypedAttr constantData(RankedTensorType type, ArrayRef<char> bytes) {
+  type = storageTypeFor(type, bytes);
   if (type.getElementType().isInteger(1))
     return DenseElementsAttr::get(
         type, ArrayRef(llvm::map_to_vector(
@@ -25,6 +34,19 @@ TypedAttr constantData(RankedTensorType type, ArrayRef<char> bytes) {
   require(refops::checkMemory(bytes.size()));
   return makeResource(
       type, [&](MutableArrayRef<char> to) { llvm::copy(bytes, to.data()); });
+}
+
+TypedAttr constantData(RankedTensorType type, const FileBytes &file) {
+  if (isShort(type) || type.getElementType().isInteger(1))
+    return constantData(type, file.bytes);
+  // The alignment is for writing bytecode. RefOps reads constants at any.
+  AsmResourceBlob blob(
+      file.bytes, alignof(uint64_t),
+      [owner = file.owner](void *, size_t, size_t) {},
+      /*dataIsMutable=*/false);
+  return DenseResourceElementsAttr::get(storageTypeFor(type, file.bytes),
+                                        "weights" + std::to_string(file.number),
+                                        std::move(blob));
 }
 
 Value constant(GraphBuilder &b, TypedAttr data, Type element) {
@@ -102,24 +124,32 @@ std::optional<double> singleReal(Value tensor) {
 }
 
 bool isShort(RankedTensorType type) {
-  return type.getRank() <= 1 && type.hasStaticShape() &&
-         type.getNumElements() <= kMaxKnownElements;
+  return type.hasStaticShape() && type.getNumElements() <= kMaxKnownElements;
 }
 
 bool isKnown(Value tensor) {
+  if (!isShort(typeOf(tensor)))
+    return false;
+  Type element = elementOf(tensor);
   return isa_and_present<arith::ConstantOp, tensor::FromElementsOp>(
-             withoutCasts(tensor).getDefiningOp()) &&
-         isShort(typeOf(tensor));
+             withoutCasts(tensor).getDefiningOp()) ||
+         ((element.isSignlessInteger(32) || element.isSignlessInteger(64)) &&
+          typeOf(tensor).getNumElements() <= kMaxRunTimePositions);
 }
 
 Values elementsOf(GraphBuilder &b, Value known) {
-  TypedAttr data = dataOf(known);
-  if (!data)
-    return withoutCasts(known).getDefiningOp()->getOperands();
-  Values scalars;
-  for (Attribute element : cast<DenseElementsAttr>(data).getValues<Attribute>())
-    scalars.push_back(arith::ConstantOp::create(b, cast<TypedAttr>(element)));
-  return scalars;
+  known = withoutCasts(known);
+  if (auto op = known.getDefiningOp<tensor::FromElementsOp>())
+    return op->getOperands();
+  if (auto data = dyn_cast_if_present<DenseElementsAttr>(dataOf(known)))
+    return llvm::map_to_vector<2>(
+        data.getValues<Attribute>(), [&](Attribute element) -> Value {
+          return arith::ConstantOp::create(b, cast<TypedAttr>(element));
+        });
+  known = b.storageOf(known);
+  return llvm::map_to_vector<2>(
+      llvm::seq(typeOf(known).getNumElements()),
+      [&](int64_t position) { return b.elementAt(known, position); });
 }
 
 Value fromElements(GraphBuilder &b, ArrayRef<Size> shape, Type element,
@@ -132,6 +162,60 @@ Value fromElements(GraphBuilder &b, ArrayRef<Size> shape, Type element,
   if (constants.size() == scalars.size())
     return constant(b, DenseElementsAttr::get(type, constants), element);
   return b.retype(tensor::FromElementsOp::create(b, type, scalars), element);
+}
+
+Value onlyElementOf(GraphBuilder &b, Value tensor) {
+  require(typeOf(tensor).hasStaticShape() &&
+              typeOf(tensor).getNumElements() == 1,
+          "it takes a single value where it is given {0}",
+          describe(tensor.getType()));
+  return elementsOf(b, tensor)[0];
+}
+
+/// Visits the positions in order, without dividing.
+template <typename Visit>
+static void forEachPosition(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides,
+                            int64_t offset, const Visit &visit) {
+  if (shape.empty())
+    return visit(offset);
+  for (int64_t index = 0; index < shape[0]; ++index, offset += strides[0]) {
+    if (shape.size() == 1)
+      visit(offset);
+    else
+      forEachPosition(shape.drop_front(), strides.drop_front(), offset, visit);
+  }
+}
+
+Integers positionsOf(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides,
+                     int64_t offset) {
+  Integers positions;
+  if (!llvm::is_contained(shape, 0))
+    forEachPosition(shape, strides, offset,
+                    [&](int64_t position) { positions.push_back(position); });
+  return positions;
+}
+
+Value foldView(GraphBuilder &b, Value x, ArrayRef<int64_t> shape,
+               ArrayRef<int64_t> strides, int64_t offset) {
+  RankedTensorType type = tensorType(shape, storageType(elementOf(x)));
+  if (isKnown(x)) {
+    Values all = elementsOf(b, x), taken;
+    for (int64_t position : positionsOf(shape, strides, offset))
+      taken.push_back(all[position]);
+    return fromElements(b, getAsIndexOpFoldResult(b.getContext(), shape),
+                        type.getElementType(), taken);
+  }
+  std::optional<ConstantBytes> from = ConstantBytes::of(dataOf(x));
+  if (!from || type.getNumElements() == 0)
+    return {};
+  size_t width = from->elementBytes;
+  require(refops::checkMemory(2 * width * type.getNumElements()));
+  SmallVector<char> bytes(width * type.getNumElements());
+  char *next = bytes.data();
+  forEachPosition(shape, strides, offset, [&](int64_t position) {
+    next = std::copy_n(from->element(position), width, next);
+  });
+  return constant(b, type, bytes);
 }
 
 Value foldScalars(GraphBuilder &b, function_ref<Value()> build) {
@@ -172,6 +256,12 @@ Value vectorOfSizes(GraphBuilder &b, ArrayRef<Size> sizes, Type element) {
                         return b.createOrFold<arith::IndexCastOp>(
                             element, b.valueOf(size));
                       }));
+}
+
+Value scalarOfSize(GraphBuilder &b, Size size) {
+  return fromElements(
+      b, {}, b.getI64Type(),
+      b.createOrFold<arith::IndexCastOp>(b.getI64Type(), b.valueOf(size)));
 }
 
 } // namespace mlir::ref::importer

@@ -1,5 +1,5 @@
-// Tensors whose elements are known while importing: constants, and short
-// vectors made of sizes. The latter are tensor.from_elements ops. Layers
+// Tensors whose elements are known while importing: constants, and small ones
+// made of sizes or positions. The latter are tensor.from_elements ops. Layers
 // compute on their scalars, which fold to constants as soon as the inputs'
 // sizes are fixed.
 
@@ -10,12 +10,22 @@
 
 namespace mlir::ref::importer {
 
-/// The longest vector that is computed on as scalars.
+/// The largest tensor that is computed on as scalars.
 constexpr int64_t kMaxKnownElements = 64;
+
+/// Bytes of a model file, which a constant may point into.
+struct FileBytes {
+  ArrayRef<char> bytes;
+  std::shared_ptr<const void> owner;
+  /// Different for each constant of a model.
+  uint64_t number = 0;
+};
 
 /// The storage values of a constant, from little-endian bytes; one byte for a
 /// boolean. Refuses bytes of the wrong length.
 TypedAttr constantData(RankedTensorType type, ArrayRef<char> bytes);
+/// The same, without a copy.
+TypedAttr constantData(RankedTensorType type, const FileBytes &file);
 
 Value constant(GraphBuilder &b, TypedAttr data, Type element);
 Value constant(GraphBuilder &b, RankedTensorType type, ArrayRef<char> bytes);
@@ -34,14 +44,27 @@ SmallVector<double> realsOf(Value tensor, StringRef role);
 /// The value of a float constant that has one element.
 std::optional<double> singleReal(Value tensor);
 
-/// A scalar, or a vector of kMaxKnownElements at most.
+/// Static, with kMaxKnownElements at most.
 bool isShort(RankedTensorType type);
 
-/// Whether it is short, and elementsOf can take it apart.
+/// Whether it is short, and elementsOf can take it apart. A few run-time
+/// integers count too, since they may be positions.
 bool isKnown(Value tensor);
 Values elementsOf(GraphBuilder &b, Value known);
 Value fromElements(GraphBuilder &b, ArrayRef<Size> shape, Type element,
                    ValueRange scalars);
+
+/// The one element of a tensor, as storage.
+Value onlyElementOf(GraphBuilder &b, Value tensor);
+
+/// The row-major positions that a view of `shape` reads.
+Integers positionsOf(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides,
+                     int64_t offset = 0);
+
+/// The storage of a view of a known tensor, or of a constant of any size. Null
+/// for any other tensor.
+Value foldView(GraphBuilder &b, Value x, ArrayRef<int64_t> shape,
+               ArrayRef<int64_t> strides, int64_t offset = 0);
 
 /// Builds scalar ops, and folds them.
 Value foldScalars(GraphBuilder &b, function_ref<Value()> build);
@@ -49,6 +72,9 @@ Value foldScalars(GraphBuilder &b, function_ref<Value()> build);
 /// The elements of an integer tensor that is constant or made of sizes.
 Shape sizesOf(GraphBuilder &b, Value tensor, StringRef role);
 Value vectorOfSizes(GraphBuilder &b, ArrayRef<Size> sizes, Type element);
+
+/// An i64 of rank 0.
+Value scalarOfSize(GraphBuilder &b, Size size);
 
 } // namespace mlir::ref::importer
 

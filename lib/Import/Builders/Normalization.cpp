@@ -4,15 +4,18 @@
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Reductions.h"
 #include "Import/Builders/Shapes.h"
+#include "Import/Builders/Slices.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
+#include <cfloat>
+
 namespace mlir::ref::importer {
 
-static Value widened(GraphBuilder &b, Value x) {
+static Value widenedFloats(GraphBuilder &b, Value x) {
   require(elementOf(x).isFloat(), "the op does not take {0}",
           describe(elementOf(x)));
-  return convert(b, x, computeType(elementOf(x)));
+  return widened(b, x);
 }
 
 Value mean(GraphBuilder &b, Value x, ArrayRef<int64_t> axes, bool keepDims) {
@@ -24,8 +27,7 @@ Value mean(GraphBuilder &b, Value x, ArrayRef<int64_t> axes, bool keepDims) {
     if (reduced[axis])
       counted.push_back(std::exchange(size, b.size(1)));
   }
-  Value count =
-      reshape(b, vectorOfSizes(b, b.product(counted), b.getI64Type()), {});
+  Value count = scalarOfSize(b, b.product(counted));
   Value sum =
       reduce(b, Binary::Add, convert(b, x, wide), axes, /*keepDims=*/false);
   Value result =
@@ -35,7 +37,7 @@ Value mean(GraphBuilder &b, Value x, ArrayRef<int64_t> axes, bool keepDims) {
 
 Value softmax(GraphBuilder &b, Value x, int64_t axis) {
   axis = axisOf(axis, rankOf(x));
-  Value wide = widened(b, x);
+  Value wide = widenedFloats(b, x);
   Shape shape = b.shapeOf(x);
   Value empty = tensor::EmptyOp::create(b, shape, elementOf(wide));
   auto op = linalg::SoftmaxOp::create(b, empty.getType(), wide, empty, axis);
@@ -43,7 +45,7 @@ Value softmax(GraphBuilder &b, Value x, int64_t axis) {
 }
 
 Value logSoftmax(GraphBuilder &b, Value x, int64_t axis) {
-  Value wide = widened(b, x);
+  Value wide = widenedFloats(b, x);
   Value shifted = binary(b, Binary::Sub, wide,
                          reduce(b, Binary::Max, wide, axis, /*keepDims=*/true));
   Value sum = reduce(b, Binary::Add, unary(b, Unary::Exp, shifted), axis,
@@ -54,7 +56,7 @@ Value logSoftmax(GraphBuilder &b, Value x, int64_t axis) {
 
 Normalized normalize(GraphBuilder &b, Value x, Value mean, Value variance,
                      double epsilon, Value scale, Value bias) {
-  Value result = widened(b, x);
+  Value result = widenedFloats(b, x);
   Type wide = elementOf(result);
   variance = convert(b, variance, wide);
   Value inverse =
@@ -68,14 +70,67 @@ Normalized normalize(GraphBuilder &b, Value x, Value mean, Value variance,
   return {convert(b, result, elementOf(x)), mean, inverse};
 }
 
-Normalized layerNorm(GraphBuilder &b, Value x, int64_t axis, double epsilon,
-                     Value scale, Value bias) {
-  auto axes = llvm::to_vector(llvm::seq(axisOf(axis, rankOf(x)), rankOf(x)));
-  Value wide = widened(b, x);
-  Value centre = mean(b, wide, axes, /*keepDims=*/true);
+Integers axesFrom(Value x, int64_t axis) {
+  return llvm::to_vector(llvm::seq(axisOf(axis, rankOf(x)), rankOf(x)));
+}
+
+/// Some element along the axes, for each position on the others.
+static Value sampleOf(GraphBuilder &b, Value x, ArrayRef<int64_t> axes) {
+  SmallVector<Span> spans = wholeSpans(b, x);
+  for (int64_t axis : axes) {
+    Size &count = spans[axisOf(axis, rankOf(x))].count;
+    if (getConstantIntValue(count).value_or(0) == 0)
+      return reduce(b, Binary::Max, x, axes, /*keepDims=*/true);
+    count = b.size(1);
+  }
+  return slice(b, x, spans);
+}
+
+Normalized standardize(GraphBuilder &b, Value x, ArrayRef<int64_t> axes,
+                       double epsilon, Value scale, Value bias) {
+  Value wide = widenedFloats(b, x);
+  // Summing differences keeps the mean of equal values exact. Its rounding
+  // would otherwise be all that there is to normalize.
+  Value sample = sampleOf(b, wide, axes);
+  Value centre = plus(
+      b, mean(b, binary(b, Binary::Sub, wide, sample), axes, /*keepDims=*/true),
+      sample);
   Value variance = mean(b, binary(b, Binary::SquaredDifference, wide, centre),
                         axes, /*keepDims=*/true);
   return normalize(b, x, centre, variance, epsilon, scale, bias);
+}
+
+Normalized rmsNorm(GraphBuilder &b, Value x, ArrayRef<int64_t> axes,
+                   double epsilon, Value scale) {
+  Value squares = unary(b, Unary::Square, widenedFloats(b, x));
+  return normalize(b, x, {}, mean(b, squares, axes, /*keepDims=*/true), epsilon,
+                   scale, {});
+}
+
+Value divideUnlessZero(GraphBuilder &b, Value x, Value divisor) {
+  Value isZero = binary(b, Binary::Equal, divisor, scalar(b, elementOf(x), 0));
+  return binary(b, Binary::Div, x,
+                select(b, isZero, scalar(b, elementOf(x), 1), divisor));
+}
+
+Value norm(GraphBuilder &b, Value x, int64_t power, ArrayRef<int64_t> axes,
+           bool keepDims) {
+  require(power == 1 || power == 2, "there is no norm of power {0}", power);
+  Value terms = unary(b, power == 1 ? Unary::Abs : Unary::Square, x);
+  Value sum = reduce(b, Binary::Add, terms, axes, keepDims);
+  return power == 1 ? sum : unary(b, Unary::Sqrt, sum);
+}
+
+Value logSumExp(GraphBuilder &b, Value x, ArrayRef<int64_t> axes,
+                bool keepDims) {
+  // Taking off an infinity would give NaN.
+  double most = elementOf(x).isF64() ? DBL_MAX : FLT_MAX;
+  Value largest =
+      clip(b, reduce(b, Binary::Max, x, axes, /*keepDims=*/true), -most, most);
+  Value powers = unary(b, Unary::Exp, binary(b, Binary::Sub, x, largest));
+  Value sum = reduce(b, Binary::Add, powers, axes, keepDims);
+  return plus(b, unary(b, Unary::Log, sum),
+              reshape(b, largest, b.shapeOf(sum)));
 }
 
 } // namespace mlir::ref::importer

@@ -16,12 +16,29 @@ struct Normalized {
   Value result, mean, inverseDeviation;
 };
 
-/// Normalizes over the axes from `axis` on. The bias may be null.
-Normalized layerNorm(GraphBuilder &b, Value x, int64_t axis, double epsilon,
-                     Value scale, Value bias);
+Integers axesFrom(Value x, int64_t axis);
 
-/// `(x - mean) / sqrt(variance + epsilon) * scale + bias`. The bias may be
-/// null.
+/// Gives the elements along `axes` a mean of 0 and a variance of 1, before the
+/// scale and the bias. Either may be null.
+Normalized standardize(GraphBuilder &b, Value x, ArrayRef<int64_t> axes,
+                       double epsilon, Value scale, Value bias);
+
+/// The same without taking off the mean, which is then null.
+Normalized rmsNorm(GraphBuilder &b, Value x, ArrayRef<int64_t> axes,
+                   double epsilon, Value scale);
+
+/// `x / divisor`, but `x` where that is 0.
+Value divideUnlessZero(GraphBuilder &b, Value x, Value divisor);
+
+/// The sum of the magnitudes for a `power` of 1, or the Euclidean length for 2.
+Value norm(GraphBuilder &b, Value x, int64_t power, ArrayRef<int64_t> axes,
+           bool keepDims);
+
+Value logSumExp(GraphBuilder &b, Value x, ArrayRef<int64_t> axes,
+                bool keepDims);
+
+/// `(x - mean) / sqrt(variance + epsilon) * scale + bias`. The mean, the
+/// scale and the bias may be null.
 Normalized normalize(GraphBuilder &b, Value x, Value mean, Value variance,
                      double epsilon, Value scale, Value bias);
 

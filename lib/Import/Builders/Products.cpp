@@ -1,5 +1,6 @@
 #include "Import/Builders/Products.h"
 
+#include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
@@ -44,6 +45,18 @@ Value matmul(GraphBuilder &b, Value lhs, Value rhs,
   require(rankOf(lhs) > 0 && rankOf(rhs) > 0, "it cannot multiply a scalar");
   if (rankOf(rhs) == 1)
     return squeeze(b, matmul(b, lhs, unsqueeze(b, rhs, 1), options), -1);
+  if (auto swap = rhs.getDefiningOp<linalg::TransposeOp>();
+      swap && rankOf(rhs) == 2) {
+    BatchMatmulOptions swapped = options;
+    swapped.transposeRhs = !options.transposeRhs;
+    return matmul(b, lhs, swap.getInput(), swapped);
+  }
+  // Unsigned integers wrap to the same bits as signed ones.
+  if (elementOf(lhs).isUnsignedInteger() && !options.resultElementType) {
+    requireSameElements({lhs, rhs});
+    Value left = b.storageOf(lhs);
+    return b.retype(matmul(b, left, b.storageOf(rhs), options), elementOf(lhs));
+  }
   if (rankOf(rhs) == 2 && !options.transposeLhs)
     return fullyConnected(b, lhs, rhs, {},
                           {options.transposeRhs, /*keepDims=*/true,
@@ -109,6 +122,37 @@ Value absorbClamp(GraphBuilder &b, Value x, double least, double most) {
   return {};
 }
 
+static SmallVector<double> scalesOf(Value tensor) {
+  if (auto type =
+          dyn_cast<quant::UniformQuantizedPerAxisType>(elementOf(tensor)))
+    return SmallVector<double>(type.getScales());
+  return {cast<quant::UniformQuantizedType>(elementOf(tensor)).getScale()};
+}
+
+/// A quantized product rounds its bias to the steps of its sums. This says
+/// whether that leaves each result within a step.
+static bool keepsBias(FullyConnectedOp layer) {
+  Value bias = layer.getBias();
+  if (!bias || !isa<quant::QuantizedType>(elementOf(bias)))
+    return true;
+  double x = scalesOf(layer.getInput())[0], y = scalesOf(layer.getResult())[0];
+  SmallVector<double> weights = scalesOf(layer.getWeights()),
+                      scales = scalesOf(bias);
+  Integers values = dataOf(bias) ? integersOf(bias, "bias") : Integers();
+  for (size_t column :
+       llvm::seq(std::max({weights.size(), scales.size(), values.size()}))) {
+    double unit = x * weights[column % weights.size()];
+    double steps =
+        (values.empty() ? INT32_MAX : static_cast<double>(values[column])) *
+        scales[column % scales.size()] / unit;
+    double lost = values.empty() ? 0.5 : std::abs(steps - std::round(steps));
+    if (lost * unit > y / 2 || std::abs(steps) > 0x1p60 ||
+        !std::isnormal(static_cast<float>(unit)))
+      return false;
+  }
+  return true;
+}
+
 Value absorbQuantize(GraphBuilder &b, Value x, Type quantized) {
   Operation *product = x.getDefiningOp();
   if (!isa_and_present<FullyConnectedOp, BatchMatmulOp>(product) ||
@@ -121,7 +165,9 @@ Value absorbQuantize(GraphBuilder &b, Value x, Type quantized) {
   Value result = product->getResult(0);
   result.setType(typeOf(x).clone(quantized));
   // The verifier knows the legal types. An unused copy is swept away.
-  return faultOf(product).empty() ? result : nullptr;
+  auto layer = dyn_cast<FullyConnectedOp>(product);
+  return faultOf(product).empty() && (!layer || keepsBias(layer)) ? result
+                                                                  : nullptr;
 }
 
 } // namespace mlir::ref::importer

@@ -6,8 +6,9 @@
 
 namespace mlir::ref::importer {
 
-/// 0, 1, 2 and so on, as i64.
-static Value counting(GraphBuilder &b, Size count) {
+Value counting(GraphBuilder &b, Size count, int64_t rank) {
+  if (rank > 1)
+    return padRank(b, counting(b, count), rank);
   Type i64 = b.getI64Type();
   if (RankedTensorType type = tensorType(count, i64); isShort(type)) {
     auto numbers = llvm::to_vector(llvm::seq(type.getNumElements()));
@@ -20,7 +21,13 @@ static Value counting(GraphBuilder &b, Size count) {
   return b.shaped(numbers, count);
 }
 
-Value range(GraphBuilder &b, Value start, Value limit, Value step) {
+Value diagonalsOf(GraphBuilder &b, Size rows, Size columns) {
+  Value column = counting(b, columns);
+  return binary(b, Binary::Sub, column, counting(b, rows, 2));
+}
+
+Value range(GraphBuilder &b, Value start, Value limit, Value step,
+            Type precision) {
   for (Value *bound : {&start, &limit, &step})
     *bound = reshape(b, *bound, {});
   requireSameElements({start, limit, step});
@@ -29,15 +36,21 @@ Value range(GraphBuilder &b, Value start, Value limit, Value step) {
   require(stride.value_or(0) != 0, "its step must be a constant other than 0");
 
   // With whole steps of 1, the count may be the very `?` that the limit is.
+  Type wide = element.isFloat() ? computeType(element) : b.getI64Type();
+  for (Value *bound : {&start, &limit, &step})
+    *bound = convert(b, *bound, wide);
   Value count = binary(b, Binary::Sub, limit, start);
-  if (element.isFloat() || stride != 1)
-    count = unary(
-        b, Unary::Ceil,
-        binary(b, Binary::Div, convert(b, count, f64), convert(b, step, f64)));
+  if (element.isFloat() || stride != 1) {
+    Type real = precision ? precision : f64;
+    count = convert(b, count, real);
+    count = unary(b, Unary::Ceil,
+                  binary(b, Binary::Div, count, convert(b, step, real)));
+  }
   Size size =
       sizesOf(b, convert(b, count, b.getI64Type()), "start and limit")[0];
-  Value numbers = convert(b, counting(b, b.atLeastZero(size)), element);
-  return binary(b, Binary::Add, binary(b, Binary::Mul, numbers, step), start);
+  Value numbers = convert(b, counting(b, b.atLeastZero(size)), wide);
+  return convert(b, plus(b, binary(b, Binary::Mul, numbers, step), start),
+                 element);
 }
 
 } // namespace mlir::ref::importer

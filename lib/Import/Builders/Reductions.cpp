@@ -68,13 +68,15 @@ static Value combineAll(Reduction &loops, Binary kind, Value x, Value initial) {
     return apply(b, kind, element, in[1],
                  convertElements(b, in[0], initial.getType()));
   };
-  if (isKnown(x) && loops.reduced.all())
+  if (isKnown(x) && loops.reduced.all()) {
+    Values terms = elementsOf(b, x);
     return fromElements(b, {}, element, foldScalars(b, [&] {
                           Value total = initial;
-                          for (Value next : elementsOf(b, x))
+                          for (Value next : terms)
                             total = step({next, total});
                           return convertElements(b, total, storage);
                         }));
+  }
   Value result = loops.run(initial, whole(b.storageOf(x)), step);
   if (initial.getType() != storage)
     result =
@@ -103,10 +105,9 @@ Size extreme(GraphBuilder &b, Binary kind, Value integers, int64_t bound) {
   Value result =
       combineAll(loops, kind, integers,
                  integerConstant(b, storageType(elementOf(integers)), bound));
-  if (isKnown(result))
+  if (elementOf(result).isSignlessInteger() && isKnown(result))
     return sizesOf(b, result, "indices")[0];
-  Value number = tensor::ExtractOp::create(b, b.storageOf(result));
-  return convertElements(b, number, b.getIndexType());
+  return convertElements(b, onlyElementOf(b, result), b.getIndexType());
 }
 
 Value argBest(GraphBuilder &b, Binary kind, Value x, int64_t axis,

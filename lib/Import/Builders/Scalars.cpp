@@ -125,12 +125,28 @@ static Number evaluate(Unary kind, Number x, double alpha, double beta) {
     return x.isFloat() ? x.call<math::AbsFOp>() : x.unless(x < 0.0, -x);
   case Unary::Neg:
     return -x;
+  case Unary::Sign:
+    return x.unless(x < 0.0, -1.0).unless(x.like(0.0) < x, 1.0);
   case Unary::Square:
     return x * x;
+  case Unary::Acos:
+    return x.call<math::AcosOp>();
+  case Unary::Acosh:
+    return x.call<math::AcoshOp>();
+  case Unary::Asin:
+    return x.call<math::AsinOp>();
+  case Unary::Asinh:
+    return x.call<math::AsinhOp>();
+  case Unary::Atan:
+    return x.call<math::AtanOp>();
+  case Unary::Atanh:
+    return x.call<math::AtanhOp>();
   case Unary::Ceil:
     return x.call<math::CeilOp>();
   case Unary::Cos:
     return x.call<math::CosOp>();
+  case Unary::Cosh:
+    return x.call<math::CoshOp>();
   case Unary::Erf:
     return x.call<math::ErfOp>();
   case Unary::Exp:
@@ -150,6 +166,8 @@ static Number evaluate(Unary kind, Number x, double alpha, double beta) {
     return x.call<math::LogOp>();
   case Unary::Logistic:
     return x.like(1.0) / ((-x).call<math::ExpOp>() + 1.0);
+  case Unary::Mish:
+    return x * evaluate(Unary::Softplus, x, 0, 0).call<math::TanhOp>();
   case Unary::Reciprocal:
     return x.like(1.0) / x;
   case Unary::Round:
@@ -158,6 +176,8 @@ static Number evaluate(Unary kind, Number x, double alpha, double beta) {
     return x.like(1.0) / x.call<math::SqrtOp>();
   case Unary::Sin:
     return x.call<math::SinOp>();
+  case Unary::Sinh:
+    return x.call<math::SinhOp>();
   case Unary::Softplus:
     // log(1 + exp(x)) would overflow.
     return x.unless(x < 0.0, 0.0) +
@@ -166,6 +186,8 @@ static Number evaluate(Unary kind, Number x, double alpha, double beta) {
     return x / (x.call<math::AbsFOp>() + 1.0);
   case Unary::Sqrt:
     return x.call<math::SqrtOp>();
+  case Unary::Tan:
+    return x.call<math::TanOp>();
   case Unary::Tanh:
     return x.call<math::TanhOp>();
   case Unary::Celu:
@@ -176,6 +198,12 @@ static Number evaluate(Unary kind, Number x, double alpha, double beta) {
     return (x * alpha + beta).within(0, 1);
   case Unary::LeakyRelu:
     return x.unless(x < 0.0, x * alpha);
+  case Unary::Shrink:
+    return x.like(0.0)
+        .unless(x.like(alpha) < x, x - beta)
+        .unless(x < -alpha, x + beta);
+  case Unary::Swish:
+    return x / ((x * -alpha).call<math::ExpOp>() + 1.0);
   case Unary::ThresholdedRelu:
     return x.like(0.0).unless(x.like(alpha) < x, x);
   }
@@ -202,6 +230,46 @@ static Number divide(Number x, Number y) {
   return (x / safe.unless(negates, 1.0)).unless(negates, -x);
 }
 
+static Number remainder(Number x, Number y) {
+  return x.isFloat() ? x.like(arith::RemFOp::create(x.b, x.value, y.value))
+                     : x - divide(x, y) * y;
+}
+
+/// Whether truncating the quotient, which left `rest`, rounded it up.
+static Value roundedUp(Number rest, Number y) {
+  Value signsDiffer = arith::XOrIOp::create(y.b, rest < 0.0, y < 0.0);
+  return arith::AndIOp::create(y.b, signsDiffer, rest != 0.0);
+}
+
+static Number floorDivide(Number x, Number y) {
+  if (x.isFloat())
+    return (x / y).call<math::FloorOp>();
+  Number quotient = divide(x, y);
+  return quotient.unless(roundedUp(x - quotient * y, y), quotient - 1.0);
+}
+
+/// Shifting by the width or more would give poison.
+static Number shift(Number x, Number by, bool isLeft) {
+  double width = x.value.getType().getIntOrFloatBitWidth();
+  Value isFar = Number{x.b, by.like(width).value, true} <= by;
+  by.value = by.unless(isFar, width - 1).value;
+  if (isLeft)
+    return x.like(arith::ShLIOp::create(x.b, x.value, by.value))
+        .unless(isFar, 0.0);
+  if (x.isUnsigned)
+    return x.like(arith::ShRUIOp::create(x.b, x.value, by.value))
+        .unless(isFar, 0.0);
+  return x.like(arith::ShRSIOp::create(x.b, x.value, by.value));
+}
+
+/// Integers wrap, and a negative power truncates.
+static Value power(Number x, Number y) {
+  if (x.isFloat())
+    return math::PowFOp::create(x.b, x.value, y.value);
+  Value isUndefined = arith::AndIOp::create(x.b, x == 0.0, y < 0.0);
+  return math::IPowIOp::create(x.b, x.value, y.unless(isUndefined, 1.0).value);
+}
+
 Value apply(OpsBuilder &b, Binary kind, Type element, Value first,
             Value second) {
   Number x{b, first, isUnsigned(element)}, y = x.like(second);
@@ -214,21 +282,43 @@ Value apply(OpsBuilder &b, Binary kind, Type element, Value first,
     return (x * y).value;
   case Binary::Div:
     return divide(x, y).value;
+  case Binary::FloorDiv:
+    return floorDivide(x, y).value;
+  case Binary::Mod: {
+    Number rest = remainder(x, y);
+    return rest.unless(roundedUp(rest, y), rest + y).value;
+  }
+  case Binary::Rem:
+    return remainder(x, y).value;
   case Binary::Min:
     return x.with<arith::MinimumFOp, arith::MinSIOp, arith::MinUIOp>(y).value;
   case Binary::Max:
     return x.with<arith::MaximumFOp, arith::MaxSIOp, arith::MaxUIOp>(y).value;
-  case Binary::SquaredDifference:
-    return evaluate(Unary::Square, x - y, 0, 0).value;
+  case Binary::SquaredDifference: {
+    Type wide = computeType(first.getType());
+    Number difference = x.like(convertElements(b, first, wide)) -
+                        x.like(convertElements(b, second, wide));
+    return convertElements(b, (difference * difference).value, first.getType());
+  }
   case Binary::PRelu:
     return x.unless(x < 0.0, x * y).value;
   case Binary::Pow:
-    return math::PowFOp::create(b, first, second);
+    return power(x, y);
+  case Binary::Atan2:
+    return math::Atan2Op::create(b, first, second);
+  case Binary::CopySign:
+    return math::CopySignOp::create(b, first, second);
+  case Binary::ShiftLeft:
+  case Binary::ShiftRight:
+    return shift(x, y, kind == Binary::ShiftLeft).value;
   case Binary::And:
+  case Binary::BitAnd:
     return arith::AndIOp::create(b, first, second);
   case Binary::Or:
+  case Binary::BitOr:
     return arith::OrIOp::create(b, first, second);
   case Binary::Xor:
+  case Binary::BitXor:
     return arith::XOrIOp::create(b, first, second);
   case Binary::Equal:
     return x == y;

@@ -11,10 +11,18 @@ enum class Unary {
   // On floats and integers.
   Abs,
   Neg,
+  Sign,
   Square,
   // On floats.
+  Acos,
+  Acosh,
+  Asin,
+  Asinh,
+  Atan,
+  Atanh,
   Ceil,
   Cos,
+  Cosh,
   Erf,
   Exp,
   Floor,
@@ -23,19 +31,24 @@ enum class Unary {
   HardSwish,
   Log,
   Logistic,
+  Mish,
   Reciprocal,
   Round,
   Rsqrt,
   Sin,
+  Sinh,
   Softplus,
   Softsign,
   Sqrt,
+  Tan,
   Tanh,
   // On floats, with parameters.
   Celu,            ///< x < 0 ? alpha * (exp(x / alpha) - 1) : x
   Elu,             ///< beta * (x < 0 ? alpha * (exp(x) - 1) : x)
   HardSigmoid,     ///< alpha * x + beta, within [0, 1]
   LeakyRelu,       ///< x < 0 ? alpha * x : x
+  Shrink,          ///< |x| > alpha ? x - sign(x) * beta : 0
+  Swish,           ///< x * logistic(alpha * x)
   ThresholdedRelu, ///< x > alpha ? x : 0
 };
 
@@ -45,12 +58,23 @@ enum class Binary {
   Sub,
   Mul,
   Div,
+  FloorDiv,
+  Mod, ///< With the divisor's sign.
+  Rem, ///< With the dividend's sign.
   Min,
   Max,
   SquaredDifference,
   PRelu,
-  // On floats.
   Pow,
+  // On floats.
+  Atan2,
+  CopySign,
+  // On integers.
+  BitAnd,
+  BitOr,
+  BitXor,
+  ShiftLeft,
+  ShiftRight,
   // On booleans.
   And,
   Or,
@@ -65,6 +89,15 @@ enum class Binary {
 };
 
 inline bool takesIntegers(Unary kind) { return kind <= Unary::Square; }
+inline bool isDivision(Binary kind) {
+  return kind >= Binary::Div && kind <= Binary::Rem;
+}
+inline bool needsFloats(Binary kind) {
+  return kind == Binary::Atan2 || kind == Binary::CopySign;
+}
+inline bool isBitwise(Binary kind) {
+  return kind >= Binary::BitAnd && kind <= Binary::ShiftRight;
+}
 inline bool isLogical(Binary kind) {
   return kind >= Binary::And && kind <= Binary::Xor;
 }

@@ -58,9 +58,7 @@ static TypedAttr reshapeData(TypedAttr data, RankedTensorType type) {
 }
 
 static Value reshapeStorage(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
-  while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
-      x.getDefiningOp()))
-    x = x.getDefiningOp()->getOperand(0);
+  x = withoutReshapes(x);
   Shape from = b.shapeOf(x);
   if (ArrayRef(from) == shape)
     return x;
@@ -96,7 +94,6 @@ Value reshapeInferring(GraphBuilder &b, Value x, Shape shape) {
   llvm::erase(others, open);
   require(others.size() + 1 >= shape.size(), "only one size may be -1");
   for (Size size : others)
-
     b.checkNotNegative(size);
   if (others.size() < shape.size())
     llvm::replace(shape, open, b.quotient(from, others));
@@ -120,10 +117,12 @@ Value squeeze(GraphBuilder &b, Value x, ArrayRef<int64_t> axes) {
       b.same(size, b.size(1), "an axis of size {0} cannot be squeezed");
     } else if (!axes.empty() || !isOneInteger(size)) {
       shape.push_back(size);
-      if (axes.empty())
-        b.check(Predicate::ne, size, b.size(1),
-                "a `?` of 1 would be squeezed too, and change the rank; give "
-                "the op its axes, or the model a fixed size");
+      if (!axes.empty() || isa<Attribute>(size))
+        continue;
+      b.wantsFixedSizes = true;
+      b.check(Predicate::ne, size, b.size(1),
+              "a `?` of 1 would be squeezed too, and change the rank; compile "
+              "for fixed sizes, or give the op its axes");
     }
   }
   return reshape(b, x, shape);
@@ -154,8 +153,9 @@ Value compressedSource(Value x) {
              : nullptr;
 }
 
-static Value transposeConstant(GraphBuilder &b, Value x, ConstantBytes from,
-                               ArrayRef<int64_t> order) {
+Value foldTranspose(GraphBuilder &b, Value x, ArrayRef<int64_t> order) {
+  if (!typeOf(x).hasStaticShape())
+    return {};
   Type element = elementOf(x);
   if (auto type = dyn_cast<UniformQuantizedPerAxisType>(element))
     element = UniformQuantizedPerAxisType::get(
@@ -163,20 +163,10 @@ static Value transposeConstant(GraphBuilder &b, Value x, ConstantBytes from,
         type.getScales(), type.getZeroPoints(),
         llvm::find(order, type.getQuantizedDimension()) - order.begin(),
         type.getStorageTypeMin(), type.getStorageTypeMax());
-  Integers shape = applyPermutation(typeOf(x).getShape(), order);
-  Integers strides =
-      applyPermutation(computeStrides(typeOf(x).getShape()), order);
-  SmallVector<char> bytes;
-  for (int64_t position : llvm::seq(typeOf(x).getNumElements())) {
-    int64_t source = 0;
-    for (int64_t axis : llvm::reverse(llvm::seq(rankOf(x)))) {
-      source += position % shape[axis] * strides[axis];
-      position /= shape[axis];
-    }
-    bytes.append(from.element(source),
-                 from.element(source) + from.elementBytes);
-  }
-  return constant(b, tensorType(shape, element), bytes);
+  ArrayRef<int64_t> shape = typeOf(x).getShape();
+  Value moved = foldView(b, x, applyPermutation(shape, order),
+                         applyPermutation(computeStrides(shape), order));
+  return moved ? b.retype(moved, element) : nullptr;
 }
 
 Value transpose(GraphBuilder &b, Value x, ArrayRef<int64_t> permutation) {
@@ -185,11 +175,19 @@ Value transpose(GraphBuilder &b, Value x, ArrayRef<int64_t> permutation) {
   require(static_cast<int64_t>(order.size()) == rankOf(x) &&
               isPermutationVector(order),
           "its permutation must name each of {0} axes once", rankOf(x));
+  if (auto earlier = x.getDefiningOp<linalg::TransposeOp>()) {
+    order = applyPermutation(earlier.getPermutation(), order);
+    x = earlier.getInput();
+  }
+  if (llvm::is_sorted(order))
+    return x;
   Shape from = b.shapeOf(x), shape = applyPermutation(from, order);
 
-  // Weights stay constant, so that they are packed at compile time.
-  if (std::optional<ConstantBytes> bytes = ConstantBytes::of(dataOf(x)))
-    return transposeConstant(b, x, *bytes, order);
+  // Weights stay constant, so that they are packed at compile time. A matrix
+  // of floats can wait: a product will most likely read it as it is.
+  bool waits = rankOf(x) == 2 && elementOf(x).isF32() && !isKnown(x);
+  if (Value folded = waits ? nullptr : foldTranspose(b, x, order))
+    return folded;
   if (Value source = compressedSource(x)) {
     source = transpose(b, source, order);
     Operation *widen = b.clone(*x.getDefiningOp());
@@ -209,11 +207,21 @@ Value transpose(GraphBuilder &b, Value x, ArrayRef<int64_t> permutation) {
   return withTypeOf(b, b.shaped(op->getResult(0), shape), x);
 }
 
+Value moveAxis(GraphBuilder &b, Value x, int64_t from, int64_t to) {
+  from = axisOf(from, rankOf(x));
+  auto order = llvm::to_vector(llvm::seq(rankOf(x)));
+  order.erase(order.begin() + from);
+  order.insert(order.begin() + axisOf(to, rankOf(x)), from);
+  return transpose(b, x, order);
+}
+
 Value concat(GraphBuilder &b, ArrayRef<Value> inputs, int64_t axis) {
   require(!inputs.empty(), "it has no inputs");
   requireSameElements(inputs);
   Value first = inputs[0];
   axis = axisOf(axis, rankOf(first));
+  if (inputs.size() == 1)
+    return first;
   Shape shape = b.shapeOf(first);
   for (Value input : inputs.drop_front()) {
     require(rankOf(input) == rankOf(first), "its inputs have ranks {0} and {1}",
@@ -228,8 +236,16 @@ Value concat(GraphBuilder &b, ArrayRef<Value> inputs, int64_t axis) {
 
   Values parts;
   if (llvm::all_of(inputs, isKnown) && isShort(type)) {
-    for (Value input : inputs)
-      parts.append(elementsOf(b, input));
+    auto all = llvm::map_to_vector(
+        inputs, [&](Value input) { return elementsOf(b, input); });
+    // Each input gives a run of elements to each position before the axis.
+    int64_t runs = type.getNumElements() == 0
+                       ? 0
+                       : llvm::product_of(type.getShape().take_front(axis));
+    for (int64_t run : llvm::seq(runs))
+      for (ArrayRef<Value> elements : all)
+        llvm::append_range(parts, elements.slice(run * elements.size() / runs,
+                                                 elements.size() / runs));
     return withTypeOf(b, fromElements(b, shape, type.getElementType(), parts),
                       first);
   }

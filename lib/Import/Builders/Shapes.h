@@ -31,7 +31,11 @@ Value unsqueeze(GraphBuilder &b, Value x, ArrayRef<int64_t> axes);
 Value padRank(GraphBuilder &b, Value x, int64_t rank);
 
 Value transpose(GraphBuilder &b, Value x, ArrayRef<int64_t> permutation);
+Value moveAxis(GraphBuilder &b, Value x, int64_t from, int64_t to);
 Value concat(GraphBuilder &b, ArrayRef<Value> inputs, int64_t axis);
+
+/// The transpose of a constant or a known tensor; null for any other.
+Value foldTranspose(GraphBuilder &b, Value x, ArrayRef<int64_t> order);
 
 /// The constant that `x` is dequantized or widened from, or null.
 Value compressedSource(Value x);

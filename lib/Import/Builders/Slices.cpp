@@ -1,15 +1,17 @@
 #include "Import/Builders/Slices.h"
 
 #include "Import/Builders/Known.h"
-#include "Import/Builders/Reductions.h"
 #include "Import/Builders/Shapes.h"
 #include "Tensor/Limits.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::ref::importer {
 
 constexpr const char *kOutside = "index {0} is outside an axis of size {1}";
+
+constexpr const char *kBelow = "index {0} is below the least, {1}";
 
 /// Longer than any axis.
 constexpr int64_t kFar = refops::kMaxTensorBytes;
@@ -19,15 +21,61 @@ SmallVector<Span> wholeSpans(GraphBuilder &b, Value x) {
                              [&](Size size) { return Span{b.size(0), size}; });
 }
 
-static Size wrapped(GraphBuilder &b, Size index, Size size) {
-  return b.choose(Predicate::slt, index, b.size(0),
-                  b.compute<arith::AddIOp>(index, size), index);
+/// Splits a position into a term that comes from a tensor's values, or null,
+/// and the sizes that are added to it.
+static std::pair<Value, Size> splitPosition(GraphBuilder &b, Size position) {
+  Size added = b.size(0);
+  if (!b.dependsOnValues(position))
+    return {nullptr, position};
+  auto asSize = [&](Value number) -> Size {
+    return number.getType().isIndex()
+               ? number
+               : b.createOrFold<arith::IndexCastOp>(b.getIndexType(), number);
+  };
+  for (Value term = cast<Value>(position);;) {
+    Operation *op = term.getDefiningOp();
+    if (isa<arith::IndexCastOp, arith::ExtSIOp>(op)) {
+      term = op->getOperand(0);
+      continue;
+    }
+    if (!isa<arith::AddIOp, arith::SubIOp>(op))
+      return {term, added};
+    Value first = op->getOperand(0), second = op->getOperand(1);
+    bool adds = isa<arith::AddIOp>(op);
+    if (adds && !b.dependsOnValues(first))
+      std::swap(first, second);
+    if (b.dependsOnValues(second))
+      return {term, added};
+    added =
+        adds ? b.add(added, asSize(second)) : b.subtract(added, asSize(second));
+    term = first;
+  }
+}
+
+/// A span whose place depends on values, though its length does not.
+static std::optional<Span> movingSpan(GraphBuilder &b, Size size, Size start,
+                                      Size end, int64_t step) {
+  auto [term, first] = splitPosition(b, start);
+  auto [other, last] = splitPosition(b, end);
+  if (!term || term != other || step < 0)
+    return std::nullopt;
+  Size length = b.atLeastZero(b.subtract(last, first));
+  b.check(Predicate::sge, start, b.subtract(b.size(0), size), kBelow);
+  // From a negative start, an end of 0 or more would count from the front.
+  Size stop = b.choose(Predicate::slt, start, b.size(0), b.size(-1), size);
+  b.check(Predicate::sle, start, b.subtract(stop, length),
+          "a slice from {0} is cut short by the end of its axis; it can start "
+          "at {1} at most");
+  return Span{b.wrapped(start, size),
+              b.compute<arith::CeilDivUIOp>(length, b.size(step)), step};
 }
 
 Span spanBetween(GraphBuilder &b, Size size, Size start, Size end,
                  int64_t step) {
   require(step != 0, "a step cannot be 0");
   step = std::clamp(step, -kFar, kFar);
+  if (std::optional<Span> span = movingSpan(b, size, start, end, step))
+    return *span;
   Size least = b.size(step > 0 ? 0 : -1);
   Size most = b.compute<arith::AddIOp>(size, least);
   auto inside = [&](Size index) {
@@ -37,7 +85,7 @@ Span spanBetween(GraphBuilder &b, Size size, Size start, Size end,
       return most;
     if (known == 0 && step > 0)
       return index;
-    index = wrapped(b, index, size);
+    index = b.wrapped(index, size);
     return b.compute<arith::MinSIOp>(
         b.choose(Predicate::slt, index, b.size(0), least, index), most);
   };
@@ -49,27 +97,33 @@ Span spanBetween(GraphBuilder &b, Size size, Size start, Size end,
   return {first, count, isOneInteger(count) ? 1 : step};
 }
 
-/// Holds the least and the greatest of some indices to an axis.
-static void checkIndices(GraphBuilder &b, Size least, Size greatest, Size size,
-                         bool wraps) {
+void checkIndices(GraphBuilder &b, Size least, Size greatest, Size size,
+                  bool wraps) {
   b.check(Predicate::slt, greatest, size, kOutside);
   Size first = wraps ? b.compute<arith::SubIOp>(b.size(0), size) : b.size(0);
-  b.check(Predicate::sge, least, first, "index {0} is below the least, {1}");
+  b.check(Predicate::sge, least, first, kBelow);
 }
 
 Span spanAt(GraphBuilder &b, Size size, Size index) {
   checkIndices(b, index, index, size, /*wraps=*/true);
-  return {wrapped(b, index, size), b.size(1)};
+  return {b.wrapped(index, size), b.size(1)};
 }
 
-/// The elements of a known vector at constant positions.
-static Value pick(GraphBuilder &b, Value x, ArrayRef<Size> shape,
-                  ArrayRef<int64_t> positions) {
-  Values all = elementsOf(b, x), taken;
-  for (int64_t position : positions)
-    taken.push_back(all[position < 0 ? position + all.size() : position]);
-  return withTypeOf(b, fromElements(b, shape, storageType(elementOf(x)), taken),
-                    x);
+/// Null unless the spans are static, and `x` is constant or known.
+static Value foldSlice(GraphBuilder &b, Value x, ArrayRef<Span> spans) {
+  if (!typeOf(x).hasStaticShape())
+    return {};
+  Integers shape, strides = computeStrides(typeOf(x).getShape());
+  int64_t first = 0;
+  for (auto [span, stride] : llvm::zip(spans, strides)) {
+    std::optional<int64_t> offset = getConstantIntValue(span.offset);
+    if (!offset || !isa<Attribute>(span.count))
+      return {};
+    shape.push_back(*getConstantIntValue(span.count));
+    first += *offset * stride;
+    stride *= shape.back() > 1 ? span.step : 0;
+  }
+  return foldView(b, x, shape, strides, first);
 }
 
 Value slice(GraphBuilder &b, Value x, ArrayRef<Span> spans) {
@@ -81,15 +135,33 @@ Value slice(GraphBuilder &b, Value x, ArrayRef<Span> spans) {
   }
   if (shape == b.shapeOf(x) && llvm::all_of(steps, isOneInteger))
     return x;
-  if (isKnown(x) && isa<Attribute>(offsets[0]) && isa<Attribute>(shape[0])) {
-    Integers positions;
-    for (int64_t index : llvm::seq(*getConstantIntValue(shape[0])))
-      positions.push_back(*getConstantIntValue(offsets[0]) +
-                          index * spans[0].step);
-    return pick(b, x, shape, positions);
-  }
+  if (Value folded = foldSlice(b, x, spans))
+    return withTypeOf(b, folded, x);
   Value result = extractSlice(b, b.storageOf(x), offsets, shape, steps);
   return withTypeOf(b, b.shaped(result, shape), x);
+}
+
+Value sliceAlong(GraphBuilder &b, Value x, int64_t axis, Span span) {
+  SmallVector<Span> spans = wholeSpans(b, x);
+  spans[axisOf(axis, rankOf(x))] = span;
+  return slice(b, x, spans);
+}
+
+Value insertSlice(GraphBuilder &b, Value x, Value part,
+                  ArrayRef<Size> offsets) {
+  requireSameElements({x, part});
+  Shape sizes = b.shapeOf(part);
+  if (llvm::any_of(sizes, isZeroInteger))
+    return x;
+  Value source = b.storageOf(part), target = b.storageOf(x);
+  Value result = tensor::InsertSliceOp::create(
+      b, source, target, offsets, sizes, Shape(sizes.size(), b.size(1)));
+  return withTypeOf(b, b.shaped(result, b.shapeOf(x)), x);
+}
+
+Value flip(GraphBuilder &b, Value x, int64_t axis) {
+  Size size = b.shapeOf(x)[axisOf(axis, rankOf(x))];
+  return sliceAlong(b, x, axis, {b.subtract(size, b.size(1)), size, -1});
 }
 
 Values split(GraphBuilder &b, Value x, int64_t axis, ArrayRef<Size> sizes) {
@@ -116,66 +188,6 @@ Values split(GraphBuilder &b, Value x, int64_t axis, ArrayRef<Size> sizes) {
 Values splitEvenly(GraphBuilder &b, Value x, int64_t axis, int64_t count) {
   Size size = b.shapeOf(x)[axisOf(axis, rankOf(x))];
   return split(b, x, axis, Shape(count, b.quotient(size, b.size(count))));
-}
-
-/// The indices must have been checked.
-static Value gatherElements(GraphBuilder &b, Value data, Value indices,
-                            ArrayRef<Size> shape, Gathering options) {
-  int64_t axis = options.axis;
-  int64_t indexAxes = rankOf(indices) - options.batchDims;
-  SmallVector<AffineExpr> loops;
-  for (int64_t loop : llvm::concat<int64_t>(llvm::seq(options.batchDims),
-                                            llvm::seq(axis, axis + indexAxes)))
-    loops.push_back(b.getAffineDimExpr(loop));
-  Indexed input{indices,
-                AffineMap::get(shape.size(), 0, loops, b.getContext())};
-  Size size = b.shapeOf(data)[axis];
-  Value result =
-      mapElements(b, shape, elementOf(data), input, [&](ValueRange in) {
-        Size index = convertElements(b, in[0], b.getIndexType());
-        if (options.wraps)
-          index = wrapped(b, index, size);
-        Values position;
-        for (int64_t from : llvm::seq(rankOf(data)))
-          position.push_back(
-              from == axis ? b.valueOf(index)
-                           : linalg::IndexOp::create(
-                                 b, from < axis ? from : from + indexAxes - 1));
-        return tensor::ExtractOp::create(b, data, position);
-      });
-  return b.shaped(result, shape);
-}
-
-Value gather(GraphBuilder &b, Value data, Value indices, Gathering options) {
-  Type indexType = elementOf(indices);
-  require(indexType.isSignlessInteger() && !indexType.isInteger(1),
-          "its indices must be signed integers, not {0}", describe(indexType));
-  int64_t axis = options.axis = axisOf(options.axis, rankOf(data));
-  int64_t batch = options.batchDims;
-  require(batch >= 0 && batch <= std::min(axis, rankOf(indices)),
-          "it cannot have {0} batch axes", batch);
-
-  Shape from = b.shapeOf(data), chosen = b.shapeOf(indices);
-  Shape shape(ArrayRef(from).take_front(axis));
-  for (int64_t shared : llvm::seq(batch))
-    shape[shared] =
-        b.same(from[shared], chosen[shared], "batch sizes {0} and {1} differ");
-  llvm::append_range(shape, llvm::drop_begin(chosen, batch));
-  llvm::append_range(shape, llvm::drop_begin(from, axis + 1));
-
-  Size least = extreme(b, Binary::Min, indices, 0);
-  checkIndices(b, least, extreme(b, Binary::Max, indices, -1), from[axis],
-               options.wraps);
-  if (isKnown(data) && isKnown(indices) && dataOf(indices))
-    return pick(b, data, shape, integersOf(indices, "indices"));
-  if (isKnown(indices) && batch == 0 && typeOf(indices).getNumElements() == 1) {
-    SmallVector<Span> spans = wholeSpans(b, data);
-    spans[axis] = {wrapped(b, sizesOf(b, indices, "indices")[0], from[axis]),
-                   b.size(1)};
-    return reshape(b, slice(b, data, spans), shape);
-  }
-  return withTypeOf(
-      b, gatherElements(b, b.storageOf(data), indices, shape, options), data);
 }
 
 } // namespace mlir::ref::importer

@@ -16,30 +16,31 @@ struct Span {
 /// Every element, for each axis.
 SmallVector<Span> wholeSpans(GraphBuilder &b, Value x);
 
-/// Python's `start:end:step`, on an axis of `size`.
+/// Python's `start:end:step`, on an axis of `size`. Bounds that come from a
+/// tensor's values must lie a fixed distance apart, and inside the axis.
 Span spanBetween(GraphBuilder &b, Size size, Size start, Size end,
                  int64_t step);
 
 /// One element; a negative index counts from the end.
 Span spanAt(GraphBuilder &b, Size size, Size index);
 
+/// Holds the least and the greatest of some indices to an axis. With `wraps`, a
+/// negative one counts from the end.
+void checkIndices(GraphBuilder &b, Size least, Size greatest, Size size,
+                  bool wraps);
+
 /// The spans must lie inside `x`.
 Value slice(GraphBuilder &b, Value x, ArrayRef<Span> spans);
+Value sliceAlong(GraphBuilder &b, Value x, int64_t axis, Span span);
+
+/// `x` with `part` written over it, which must fit from `offsets` on.
+Value insertSlice(GraphBuilder &b, Value x, Value part, ArrayRef<Size> offsets);
+
+Value flip(GraphBuilder &b, Value x, int64_t axis);
 
 /// Consecutive parts along an axis, whose sizes must add up to it.
 Values split(GraphBuilder &b, Value x, int64_t axis, ArrayRef<Size> sizes);
 Values splitEvenly(GraphBuilder &b, Value x, int64_t axis, int64_t count);
-
-struct Gathering {
-  int64_t axis = 0;
-  /// Leading axes that the data and the indices share.
-  int64_t batchDims = 0;
-  /// A negative index counts from the end. Otherwise it is out of range.
-  bool wraps = false;
-};
-
-/// An index out of range fails the call.
-Value gather(GraphBuilder &b, Value data, Value indices, Gathering options);
 
 } // namespace mlir::ref::importer
 

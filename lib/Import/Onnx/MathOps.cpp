@@ -1,34 +1,12 @@
-// ONNX's float products, elementwise ops and reductions.
+// ONNX's elementwise ops.
 
+#include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
-#include "Import/Builders/Normalization.h"
-#include "Import/Builders/Products.h"
-#include "Import/Builders/Reductions.h"
 #include "Import/Builders/Shapes.h"
-#include "Import/Onnx/Node.h"
-#include "Import/Onnx/Tensors.h"
+#include "Import/Onnx/Ops.h"
 
 namespace mlir::ref::importer {
-
-static Values importMatMul(const Node &n) {
-  return {matmul(n.b, n.input(0), n.input(1))};
-}
-
-static Values importGemm(const Node &n) {
-  GraphBuilder &b = n.b;
-  require(rankOf(n.input(0)) == 2 && rankOf(n.input(1)) == 2,
-          "A and B must be matrices");
-  BatchMatmulOptions options;
-  options.transposeLhs = n.flag("transA");
-  options.transposeRhs = n.flag("transB");
-  Value result =
-      scaled(b, matmul(b, n.input(0), n.input(1), options), n.real("alpha", 1));
-  double beta = n.real("beta", 1);
-  if (!n.optionalInput(2) || beta == 0)
-    return {result};
-  return {binary(b, Binary::Add, result, scaled(b, n.input(2), beta))};
-}
 
 template <Unary Kind>
 static Values importUnary(const Node &n) {
@@ -47,11 +25,8 @@ static Values importSelu(const Node &n) {
 }
 
 static Values importGelu(const Node &n) {
-  StringRef form = n.text("approximate", "none");
-  require(form == "none" || form == "tanh", "there is no approximation {0}",
-          quoted(form));
-  return {
-      unary(n.b, form == "tanh" ? Unary::GeluTanh : Unary::Gelu, n.input(0))};
+  bool isTanh = n.choice("approximate", {"none", "tanh"});
+  return {unary(n.b, isTanh ? Unary::GeluTanh : Unary::Gelu, n.input(0))};
 }
 
 template <Binary Kind>
@@ -73,11 +48,7 @@ static Values importPRelu(const Node &n) {
 
 template <Binary Kind>
 static Values importVariadic(const Node &n) {
-  Values inputs = n.inputs();
-  Value result = inputs[0];
-  for (Value next : llvm::drop_begin(inputs))
-    result = binary(n.b, Kind, result, next);
-  return {result};
+  return {combine(n.b, Kind, n.inputs())};
 }
 
 static Values importMean(const Node &n) {
@@ -87,82 +58,80 @@ static Values importMean(const Node &n) {
 }
 
 static Values importClip(const Node &n) {
-  if (n.has("min") || n.has("max"))
-    return {clip(n.b, n.input(0), n.real("min", -HUGE_VAL),
-                 n.real("max", HUGE_VAL))};
-  return {clip(n.b, n.input(0), n.optionalInput(1), n.optionalInput(2))};
+  Value x = n.input(0);
+  // A bound that is left out is the type's last finite number.
+  auto bound = [&](StringRef name, size_t index, bool isLeast) -> Value {
+    auto type = dyn_cast<FloatType>(elementOf(x));
+    if (n.has(name))
+      return scalar(n.b, elementOf(x), n.real(name, 0));
+    if (n.optionalInput(index) || !type)
+      return n.optionalInput(index);
+    return scalar(n.b, type,
+                  APFloat::getLargest(type.getFloatSemantics(), isLeast)
+                      .convertToDouble());
+  };
+  Value least = bound("min", 1, true);
+  return {clip(n.b, x, least, bound("max", 2, false))};
+}
+
+static Values importIsInf(const Node &n) {
+  Value x = n.input(0);
+  bool positive = n.flag("detect_positive", true),
+       negative = n.flag("detect_negative", true);
+  if (positive && negative)
+    x = unary(n.b, Unary::Abs, x);
+  // Nothing equals NaN.
+  double wanted = positive ? HUGE_VAL : negative ? -HUGE_VAL : NAN;
+  return {binary(n.b, Binary::Equal, x, scalar(n.b, elementOf(x), wanted))};
+}
+
+static Values importBitShift(const Node &n) {
+  bool isRight = n.choice("direction", {"LEFT", "RIGHT"});
+  return {binary(n.b, isRight ? Binary::ShiftRight : Binary::ShiftLeft,
+                 n.input(0), n.input(1))};
+}
+
+static Values importShrink(const Node &n) {
+  Type element = elementOf(n.input(0));
+  Value x =
+      convert(n.b, n.input(0), element.isFloat() ? element : n.b.getF64Type());
+  return {convert(
+      n.b,
+      unary(n.b, Unary::Shrink, x, n.real("lambd", 0.5), n.real("bias", 0)),
+      element)};
 }
 
 static Values importDropout(const Node &n) {
   if (Value isTraining = n.optionalInput(2))
     require(integerOf(convert(n.b, isTraining, n.b.getI8Type()),
                       "training_mode") == 0,
-            "training is not supported");
-  return {n.input(0)};
-}
-
-template <Value (*Build)(GraphBuilder &, Value, int64_t)>
-static Values importSoftmax(const Node &n) {
-  Value x = n.input(0);
-  int64_t axis = axisOf(n.integer("axis", n.opset < 13 ? 1 : -1), rankOf(x));
-  if (n.opset >= 13 || axis == rankOf(x) - 1)
-    return {Build(n.b, x, axis)};
-  // It used to run over all the axes from `axis` on.
-  Value rows = Build(n.b, flatten(n.b, x, axis), 1);
-  return {reshape(n.b, rows, n.b.shapeOf(x))};
-}
-
-static Integers reducedAxes(const Node &n) {
-  Integers axes = n.integers("axes", 1);
-  return axes.empty() && !n.flag("noop_with_empty_axes") ? allAxes(n.input(0))
-                                                         : axes;
-}
-
-template <Binary Kind>
-static Values importReduce(const Node &n) {
-  return {
-      reduce(n.b, Kind, n.input(0), reducedAxes(n), n.flag("keepdims", true))};
-}
-
-static Values importReduceMean(const Node &n) {
-  return {mean(n.b, n.input(0), reducedAxes(n), n.flag("keepdims", true))};
-}
-
-template <Binary Kind>
-static Values importArgBest(const Node &n) {
-  return {argBest(n.b, Kind, n.input(0), n.integer("axis", 0),
-                  n.flag("keepdims", true), n.flag("select_last_index"))};
-}
-
-static Values importLayerNorm(const Node &n) {
-  Normalized all =
-      layerNorm(n.b, n.input(0), n.integer("axis", -1), n.real("epsilon", 1e-5),
-                n.input(1), n.optionalInput(2));
-  Type stash = onnxElementType(n.b, n.integer("stash_type", 1));
-  return {all.result, convert(n.b, all.mean, stash),
-          convert(n.b, all.inverseDeviation, stash)};
-}
-
-static Values importBatchNorm(const Node &n) {
-  // Before opset 14, further outputs are what asks for training.
-  require(!n.flag("training_mode") && n.outputCount() == 1,
-          "training is not supported");
-  Value x = n.input(0);
-  auto byChannel = [&](size_t index) {
-    return padRank(n.b, n.input(index), std::max<int64_t>(rankOf(x) - 1, 1));
-  };
-  return {normalize(n.b, x, byChannel(3), byChannel(4), n.real("epsilon", 1e-5),
-                    byChannel(1), byChannel(2))
-              .result};
+            "training is not supported; export the model in evaluation mode");
+  if (!n.wants(1))
+    return {n.input(0)};
+  Type mask = n.opset < 10 ? elementOf(n.input(0)) : n.b.getI1Type();
+  return {n.input(0),
+          expand(n.b, scalar(n.b, mask, 1), n.b.shapeOf(n.input(0)))};
 }
 
 constexpr OnnxOp kOps[] = {
     {"Abs", importUnary<Unary::Abs>},
+    {"Acos", importUnary<Unary::Acos>},
+    {"Acosh", importUnary<Unary::Acosh>},
     {"Add", importBinary<Binary::Add>},
     {"And", importBinary<Binary::And>},
-    {"ArgMax", importArgBest<Binary::Max>},
-    {"ArgMin", importArgBest<Binary::Min>},
-    {"BatchNormalization", importBatchNorm},
+    {"Asin", importUnary<Unary::Asin>},
+    {"Asinh", importUnary<Unary::Asinh>},
+    {"Atan", importUnary<Unary::Atan>},
+    {"Atanh", importUnary<Unary::Atanh>},
+    {"BitShift", importBitShift},
+    {"BitwiseAnd", importBinary<Binary::BitAnd>},
+    {"BitwiseNot",
+     [](const Node &n) -> Values {
+       return {binary(n.b, Binary::BitXor, n.input(0),
+                      scalar(n.b, elementOf(n.input(0)), -1))};
+     }},
+    {"BitwiseOr", importBinary<Binary::BitOr>},
+    {"BitwiseXor", importBinary<Binary::BitXor>},
     {"Cast",
      [](const Node &n) -> Values {
        return {convert(n.b, n.input(0), onnxElementType(n.b, n.integer("to")))};
@@ -175,6 +144,7 @@ constexpr OnnxOp kOps[] = {
     {"Celu", [](const Node &n) { return activation(n, Unary::Celu, 1); }},
     {"Clip", importClip},
     {"Cos", importUnary<Unary::Cos>},
+    {"Cosh", importUnary<Unary::Cosh>},
     {"Div", importBinary<Binary::Div>},
     {"Dropout", importDropout},
     {"Elu", [](const Node &n) { return activation(n, Unary::Elu, 1); }},
@@ -183,7 +153,6 @@ constexpr OnnxOp kOps[] = {
     {"Exp", importUnary<Unary::Exp>},
     {"Floor", importUnary<Unary::Floor>},
     {"Gelu", importGelu},
-    {"Gemm", importGemm},
     {"Greater", importBinary<Binary::Greater>},
     {"GreaterOrEqual", importBinary<Binary::GreaterEqual>},
     {"HardSigmoid",
@@ -191,17 +160,25 @@ constexpr OnnxOp kOps[] = {
        return activation(n, Unary::HardSigmoid, 0.2, n.real("beta", 0.5));
      }},
     {"HardSwish", importUnary<Unary::HardSwish>},
-    {"LayerNormalization", importLayerNorm},
+    {"IsInf", importIsInf},
+    {"IsNaN",
+     [](const Node &n) -> Values {
+       return {binary(n.b, Binary::NotEqual, n.input(0), n.input(0))};
+     }},
     {"LeakyRelu",
      [](const Node &n) { return activation(n, Unary::LeakyRelu, 0.01); }},
     {"Less", importBinary<Binary::Less>},
     {"LessOrEqual", importBinary<Binary::LessEqual>},
     {"Log", importUnary<Unary::Log>},
-    {"LogSoftmax", importSoftmax<logSoftmax>},
-    {"MatMul", importMatMul},
     {"Max", importVariadic<Binary::Max>},
-    {"Mean", importMean},
+    {"Mean", widely<importMean>},
     {"Min", importVariadic<Binary::Min>},
+    {"Mish", importUnary<Unary::Mish>},
+    {"Mod",
+     [](const Node &n) -> Values {
+       return {binary(n.b, n.flag("fmod") ? Binary::Rem : Binary::Mod,
+                      n.input(0), n.input(1))};
+     }},
     {"Mul", importBinary<Binary::Mul>},
     {"Neg", importUnary<Unary::Neg>},
     {"Not",
@@ -210,25 +187,24 @@ constexpr OnnxOp kOps[] = {
     {"PRelu", importPRelu},
     {"Pow", importBinary<Binary::Pow>},
     {"Reciprocal", importUnary<Unary::Reciprocal>},
-    {"ReduceMax", importReduce<Binary::Max>},
-    {"ReduceMean", importReduceMean},
-    {"ReduceMin", importReduce<Binary::Min>},
-    {"ReduceProd", importReduce<Binary::Mul>},
-    {"ReduceSum", importReduce<Binary::Add>},
     {"Relu",
      [](const Node &n) -> Values {
        return {clip(n.b, n.input(0), 0, HUGE_VAL)};
      }},
     {"Round", importUnary<Unary::Round>},
     {"Selu", importSelu},
+    {"Shrink", importShrink},
     {"Sigmoid", importUnary<Unary::Logistic>},
+    {"Sign", importUnary<Unary::Sign>},
     {"Sin", importUnary<Unary::Sin>},
-    {"Softmax", importSoftmax<softmax>},
+    {"Sinh", importUnary<Unary::Sinh>},
     {"Softplus", importUnary<Unary::Softplus>},
     {"Softsign", importUnary<Unary::Softsign>},
     {"Sqrt", importUnary<Unary::Sqrt>},
     {"Sub", importBinary<Binary::Sub>},
     {"Sum", importVariadic<Binary::Add>},
+    {"Swish", [](const Node &n) { return activation(n, Unary::Swish, 1); }},
+    {"Tan", importUnary<Unary::Tan>},
     {"Tanh", importUnary<Unary::Tanh>},
     {"ThresholdedRelu",
      [](const Node &n) { return activation(n, Unary::ThresholdedRelu, 1); }},

@@ -3,12 +3,12 @@
 #ifndef REFOPS_LIB_IMPORT_ONNX_MODEL_H
 #define REFOPS_LIB_IMPORT_ONNX_MODEL_H
 
-#include "mlir/IR/BuiltinOps.h"
+#include "Import/Model.h"
 
 namespace mlir::ref::importer {
 
-/// Adds `main` to the module. External data is looked for beside `path`.
-void importOnnx(StringRef bytes, StringRef path, ModuleOp module);
+/// External data is looked for beside the file.
+std::shared_ptr<Model> openOnnx(const File &file);
 
 } // namespace mlir::ref::importer
 

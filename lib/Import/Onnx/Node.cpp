@@ -1,13 +1,12 @@
 #include "Import/Onnx/Node.h"
 
-#include "Import/Builders/Known.h"
-#include "Import/Onnx/Tensors.h"
+#include "Import/Builders/Elementwise.h"
 
-#include <onnx/onnx_pb.h>
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::ref::importer {
 
-using onnx::AttributeProto;
+using Kind = onnx::Attribute::Kind;
 
 Value Node::optionalInput(size_t index) const {
   return index < operands.size() ? operands[index] : nullptr;
@@ -24,33 +23,29 @@ Values Node::inputs() const {
   return operands;
 }
 
-int64_t Node::outputCount() const { return proto.output_size(); }
-
-static const AttributeProto *find(const Node &node, StringRef name) {
-  for (const AttributeProto &attribute : node.proto.attribute())
-    if (attribute.name() == name)
-      return &attribute;
-  return nullptr;
+Node Node::with(ArrayRef<Value> others) const {
+  Node copy = *this;
+  copy.operands.assign(others);
+  return copy;
 }
 
-static const AttributeProto &get(const Node &node, StringRef name) {
+static const onnx::Attribute &get(const Node &node, StringRef name) {
   require(node.has(name), "the attribute '{0}' is missing", name);
-  return *find(node, name);
+  return *node.attributes.lookup(name);
 }
 
-static const AttributeProto &get(const Node &node, StringRef name,
-                                 AttributeProto::AttributeType type) {
-  const AttributeProto &attribute = get(node, name);
-  require(attribute.type() == type, "the attribute '{0}' must be {1}, not {2}",
-          name, AttributeProto::AttributeType_Name(type),
-          AttributeProto::AttributeType_Name(attribute.type()));
+static const onnx::Attribute &get(const Node &node, StringRef name, Kind kind) {
+  constexpr const char *kNames[] = {
+      "UNDEFINED", "FLOAT",  "INT",  "STRING",  "TENSOR",
+      "GRAPH",     "FLOATS", "INTS", "STRINGS", "another kind"};
+  const onnx::Attribute &attribute = get(node, name);
+  require(attribute.kind == kind, "the attribute '{0}' must be {1}, not {2}",
+          name, kNames[kind], kNames[attribute.kind]);
   return attribute;
 }
 
-bool Node::has(StringRef name) const { return find(*this, name); }
-
 int64_t Node::integer(StringRef name) const {
-  return get(*this, name, AttributeProto::INT).i();
+  return get(*this, name, Kind::Int).ints[0];
 }
 
 int64_t Node::integer(StringRef name, int64_t otherwise) const {
@@ -62,48 +57,52 @@ bool Node::flag(StringRef name, bool otherwise) const {
 }
 
 double Node::real(StringRef name, double otherwise) const {
-  return has(name) ? get(*this, name, AttributeProto::FLOAT).f() : otherwise;
+  return has(name) ? get(*this, name, Kind::Float).floats[0] : otherwise;
 }
 
 StringRef Node::text(StringRef name, StringRef otherwise) const {
-  return has(name) ? StringRef(get(*this, name, AttributeProto::STRING).s())
-                   : otherwise;
+  return has(name) ? get(*this, name, Kind::String).text : otherwise;
+}
+
+size_t Node::choice(StringRef name, ArrayRef<StringRef> choices) const {
+  StringRef given = text(name, choices[0]);
+  require(llvm::is_contained(choices, given),
+          "its {0} is {1}, and must be one of {2}", name, quoted(given),
+          llvm::join(choices, ", "));
+  return llvm::find(choices, given) - choices.begin();
 }
 
 Integers Node::integers(StringRef name) const {
-  return llvm::to_vector(get(*this, name, AttributeProto::INTS).ints());
+  return Integers(ArrayRef(get(*this, name, Kind::Ints).ints));
+}
+
+const onnx::Graph &Node::graph(StringRef name) const {
+  const onnx::Attribute &attribute = get(*this, name, Kind::OneGraph);
+  require(attribute.graph != nullptr, "the attribute '{0}' is empty", name);
+  return *attribute.graph;
 }
 
 template <typename Number>
-static Value numbers(GraphBuilder &b, ArrayRef<int64_t> shape, Type element,
-                     const Number *first) {
-  RankedTensorType type = tensorType(shape, element);
-  return constant(b, type,
-                  {reinterpret_cast<const char *>(first),
-                   type.getNumElements() * sizeof(Number)});
+static Value numbers(GraphBuilder &b, ArrayRef<Number> list, bool isList,
+                     Type element) {
+  Integers shape(isList, static_cast<int64_t>(list.size()));
+  return constant(b, tensorType(shape, element),
+                  {reinterpret_cast<const char *>(list.data()),
+                   list.size() * sizeof(Number)});
 }
 
 Value Node::tensor(StringRef name) const {
-  const AttributeProto &attribute = get(*this, name);
-  int64_t whole = attribute.i();
-  float fraction = attribute.f();
-  switch (attribute.type()) {
-  case AttributeProto::TENSOR:
-    return constant(b, onnxData(b, attribute.t(), folder),
-                    onnxElementType(b, attribute.t().data_type()));
-  case AttributeProto::INT:
-    return numbers(b, {}, b.getI64Type(), &whole);
-  case AttributeProto::FLOAT:
-    return numbers(b, {}, b.getF32Type(), &fraction);
-  case AttributeProto::INTS:
-    return numbers(b, attribute.ints_size(), b.getI64Type(),
-                   attribute.ints().data());
-  case AttributeProto::FLOATS:
-    return numbers(b, attribute.floats_size(), b.getF32Type(),
-                   attribute.floats().data());
-  default:
-    refuse("the attribute '{0}' does not hold numbers", name);
-  }
+  const onnx::Attribute &attribute = get(*this, name);
+  Kind kind = attribute.kind;
+  if (kind == Kind::Int || kind == Kind::Ints)
+    return numbers<int64_t>(b, attribute.ints, kind == Kind::Ints,
+                            b.getI64Type());
+  if (kind == Kind::Float || kind == Kind::Floats)
+    return numbers<float>(b, attribute.floats, kind == Kind::Floats,
+                          b.getF32Type());
+  require(attribute.tensor != nullptr,
+          "the attribute '{0}' does not hold numbers", name);
+  return constants.read(b, *attribute.tensor);
 }
 
 Value Node::attributeOrInput(StringRef name, size_t index) const {
@@ -112,7 +111,22 @@ Value Node::attributeOrInput(StringRef name, size_t index) const {
 
 Integers Node::integers(StringRef name, size_t index) const {
   Value operand = attributeOrInput(name, index);
-  return operand ? integersOf(operand, name) : Integers();
+  if (!operand || dataOf(operand))
+    return operand ? integersOf(operand, name) : Integers();
+  return llvm::map_to_vector(sizesOf(b, operand, name),
+                             [&](Size size) { return b.fixed(size, name); });
+}
+
+Values importWidened(const Node &n, ImportFn import) {
+  Type element = elementOf(n.input(0));
+  if (computeType(element) == element)
+    return import(n);
+  Values results = import(n.with(llvm::map_to_vector(
+      n.operands, [&](Value operand) { return widened(n.b, operand); })));
+  for (Value &result : results)
+    if (result && elementOf(result).isF32())
+      result = convert(n.b, result, element);
+  return results;
 }
 
 } // namespace mlir::ref::importer

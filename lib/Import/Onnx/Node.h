@@ -3,40 +3,50 @@
 #ifndef REFOPS_LIB_IMPORT_ONNX_NODE_H
 #define REFOPS_LIB_IMPORT_ONNX_NODE_H
 
-#include "Import/Builders/GraphBuilder.h"
-
-namespace onnx {
-class NodeProto;
-} // namespace onnx
+#include "Import/Onnx/Tensors.h"
 
 namespace mlir::ref::importer {
 
 struct Node {
+  using Attributes = llvm::SmallDenseMap<StringRef, const onnx::Attribute *>;
+
   GraphBuilder &b;
-  const onnx::NodeProto &proto;
+  OnnxConstants &constants;
+  /// Of the standard domain.
   int64_t opset;
-  /// The model's.
-  StringRef folder;
+  Attributes attributes;
   /// Null where one is left out.
   Values operands;
+  /// For each output, whether anything reads it.
+  SmallVector<bool> wanted;
 
   Value input(size_t index) const;
   Value optionalInput(size_t index) const;
   /// One at least, and none left out.
   Values inputs() const;
-  int64_t outputCount() const;
+  int64_t outputCount() const { return static_cast<int64_t>(wanted.size()); }
+  bool wants(size_t output) const {
+    return output < wanted.size() && wanted[output];
+  }
+
+  /// The same node, on other operands.
+  Node with(ArrayRef<Value> others) const;
 
   // Attributes. One without a default is required.
 
-  bool has(StringRef name) const;
+  bool has(StringRef name) const { return attributes.contains(name); }
   int64_t integer(StringRef name) const;
   int64_t integer(StringRef name, int64_t otherwise) const;
   bool flag(StringRef name, bool otherwise = false) const;
   double real(StringRef name, double otherwise) const;
   StringRef text(StringRef name, StringRef otherwise) const;
   Integers integers(StringRef name) const;
+  const onnx::Graph &graph(StringRef name) const;
   /// A tensor, a number or a list of numbers, as a constant.
   Value tensor(StringRef name) const;
+
+  /// The position of a text among `choices`, of which the first is the default.
+  size_t choice(StringRef name, ArrayRef<StringRef> choices) const;
 
   /// An operand that is an attribute in early opsets and an input in later
   /// ones. Null if it is neither.
@@ -45,14 +55,15 @@ struct Node {
   Integers integers(StringRef name, size_t index) const;
 };
 
-struct OnnxOp {
-  llvm::StringLiteral name;
-  Values (*import)(const Node &);
-};
+using ImportFn = Values (*)(const Node &);
 
-ArrayRef<OnnxOp> onnxMathOps();
-ArrayRef<OnnxOp> onnxQuantizedOps();
-ArrayRef<OnnxOp> onnxShapeOps();
+/// Runs an op of several steps in f32 if its first input is a 16-bit float, so
+/// that each result is rounded once.
+Values importWidened(const Node &n, ImportFn import);
+template <ImportFn Import>
+Values widely(const Node &n) {
+  return importWidened(n, Import);
+}
 
 } // namespace mlir::ref::importer
 

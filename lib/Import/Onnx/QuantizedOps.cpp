@@ -1,98 +1,17 @@
-// ONNX keeps scales and zero points in tensors of their own. Constant ones
-// become quantized types. Others cannot, so they are applied by plain
-// arithmetic.
+// ONNX's quantized ops, and those that ONNX Runtime's quantizer adds.
 
 #include "Import/Builders/Elementwise.h"
-#include "Import/Builders/Known.h"
 #include "Import/Builders/Products.h"
-#include "Import/Builders/Quantization.h"
-#include "Import/Builders/Reductions.h"
 #include "Import/Builders/Shapes.h"
-#include "Import/Onnx/Node.h"
-#include "Import/Onnx/Tensors.h"
+#include "Import/Onnx/Ops.h"
+#include "Import/Onnx/Quantization.h"
 
 namespace mlir::ref::importer {
 
-namespace {
-
-struct Parameters {
-  Value scale;
-  /// May be null.
-  Value zero;
-  /// Where vectors of them run.
-  int64_t axis;
-
-  /// The quantized type for `plain`, or null if there is none.
-  Type asType(RankedTensorType plain) const {
-    if (!dataOf(scale) || rankOf(scale) > 1 || (zero && !dataOf(zero)))
-      return {};
-    SmallVector<double> scales = realsOf(scale, "scale");
-    if (!llvm::all_of(scales, isUsableScale))
-      return {};
-    return quantizedType(plain, scales,
-                         zero ? integersOf(zero, "zero point") : Integers{0},
-                         axis);
-  }
-
-  /// The scale or the zero point, ready to broadcast to `x`.
-  Value spread(GraphBuilder &b, Value parameter, Value x, Type element) const {
-    parameter = convert(b, parameter, element);
-    if (rankOf(parameter) != 1)
-      return parameter;
-    if (typeOf(parameter).getDimSize(0) == 1)
-      return reshape(b, parameter, {});
-    return padRank(b, parameter, rankOf(x) - axisOf(axis, rankOf(x)));
-  }
-};
-
-} // namespace
-
-static void requireIntegers(Type element) {
-  require(element.isInteger(8) || element.isInteger(16) ||
-              element.isSignlessInteger(32),
-          "{0} cannot be quantized", describe(element));
-}
-
-/// `x - zero` as i32.
-static Value centred(GraphBuilder &b, Value x, const Parameters &with) {
-  Value wide = convert(b, x, b.getI32Type());
-  if (!with.zero)
-    return wide;
-  return binary(b, Binary::Sub, wide,
-                with.spread(b, with.zero, x, b.getI32Type()));
-}
-
-static Value dequantizeLinear(GraphBuilder &b, Value x,
-                              const Parameters &with) {
-  requireIntegers(elementOf(x));
-  if (Type quantized = with.asType(typeOf(x)))
-    return dequantize(b, b.retype(x, quantized));
-  Type f32 = b.getF32Type();
-  Value steps = convert(b, centred(b, x, with), f32);
-  return binary(b, Binary::Mul, steps, with.spread(b, with.scale, x, f32));
-}
-
-static Value quantizeLinear(GraphBuilder &b, Value x, const Parameters &with,
-                            Type element) {
-  requireIntegers(element);
-  if (Type quantized = with.asType(typeOf(x).clone(element)))
-    return b.retype(quantize(b, x, quantized), element);
-  Type f32 = b.getF32Type();
-  x = convert(b, x, f32);
-  Value steps = binary(b, Binary::Div, x, with.spread(b, with.scale, x, f32));
-  steps = unary(b, Unary::Round, steps);
-  if (with.zero) {
-    Value zero = with.spread(b, with.zero, x, f32);
-    Value isNumber = binary(b, Binary::Equal, steps, steps);
-    steps = select(b, isNumber, binary(b, Binary::Add, steps, zero), zero);
-  }
-  return convert(b, steps, element);
-}
-
 static Parameters parametersOf(const Node &n) {
-  require(n.integer("block_size", 0) == 0,
-          "quantization by blocks is not supported");
-  return {n.input(1), n.optionalInput(2), n.integer("axis", 1)};
+  int64_t blockSize = n.integer("block_size", 0);
+  require(blockSize >= 0, "a block cannot have {0} elements", blockSize);
+  return {n.input(1), n.optionalInput(2), n.integer("axis", 1), blockSize};
 }
 
 static Type outputType(const Node &n, Type otherwise) {
@@ -114,22 +33,8 @@ static Values importQuantize(const Node &n) {
 }
 
 static Values importDynamicQuantize(const Node &n) {
-  GraphBuilder &b = n.b;
-  Value x = n.input(0);
-  Type f32 = b.getF32Type(), u8 = b.getIntegerType(8, /*isSigned=*/false);
-  Value zero = scalar(b, f32, 0);
-  auto bound = [&](Binary kind) {
-    return binary(b, kind, reduce(b, kind, x, allAxes(x), false), zero);
-  };
-  Value least = bound(Binary::Min);
-  Value width = binary(b, Binary::Sub, bound(Binary::Max), least);
-  // As in ONNX Runtime, a tensor of zeros gets a scale of 1.
-  Value steps = binary(b, Binary::Div, width, scalar(b, f32, 255));
-  Value scale = select(b, binary(b, Binary::Equal, width, zero),
-                       scalar(b, f32, 1), steps);
-  Value zeroPoint =
-      quantizeLinear(b, unary(b, Unary::Neg, least), {scale, {}, 0}, u8);
-  return {quantizeLinear(b, x, {scale, zeroPoint, 0}, u8), scale, zeroPoint};
+  auto [quantized, with] = quantizeDynamically(n.b, n.input(0));
+  return {quantized, with.scale, with.zero};
 }
 
 static Values importQLinearMatMul(const Node &n) {
@@ -140,66 +45,97 @@ static Values importQLinearMatMul(const Node &n) {
                          elementOf(n.input(7)))};
 }
 
-/// The sum of each column of `rhs - zeros`, as a row.
-static Value columnSums(GraphBuilder &b, Value rhs, ArrayRef<int64_t> zeros,
-                        Value zeroTensor) {
-  if (!dataOf(rhs) || rankOf(rhs) != 2 || typeOf(rhs).getNumElements() == 0)
-    return reduce(b, Binary::Add, centred(b, rhs, {{}, zeroTensor, -1}), -2,
-                  /*keepDims=*/true);
-  int64_t columns = typeOf(rhs).getDimSize(1);
-  SmallVector<uint32_t> sums(columns);
-  for (auto [index, weight] : llvm::enumerate(integersOf(rhs, "weights")))
-    sums[index % columns] += weight - zeros[index % zeros.size()];
-  return constant(
-      b, tensorType(columns, b.getI32Type()),
-      {reinterpret_cast<char *>(sums.data()), sums.size_in_bytes()});
+static Values importMatMulInteger(const Node &n) {
+  return {integerProduct(n.b, n.input(0), n.optionalInput(2), n.input(1),
+                         n.optionalInput(3))};
 }
 
-/// A type can hold one constant zero point for the left operand, and one a
-/// column for the right. Any other is taken off afterwards, by
-///
-///   (x - p)(y - q) = x y - p sum(y) - q sum(x - p)
-static Values importMatMulInteger(const Node &n) {
-  GraphBuilder &b = n.b;
-  Type i32 = b.getI32Type();
-  Value lhs = n.input(0), rhs = n.input(1);
-  SmallVector<int64_t, 2> added;
-  if (rankOf(lhs) == 1) {
-    lhs = unsqueeze(b, lhs, {0});
-    added.push_back(-2);
-  }
-  if (rankOf(rhs) == 1) {
-    rhs = unsqueeze(b, rhs, {1});
-    added.push_back(-1);
-  }
-  Parameters left{{}, n.optionalInput(2), -2},
-      right{{}, n.optionalInput(3), -1};
-  bool typesLeft =
-      left.zero && dataOf(left.zero) && typeOf(left.zero).getNumElements() == 1;
-  bool typesRight = right.zero && dataOf(right.zero) && rankOf(right.zero) <= 1;
-  Integers lhsZeros =
-      typesLeft ? integersOf(left.zero, "zero point") : Integers{0};
-  Integers rhsZeros =
-      typesRight ? integersOf(right.zero, "zero point") : Integers{0};
-  auto typed = [&](Value x, ArrayRef<int64_t> zeros) {
-    SmallVector<double> ones(zeros.size(), 1);
-    return b.retype(x, quantizedType(typeOf(x), ones, zeros, -1));
-  };
+static Values importMatMulIntegerToFloat(const Node &n) {
+  Value product = scaledProduct(n.b, n.input(0), n.input(2), n.optionalInput(4),
+                                n.input(1), n.input(3), n.optionalInput(5));
+  return {convert(n.b, plus(n.b, product, widened(n.b, n.optionalInput(6))),
+                  elementOf(n.input(2)))};
+}
 
-  BatchMatmulOptions options;
-  options.resultElementType = i32;
-  Value sums = matmul(b, typed(lhs, lhsZeros), typed(rhs, rhsZeros), options);
-  auto takeOff = [&](Value zero, Value totals) {
-    sums = binary(b, Binary::Sub, sums, binary(b, Binary::Mul, zero, totals));
+static Values importDynamicQuantizeMatMul(const Node &n) {
+  auto [lhs, with] = quantizeDynamically(n.b, n.input(0));
+  Value product = scaledProduct(n.b, lhs, with.scale, with.zero, n.input(1),
+                                n.input(2), n.optionalInput(3));
+  return {plus(n.b, product, n.optionalInput(4))};
+}
+
+static Values importQGemm(const Node &n) {
+  GraphBuilder &b = n.b;
+  auto matrix = [&](size_t index, StringRef transposed) {
+    requireRank(n.input(index), 2, "A and B");
+    return n.flag(transposed) ? transpose(b, n.input(index), {1, 0})
+                              : n.input(index);
   };
-  if (left.zero && !typesLeft)
-    takeOff(left.spread(b, left.zero, lhs, i32),
-            columnSums(b, rhs, rhsZeros, typesRight ? right.zero : nullptr));
-  if (right.zero && !typesRight)
-    takeOff(
-        right.spread(b, right.zero, rhs, i32),
-        reduce(b, Binary::Add, centred(b, lhs, left), -1, /*keepDims=*/true));
-  return {added.empty() ? sums : squeeze(b, sums, added)};
+  Value lhs = matrix(0, "transA"), rhs = matrix(3, "transB");
+  Value sums = plus(
+      b, integerProduct(b, lhs, n.optionalInput(2), rhs, n.optionalInput(5)),
+      n.optionalInput(6));
+  Value multiplier = binary(
+      b, Binary::Mul, scaled(b, n.input(1), n.real("alpha", 1)), n.input(4));
+  Value scale = n.optionalInput(7), zero = n.optionalInput(8);
+  if (scale)
+    multiplier = binary(b, Binary::Div, multiplier, scale);
+  Value result =
+      binary(b, Binary::Mul, convert(b, sums, b.getF32Type()), multiplier);
+  if (!scale)
+    return {result};
+  return {quantizeLinear(b, result, {scalar(b, b.getF32Type(), 1), zero},
+                         elementOf(zero ? zero : lhs))};
+}
+
+/// The input that is followed by its scale and zero point.
+static Value realInput(const Node &n, size_t index) {
+  return dequantizeLinear(n.b, n.input(index),
+                          {n.input(index + 1), n.optionalInput(index + 2)});
+}
+
+/// A standard op on the real values of `operands`. The result has the scale and
+/// the zero point from input `parameters` on.
+static Values betweenCasts(const Node &n, StringRef op,
+                           ArrayRef<Value> operands, size_t parameters,
+                           Type element) {
+  return {quantizeLinear(n.b, importAs(op, n.with(operands)),
+                         {n.input(parameters), n.optionalInput(parameters + 1)},
+                         element)};
+}
+
+static Values quantized(const Node &n, StringRef op, size_t count) {
+  Values operands;
+  for (size_t index : llvm::seq(count))
+    operands.push_back(realInput(n, 3 * index));
+  return betweenCasts(n, op, operands, 3 * count, elementOf(n.input(0)));
+}
+
+static Values importQLinearSoftmax(const Node &n) {
+  Node standard = n;
+  standard.opset = n.integer("opset");
+  return quantized(standard, "Softmax", 1);
+}
+
+static Values importQLinearGlobalAveragePool(const Node &n) {
+  if (!n.flag("channels_last"))
+    return quantized(n, "GlobalAveragePool", 1);
+  Node first = n;
+  first.operands[0] = moveAxis(n.b, n.input(0), -1, 1);
+  return {moveAxis(n.b, quantized(first, "GlobalAveragePool", 1)[0], 1, -1)};
+}
+
+static Values importQLinearConcat(const Node &n) {
+  Values operands{realInput(n, 2)};
+  for (size_t index = 5; index < n.operands.size(); index += 3)
+    operands.push_back(realInput(n, index));
+  return betweenCasts(n, "Concat", operands, 0, elementOf(n.input(2)));
+}
+
+static Values importQLinearWhere(const Node &n) {
+  return betweenCasts(n, "Where",
+                      {n.input(0), realInput(n, 1), realInput(n, 4)}, 7,
+                      elementOf(n.input(1)));
 }
 
 constexpr OnnxOp kOps[] = {
@@ -208,6 +144,25 @@ constexpr OnnxOp kOps[] = {
     {"MatMulInteger", importMatMulInteger},
     {"QLinearMatMul", importQLinearMatMul},
     {"QuantizeLinear", importQuantize},
+    {"com.microsoft.DequantizeLinear", importDequantize},
+    {"com.microsoft.DynamicQuantizeMatMul", importDynamicQuantizeMatMul},
+    {"com.microsoft.MatMulIntegerToFloat", importMatMulIntegerToFloat},
+    {"com.microsoft.QGemm", importQGemm},
+    {"com.microsoft.QLinearAdd",
+     [](const Node &n) { return quantized(n, "Add", 2); }},
+    {"com.microsoft.QLinearConcat", importQLinearConcat},
+    {"com.microsoft.QLinearGlobalAveragePool", importQLinearGlobalAveragePool},
+    {"com.microsoft.QLinearLeakyRelu",
+     [](const Node &n) { return quantized(n, "LeakyRelu", 1); }},
+    {"com.microsoft.QLinearMul",
+     [](const Node &n) { return quantized(n, "Mul", 2); }},
+    {"com.microsoft.QLinearReduceMean",
+     [](const Node &n) { return quantized(n, "ReduceMean", 1); }},
+    {"com.microsoft.QLinearSigmoid",
+     [](const Node &n) { return quantized(n, "Sigmoid", 1); }},
+    {"com.microsoft.QLinearSoftmax", importQLinearSoftmax},
+    {"com.microsoft.QLinearWhere", importQLinearWhere},
+    {"com.microsoft.QuantizeLinear", importQuantize},
 };
 
 ArrayRef<OnnxOp> onnxQuantizedOps() { return kOps; }

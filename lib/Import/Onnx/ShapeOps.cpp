@@ -2,11 +2,12 @@
 
 #include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Known.h"
+#include "Import/Builders/Padding.h"
 #include "Import/Builders/Range.h"
 #include "Import/Builders/Reductions.h"
 #include "Import/Builders/Shapes.h"
 #include "Import/Builders/Slices.h"
-#include "Import/Onnx/Node.h"
+#include "Import/Onnx/Ops.h"
 
 namespace mlir::ref::importer {
 
@@ -35,7 +36,7 @@ static Values importShape(const Node &n) {
 
 static Values importSize(const Node &n) {
   Size count = n.b.product(n.b.shapeOf(n.input(0)));
-  return {reshape(n.b, vectorOfSizes(n.b, count, n.b.getI64Type()), {})};
+  return {scalarOfSize(n.b, count)};
 }
 
 static Values importReshape(const Node &n) {
@@ -109,9 +110,29 @@ static Values importSplit(const Node &n) {
   return split(b, x, axis, sizes);
 }
 
-static Values importGather(const Node &n) {
-  return {gather(n.b, n.input(0), n.input(1),
-                 {n.integer("axis", 0), /*batchDims=*/0, /*wraps=*/true})};
+static Values importPad(const Node &n) {
+  GraphBuilder &b = n.b;
+  Value x = n.input(0), fill = n.optionalInput(2);
+  Value given =
+      n.has("paddings") ? n.tensor("paddings") : n.attributeOrInput("pads", 1);
+  Shape amounts = sizesOf(b, given ? given : n.input(1), "pads");
+  Integers axes = n.optionalInput(3) ? n.integers("axes", 3) : allAxes(x);
+  require(amounts.size() == 2 * axes.size(),
+          "it needs two pads for each of {0} axes", axes.size());
+  Shape before(rankOf(x), b.size(0)), after(before);
+  for (auto [index, axis] : llvm::enumerate(axes)) {
+    before[axisOf(axis, rankOf(x))] = amounts[index];
+    after[axisOf(axis, rankOf(x))] = amounts[index + axes.size()];
+  }
+  if (n.has("value"))
+    fill = scalar(b, elementOf(x), n.real("value", 0));
+  if (fill && llvm::is_contained(typeOf(fill).getShape(), 0))
+    fill = nullptr;
+  constexpr Padding kModes[] = {Padding::Constant, Padding::Edge,
+                                Padding::Reflect, Padding::Wrap};
+  return {pad(b, x, before, after,
+              kModes[n.choice("mode", {"constant", "edge", "reflect", "wrap"})],
+              fill)};
 }
 
 constexpr OnnxOp kOps[] = {
@@ -129,8 +150,8 @@ constexpr OnnxOp kOps[] = {
      [](const Node &n) -> Values {
        return {flatten(n.b, n.input(0), n.integer("axis", 1))};
      }},
-    {"Gather", importGather},
     {"Identity", [](const Node &n) -> Values { return {n.input(0)}; }},
+    {"Pad", importPad},
     {"Range",
      [](const Node &n) -> Values {
        return {range(n.b, n.input(0), n.input(1), n.input(2))};
@@ -143,6 +164,10 @@ constexpr OnnxOp kOps[] = {
     {"Squeeze",
      [](const Node &n) -> Values {
        return {squeeze(n.b, n.input(0), n.integers("axes", 1))};
+     }},
+    {"Tile",
+     [](const Node &n) -> Values {
+       return {tile(n.b, n.input(0), sizesOf(n.b, n.input(1), "repeats"))};
      }},
     {"Transpose", importTranspose},
     {"Unsqueeze",

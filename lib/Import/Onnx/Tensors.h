@@ -3,23 +3,30 @@
 #ifndef REFOPS_LIB_IMPORT_ONNX_TENSORS_H
 #define REFOPS_LIB_IMPORT_ONNX_TENSORS_H
 
-#include "Import/Builders/GraphBuilder.h"
-
-namespace onnx {
-class TensorProto;
-class TypeProto;
-} // namespace onnx
+#include "Import/Builders/Known.h"
+#include "Import/Model.h"
+#include "Import/Onnx/Messages.h"
 
 namespace mlir::ref::importer {
 
 /// For a TensorProto.DataType.
 Type onnxElementType(Builder &b, int64_t code);
 
-RankedTensorType onnxTensorType(Builder &b, const onnx::TypeProto &type);
+RankedTensorType onnxTensorType(Builder &b, const onnx::ValueInfo &info);
 
-/// External data must lie in `folder` or below.
-TypedAttr onnxData(Builder &b, const onnx::TensorProto &tensor,
-                   StringRef folder);
+/// Reads constants from the model's file, and external data once, on first use.
+class OnnxConstants {
+public:
+  explicit OnnxConstants(File file) : file(std::move(file)) {}
+
+  Value read(GraphBuilder &b, const onnx::Tensor &tensor);
+
+private:
+  FileBytes bytesOf(const onnx::Tensor &tensor, RankedTensorType type);
+
+  File file;
+  DenseMap<const onnx::Tensor *, FileBytes> loaded;
+};
 
 } // namespace mlir::ref::importer
 

@@ -10,6 +10,7 @@ namespace mlir::ref::importer {
 
 struct Layer {
   GraphBuilder &b;
+  const tflite::SubGraph &graph;
   const tflite::Operator &op;
   /// Null where one is left out.
   Values operands;
@@ -29,6 +30,9 @@ struct Layer {
   /// The input, dequantized if it is quantized.
   Value real(size_t index) const { return dequantize(b, input(index)); }
 
+  /// A table of weights, as it is to be read for a float result.
+  Value weights(size_t index) const;
+
   /// A field of the options. Where those are left out, each is 0.
   template <typename Options, typename Field>
   Field option(Field (Options::*field)() const) const {
@@ -47,6 +51,8 @@ struct TFLiteOp {
   Values (*import)(const Layer &);
 };
 
+ArrayRef<TFLiteOp> tfliteIndexOps();
+ArrayRef<TFLiteOp> tfliteLayerOps();
 ArrayRef<TFLiteOp> tfliteMathOps();
 ArrayRef<TFLiteOp> tfliteShapeOps();
 

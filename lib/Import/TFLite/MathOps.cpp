@@ -1,15 +1,14 @@
-// TFLite's products, elementwise ops and reductions. Apart from the products, a
-// quantized op is its float form between a dequantize and a quantize.
+// TFLite's elementwise ops and reductions. A quantized op is its float form
+// between a dequantize and a quantize.
 
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Normalization.h"
-#include "Import/Builders/Products.h"
 #include "Import/Builders/Reductions.h"
+#include "Import/Builders/Scan.h"
 #include "Import/Builders/Shapes.h"
+#include "Import/Builders/TopK.h"
 #include "Import/TFLite/Layer.h"
-
-#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
 namespace mlir::ref::importer {
 
@@ -29,50 +28,6 @@ Value Layer::activate(Value x, FusedActivation activation) const {
     return unary(b, Unary::Tanh, dequantize(b, x));
   }
   refuse("fused activation {0} is not supported", static_cast<int>(activation));
-}
-
-/// Early converters labelled the signed weights of a float layer UINT8.
-static Value weightsOf(const Layer &l) {
-  Value weights = l.input(1);
-  auto type = dyn_cast<quant::UniformQuantizedType>(elementOf(weights));
-  if (!type || type.isSigned() || type.getZeroPoint() != 0 ||
-      !elementOf(l.input(0)).isF32())
-    return weights;
-  return l.b.retype(weights,
-                    quantizedType(typeOf(weights).clone(type.getStorageType()),
-                                  type.getScale(), {0}, 0));
-}
-
-static Values importFullyConnected(const Layer &l) {
-  using Options = tflite::FullyConnectedOptions;
-  FusedActivation fused = l.option(&Options::fused_activation_function);
-  Activation clamp = fused == FusedActivation::RELU    ? Activation::Relu
-                     : fused == FusedActivation::RELU6 ? Activation::Relu6
-                     : fused == FusedActivation::RELU_N1_TO_1
-                         ? Activation::ReluN1To1
-                         : Activation::None;
-  bool followsApart =
-      clamp == Activation::None && fused != FusedActivation::NONE;
-  require(!followsApart || l.resultElements[0].isFloat(),
-          "a quantized layer can have only a clamp as its activation");
-  Value bias = l.optionalInput(2);
-  if (bias)
-    bias = reshapeInferring(l.b, bias, {l.b.size(-1)});
-  Value result = fullyConnected(l.b, l.input(0), weightsOf(l), bias,
-                                {/*transposeWeights=*/true,
-                                 l.option(&Options::keep_num_dims), clamp,
-                                 l.resultElements[0]});
-  return {followsApart ? l.activate(result, fused) : result};
-}
-
-static Values importBatchMatMul(const Layer &l) {
-  require(rankOf(l.input(0)) >= 2 && rankOf(l.input(1)) >= 2,
-          "its inputs need rank 2 or more");
-  BatchMatmulOptions options;
-  options.transposeLhs = l.option(&BatchMatMulOptions::adj_x);
-  options.transposeRhs = l.option(&BatchMatMulOptions::adj_y);
-  options.resultElementType = l.resultElements[0];
-  return {matmul(l.b, l.input(0), l.input(1), options)};
 }
 
 template <Unary Kind>
@@ -107,10 +62,10 @@ static Values importFused(const Layer &l) {
 }
 
 static Values importAddN(const Layer &l) {
-  Value sum = l.real(0);
+  Values terms{l.real(0)};
   for (size_t index : llvm::seq<size_t>(1, l.operands.size()))
-    sum = binary(l.b, Binary::Add, sum, l.real(index));
-  return {sum};
+    terms.push_back(l.real(index));
+  return {combine(l.b, Binary::Add, terms)};
 }
 
 /// In the first SELECT, a vector chooses whole slices of the first axis.
@@ -126,6 +81,32 @@ static Values importSelect(const Layer &l) {
 static Values importCast(const Layer &l) {
   Value x = l.b.retype(l.input(0), plainType(elementOf(l.input(0))));
   return {convert(l.b, x, plainType(l.resultElements[0]))};
+}
+
+/// The scale and the zero point of a tensor of i32, which its type leaves out.
+static std::optional<std::pair<double, double>> wideParameters(const Layer &l,
+                                                               int64_t index) {
+  const tflite::Tensor &tensor = *l.graph.tensors()->Get(index);
+  const tflite::Quantization *given = tensor.quantization();
+  if (tensor.type() != tflite::TensorType::INT32 || !given ||
+      countOf(given->scale()) != 1)
+    return std::nullopt;
+  Integers zeros = zeroPointsOf(*given);
+  return std::pair<double, double>(given->scale()->Get(0), zeros[0]);
+}
+
+static Values importQuantize(const Layer &l) {
+  GraphBuilder &b = l.b;
+  Type f64 = b.getF64Type();
+  Value x = l.real(0);
+  if (auto from = wideParameters(l, l.op.inputs()->Get(0)))
+    x = scaled(b, plus(b, convert(b, x, f64), scalar(b, f64, -from->second)),
+               from->first);
+  auto to = wideParameters(l, l.op.outputs()->Get(0));
+  if (!to)
+    return {x};
+  x = unary(b, Unary::Round, scaled(b, convert(b, x, f64), 1 / to->first));
+  return {convert(b, plus(b, x, scalar(b, f64, to->second)), b.getI32Type())};
 }
 
 static Values importDequantize(const Layer &l) {
@@ -157,23 +138,38 @@ static Values importArgBest(const Layer &l) {
   return {convert(l.b, position, l.resultElements[0])};
 }
 
+static Values importCumsum(const Layer &l) {
+  return {scan(l.b, Binary::Add, l.real(0), integerOf(l.input(1), "axis"),
+               l.option(&tflite::CumsumOptions::exclusive),
+               l.option(&tflite::CumsumOptions::reverse))};
+}
+
+static Values importTopK(const Layer &l) {
+  Size k = sizesOf(l.b, reshape(l.b, l.input(1), {}), "k")[0];
+  Values best = topK(l.b, l.real(0), k, -1, /*largest=*/true);
+  return {best[0], convert(l.b, best[1], l.resultElements.back())};
+}
+
 constexpr TFLiteOp kOps[] = {
     {Opcode::ABS, importUnary<Unary::Abs>},
     {Opcode::ADD, importFused<Binary::Add, AddOptions>},
     {Opcode::ADD_N, importAddN},
     {Opcode::ARG_MAX, importArgBest<Binary::Max>},
     {Opcode::ARG_MIN, importArgBest<Binary::Min>},
-    {Opcode::BATCH_MATMUL, importBatchMatMul},
+    {Opcode::ATAN2, importBinary<Binary::Atan2>},
+    {Opcode::BITWISE_XOR, importBinary<Binary::BitXor>},
     {Opcode::CAST, importCast},
     {Opcode::CEIL, importUnary<Unary::Ceil>},
     {Opcode::COS, importUnary<Unary::Cos>},
+    {Opcode::CUMSUM, importCumsum},
     {Opcode::DEQUANTIZE, importDequantize},
     {Opcode::DIV, importFused<Binary::Div, DivOptions>},
     {Opcode::ELU, importUnary<Unary::Elu>},
     {Opcode::EQUAL, importBinary<Binary::Equal>},
     {Opcode::EXP, importUnary<Unary::Exp>},
     {Opcode::FLOOR, importUnary<Unary::Floor>},
-    {Opcode::FULLY_CONNECTED, importFullyConnected},
+    {Opcode::FLOOR_DIV, importBinary<Binary::FloorDiv>},
+    {Opcode::FLOOR_MOD, importBinary<Binary::Mod>},
     {Opcode::GELU, importGelu},
     {Opcode::GREATER, importBinary<Binary::Greater>},
     {Opcode::GREATER_EQUAL, importBinary<Binary::GreaterEqual>},
@@ -197,7 +193,7 @@ constexpr TFLiteOp kOps[] = {
     {Opcode::NOT_EQUAL, importBinary<Binary::NotEqual>},
     {Opcode::POW, importBinary<Binary::Pow>},
     {Opcode::PRELU, importBinary<Binary::PRelu>},
-    {Opcode::QUANTIZE, [](const Layer &l) -> Values { return {l.real(0)}; }},
+    {Opcode::QUANTIZE, importQuantize},
     {Opcode::REDUCE_ALL, importReduce<Binary::And>},
     {Opcode::REDUCE_ANY, importReduce<Binary::Or>},
     {Opcode::REDUCE_MAX, importReduce<Binary::Max>},
@@ -208,10 +204,12 @@ constexpr TFLiteOp kOps[] = {
     {Opcode::RELU_0_TO_1,
      [](const Layer &l) -> Values { return {clip(l.b, l.real(0), 0, 1)}; }},
     {Opcode::RELU_N1_TO_1, importActivation<FusedActivation::RELU_N1_TO_1>},
+    {Opcode::RIGHT_SHIFT, importBinary<Binary::ShiftRight>},
     {Opcode::ROUND, importUnary<Unary::Round>},
     {Opcode::RSQRT, importUnary<Unary::Rsqrt>},
     {Opcode::SELECT, importSelect<true>},
     {Opcode::SELECT_V2, importSelect<false>},
+    {Opcode::SIGN, importUnary<Unary::Sign>},
     {Opcode::SIN, importUnary<Unary::Sin>},
     {Opcode::SOFTMAX, importSoftmax},
     {Opcode::SQRT, importUnary<Unary::Sqrt>},
@@ -220,6 +218,7 @@ constexpr TFLiteOp kOps[] = {
     {Opcode::SUB, importFused<Binary::Sub, SubOptions>},
     {Opcode::SUM, importReduce<Binary::Add>},
     {Opcode::TANH, importUnary<Unary::Tanh>},
+    {Opcode::TOPK_V2, importTopK},
 };
 
 ArrayRef<TFLiteOp> tfliteMathOps() { return kOps; }

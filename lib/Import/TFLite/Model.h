@@ -3,12 +3,12 @@
 #ifndef REFOPS_LIB_IMPORT_TFLITE_MODEL_H
 #define REFOPS_LIB_IMPORT_TFLITE_MODEL_H
 
-#include "mlir/IR/BuiltinOps.h"
+#include "Import/Model.h"
 
 namespace mlir::ref::importer {
 
-/// Adds `main` to the module, and a function for each signature.
-void importTFLite(StringRef bytes, ModuleOp module);
+/// Its entries are `main`, and one for each signature.
+std::shared_ptr<Model> openTFLite(const File &file);
 
 } // namespace mlir::ref::importer
 

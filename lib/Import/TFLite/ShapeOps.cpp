@@ -2,6 +2,7 @@
 
 #include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Known.h"
+#include "Import/Builders/Padding.h"
 #include "Import/Builders/Range.h"
 #include "Import/Builders/Shapes.h"
 #include "Import/Builders/Slices.h"
@@ -101,6 +102,14 @@ static Values importSlice(const Layer &l) {
   return {slice(b, l.input(0), spans)};
 }
 
+/// The end that lies `distance` from a start, which may count from the back.
+static Size endAfter(GraphBuilder &b, Size size, Size start, Size distance) {
+  if (b.dependsOnValues(start))
+    return b.add(start, distance);
+  Size end = b.add(b.atLeastZero(b.wrapped(start, size)), distance);
+  return b.choose(Predicate::slt, end, b.size(0), b.size(-INT64_MAX), end);
+}
+
 /// NumPy's indexing. Bit i of each mask is about entry i of the three vectors.
 static Values importStridedSlice(const Layer &l) {
   using Options = StridedSliceOptions;
@@ -146,7 +155,7 @@ static Values importStridedSlice(const Layer &l) {
     if (has(&Options::end_mask, entry))
       end = b.size(step > 0 ? INT64_MAX : -INT64_MAX);
     else if (l.option(&Options::offset))
-      end = b.compute<arith::AddIOp>(start, end);
+      end = endAfter(b, span.count, start, end);
     span = spanBetween(b, span.count, start, end, step);
     shape.push_back(span.count);
   }
@@ -154,29 +163,46 @@ static Values importStridedSlice(const Layer &l) {
   return {reshape(b, slice(b, l.input(0), spans), shape)};
 }
 
-/// A quantized table may give floats.
-static Values gathered(const Layer &l, Value data, Value indices,
-                       Gathering options) {
-  if (l.resultElements[0].isFloat())
-    data = dequantize(l.b, data);
-  return {gather(l.b, data, indices, options)};
+template <Padding Mode>
+static Values importPad(const Layer &l) {
+  GraphBuilder &b = l.b;
+  Shape before, after;
+  for (auto [index, amount] :
+       llvm::enumerate(sizesOf(b, l.input(1), "paddings"))) {
+    b.checkNotNegative(amount);
+    (index % 2 == 0 ? before : after).push_back(amount);
+  }
+  bool isSymmetric = l.option(&tflite::MirrorPadOptions::is_symmetric);
+  return {pad(b, l.input(0), before, after,
+              isSymmetric ? Padding::Symmetric : Mode, l.optionalInput(2))};
 }
 
-static Values importGather(const Layer &l) {
-  int64_t batch = l.option(&GatherOptions::batch_dims);
-  return gathered(l, l.input(0), l.input(1),
-                  {l.option(&GatherOptions::axis),
-                   batch < 0 ? batch + rankOf(l.input(1)) : batch});
+static Values importReverse(const Layer &l) {
+  Value x = l.input(0);
+  for (int64_t axis : integersOf(l.input(1), "axes"))
+    x = flip(l.b, x, axis);
+  return {x};
+}
+
+static Values importBroadcastArgs(const Layer &l) {
+  Shape first = sizesOf(l.b, l.input(0), "shapes");
+  return {vectorOfSizes(
+      l.b, l.b.broadcast(first, sizesOf(l.b, l.input(1), "shapes")),
+      l.resultElements[0])};
+}
+
+static Values importZerosLike(const Layer &l) {
+  return {expand(l.b, scalar(l.b, elementOf(l.real(0)), 0),
+                 l.b.shapeOf(l.input(0)))};
 }
 
 constexpr TFLiteOp kOps[] = {
+    {Opcode::BROADCAST_ARGS, importBroadcastArgs},
     {Opcode::BROADCAST_TO,
      [](const Layer &l) -> Values {
        return {expand(l.b, l.input(0), sizesOf(l.b, l.input(1), "shape"))};
      }},
     {Opcode::CONCATENATION, importConcatenation},
-    {Opcode::EMBEDDING_LOOKUP,
-     [](const Layer &l) { return gathered(l, l.input(1), l.input(0), {}); }},
     {Opcode::EXPAND_DIMS,
      [](const Layer &l) -> Values {
        return {unsqueeze(l.b, l.input(0), integerOf(l.input(1), "axis"))};
@@ -185,13 +211,22 @@ constexpr TFLiteOp kOps[] = {
      [](const Layer &l) -> Values {
        return {expand(l.b, l.input(1), sizesOf(l.b, l.input(0), "shape"))};
      }},
-    {Opcode::GATHER, importGather},
+    {Opcode::MIRROR_PAD, importPad<Padding::Reflect>},
     {Opcode::PACK, importPack},
+    {Opcode::PAD, importPad<Padding::Constant>},
+    {Opcode::PADV2, importPad<Padding::Constant>},
     {Opcode::RANGE,
      [](const Layer &l) -> Values {
-       return {range(l.b, l.input(0), l.input(1), l.input(2))};
+       return {
+           range(l.b, l.input(0), l.input(1), l.input(2),
+                 l.resultElements[0].isF32() ? l.resultElements[0] : Type())};
+     }},
+    {Opcode::RANK,
+     [](const Layer &l) -> Values {
+       return {scalar(l.b, l.b.getI32Type(), rankOf(l.input(0)))};
      }},
     {Opcode::RESHAPE, importReshape},
+    {Opcode::REVERSE_V2, importReverse},
     {Opcode::SHAPE,
      [](const Layer &l) -> Values {
        return {
@@ -206,12 +241,17 @@ constexpr TFLiteOp kOps[] = {
                        listOf(l.option(&SqueezeOptions::squeeze_dims)))};
      }},
     {Opcode::STRIDED_SLICE, importStridedSlice},
+    {Opcode::TILE,
+     [](const Layer &l) -> Values {
+       return {tile(l.b, l.input(0), sizesOf(l.b, l.input(1), "multiples"))};
+     }},
     {Opcode::TRANSPOSE,
      [](const Layer &l) -> Values {
        return {
            transpose(l.b, l.input(0), integersOf(l.input(1), "permutation"))};
      }},
     {Opcode::UNPACK, importUnpack},
+    {Opcode::ZEROS_LIKE, importZerosLike},
 };
 
 ArrayRef<TFLiteOp> tfliteShapeOps() { return kOps; }

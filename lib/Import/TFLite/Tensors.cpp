@@ -44,6 +44,17 @@ static Type plainElementType(Builder &b, Code code) {
   }
 }
 
+Integers zeroPointsOf(const tflite::Quantization &parameters) {
+  // The verifier holds this vector to an alignment of 4 only.
+  Integers zeros;
+  for (size_t index : llvm::seq(countOf(parameters.zero_point())))
+    zeros.push_back(llvm::support::endian::read64le(
+        parameters.zero_point()->Data() + index * sizeof(int64_t)));
+  if (zeros.empty())
+    zeros = {0};
+  return zeros;
+}
+
 Type tfliteElementType(Builder &b, const tflite::Tensor &tensor) {
   Type element = plainElementType(b, tensor.type());
   const tflite::Quantization *parameters = tensor.quantization();
@@ -62,15 +73,9 @@ Type tfliteElementType(Builder &b, const tflite::Tensor &tensor) {
   if (scales.size() == 1 && scales[0] == 0)
     return element;
   llvm::replace(scales, 0.0, double(std::numeric_limits<float>::min()));
-  // The verifier holds this vector to an alignment of 4 only.
-  Integers zeros;
-  for (size_t index : llvm::seq(countOf(parameters->zero_point())))
-    zeros.push_back(llvm::support::endian::read64le(
-        parameters->zero_point()->Data() + index * sizeof(int64_t)));
-  if (zeros.empty())
-    zeros = {0};
   return quantizedType(tensorType(listOf(tensor.shape()), element), scales,
-                       zeros, parameters->quantized_dimension());
+                       zeroPointsOf(*parameters),
+                       parameters->quantized_dimension());
 }
 
 RankedTensorType tfliteArgumentType(Builder &b, const tflite::Tensor &tensor) {
@@ -85,7 +90,8 @@ RankedTensorType tfliteArgumentType(Builder &b, const tflite::Tensor &tensor) {
   return tensorType(shape, tfliteElementType(b, tensor));
 }
 
-ArrayRef<char> TFLiteConstants::bytesOf(const tflite::Tensor &tensor) const {
+static ArrayRef<char> bytesOf(const tflite::Tensor &tensor,
+                              const tflite::Model &model, StringRef file) {
   const tflite::Buffer &buffer =
       entryOf(model.buffers(), tensor.buffer(), "buffer");
   if (buffer.offset() > 1) {
@@ -100,20 +106,19 @@ ArrayRef<char> TFLiteConstants::bytesOf(const tflite::Tensor &tensor) const {
           buffer.data()->size()};
 }
 
-Value TFLiteConstants::read(GraphBuilder &b, const tflite::Tensor &tensor) {
+Value tfliteConstant(GraphBuilder &b, const tflite::Tensor &tensor,
+                     const tflite::Model &model, const File &file) {
   require(!tensor.sparsity(), "sparse weights are not supported");
   require(!tensor.is_variable(), "variables are not supported");
   require(tensor.encoding() == 0,
           "compressed and external weights are not supported");
   RankedTensorType type =
       tensorType(listOf(tensor.shape()), tfliteElementType(b, tensor));
-  ArrayRef<char> bytes = bytesOf(tensor);
+  ArrayRef<char> bytes = bytesOf(tensor, model, file.bytes());
   require(!bytes.empty() || type.getNumElements() == 0,
           "it has no data, and no earlier layer gives it");
-  TypedAttr &data = copies[{tensor.buffer(), type}];
-  if (!data)
-    data = constantData(type, bytes);
-  return constant(b, data, type.getElementType());
+  return constant(b, constantData(type, {bytes, file.buffer, tensor.buffer()}),
+                  type.getElementType());
 }
 
 } // namespace mlir::ref::importer

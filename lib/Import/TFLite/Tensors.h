@@ -3,7 +3,7 @@
 #ifndef REFOPS_LIB_IMPORT_TFLITE_TENSORS_H
 #define REFOPS_LIB_IMPORT_TFLITE_TENSORS_H
 
-#include "Import/Builders/GraphBuilder.h"
+#include "Import/Model.h"
 #include "Import/TFLite/Schema_generated.h"
 
 namespace mlir::ref::importer {
@@ -31,27 +31,17 @@ inline Integers listOf(const flatbuffers::Vector<int32_t> *numbers) {
   return numbers ? Integers(numbers->begin(), numbers->end()) : Integers();
 }
 
+/// One at least.
+Integers zeroPointsOf(const tflite::Quantization &parameters);
+
 /// Quantized if the tensor has 8 or 16 bits and a scale.
 Type tfliteElementType(Builder &b, const tflite::Tensor &tensor);
 
 /// With a `?` where the signature has -1.
 RankedTensorType tfliteArgumentType(Builder &b, const tflite::Tensor &tensor);
 
-/// The constants of a file. Tensors that share a buffer share its one copy.
-class TFLiteConstants {
-public:
-  TFLiteConstants(const tflite::Model &model, StringRef file)
-      : model(model), file(file) {}
-
-  Value read(GraphBuilder &b, const tflite::Tensor &tensor);
-
-private:
-  ArrayRef<char> bytesOf(const tflite::Tensor &tensor) const;
-
-  const tflite::Model &model;
-  StringRef file;
-  DenseMap<std::pair<int64_t, Type>, TypedAttr> copies;
-};
+Value tfliteConstant(GraphBuilder &b, const tflite::Tensor &tensor,
+                     const tflite::Model &model, const File &file);
 
 } // namespace mlir::ref::importer
 

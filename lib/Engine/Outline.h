@@ -1,0 +1,31 @@
+// What an entry takes and gives.
+
+#ifndef REFOPS_LIB_ENGINE_OUTLINE_H
+#define REFOPS_LIB_ENGINE_OUTLINE_H
+
+#include "RefOps/Engine/Program.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <map>
+
+namespace refops {
+
+/// Fails for a type that no buffer can hold.
+llvm::Expected<Signature> signatureOf(mlir::func::FuncOp entry);
+
+/// What can be said of any entry, even one of a model that is refused.
+struct Outline {
+  Signature signature;
+  /// For each input or result of which only the name is known, why.
+  std::map<std::string, std::string> untyped;
+  /// Empty if the entry can be compiled as it is.
+  std::string refusal;
+};
+
+llvm::Expected<Outline> outlineOf(const Program &program,
+                                  llvm::StringRef entry);
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENGINE_OUTLINE_H

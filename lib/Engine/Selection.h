@@ -1,0 +1,20 @@
+// Narrows the entries of an MLIR program by name, as importing does for a
+// model.
+
+#ifndef REFOPS_LIB_ENGINE_SELECTION_H
+#define REFOPS_LIB_ENGINE_SELECTION_H
+
+#include "Engine/ProgramImpl.h"
+
+#include <map>
+
+namespace refops {
+
+/// An entry that lacks one of the results is an entry no more. Fails if none is
+/// left.
+llvm::Error select(Program::Impl &program, llvm::ArrayRef<std::string> results,
+                   const std::map<std::string, int64_t> &sizes);
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENGINE_SELECTION_H

@@ -1,0 +1,112 @@
+#include "Import/Builders/Attention.h"
+
+#include "Import/Builders/Elementwise.h"
+#include "Import/Builders/Known.h"
+#include "Import/Builders/Normalization.h"
+#include "Import/Builders/Products.h"
+#include "Import/Builders/Range.h"
+#include "Import/Builders/Shapes.h"
+#include "Import/Builders/Slices.h"
+
+namespace mlir::ref::importer {
+
+Value splitHeads(GraphBuilder &b, Value x, int64_t heads) {
+  requireRank(x, 3, "input");
+  require(heads > 0, "it cannot have {0} heads", heads);
+  Shape shape = b.shapeOf(x);
+  shape.push_back(b.quotient(shape[2], b.size(heads)));
+  shape[2] = b.size(heads);
+  return moveAxis(b, reshape(b, x, shape), 2, 1);
+}
+
+Value mergeHeads(GraphBuilder &b, Value x) {
+  Shape shape = b.shapeOf(x);
+  return reshape(b, moveAxis(b, x, 1, 2),
+                 {shape[0], shape[2], b.product({shape[1], shape[3]})});
+}
+
+Value causalMask(GraphBuilder &b, Size queries, Size keys, Size past) {
+  Value ahead = diagonalsOf(b, queries, keys);
+  return binary(b, Binary::LessEqual, ahead, scalarOfSize(b, past));
+}
+
+Value lengthMask(GraphBuilder &b, Value lengths, Size keys) {
+  requireRank(lengths, 1, "lengths");
+  lengths = padRank(b, convert(b, lengths, b.getI64Type()), 4);
+  return binary(b, Binary::Less, counting(b, keys), lengths);
+}
+
+Value biasOf(GraphBuilder &b, Value mask, Type element, double hidden) {
+  Value seen = scalar(b, element, 0);
+  return select(b, mask, seen, scalar(b, element, hidden));
+}
+
+Attended attend(GraphBuilder &b, Value queries, Value keys, Value values,
+                const AttentionOptions &options) {
+  for (Value operand : {queries, keys, values})
+    requireRank(operand, 4, "queries, keys and values");
+  Type element = elementOf(queries);
+  require(element.isFloat(), "the op does not take {0}", describe(element));
+  Shape shape = b.shapeOf(queries);
+  Size heads = b.same(b.shapeOf(keys)[1], b.shapeOf(values)[1],
+                      "keys have {0} heads, but values {1}");
+
+  // Heads that share keys are more rows of one product, which reads them once.
+  Size rows = b.product({b.quotient(shape[1], heads), shape[2]});
+  auto multiply = [&](Value lhs, Value rhs, bool transposed) {
+    BatchMatmulOptions how;
+    how.transposeRhs = transposed;
+    lhs = reshape(b, lhs, {shape[0], heads, rows, b.shapeOf(lhs)[3]});
+    Value product = matmul(b, lhs, rhs, how);
+    return reshape(b, product,
+                   {shape[0], shape[1], shape[2], b.shapeOf(product)[3]});
+  };
+
+  Attended all;
+  Value scale = options.scale
+                    ? scalar(b, element, *options.scale)
+                    : unary(b, Unary::Rsqrt,
+                            convert(b, scalarOfSize(b, shape[3]), element));
+  all.scores = multiply(binary(b, Binary::Mul, queries, scale), keys, true);
+  all.capped = all.biased = plus(b, all.scores, options.bias);
+  if (options.cap > 0) {
+    // A key that is hidden stays so.
+    Value isHidden =
+        binary(b, Binary::Equal, all.biased, scalar(b, element, -HUGE_VAL));
+    Value squashed =
+        unary(b, Unary::Tanh, scaled(b, all.biased, 1 / options.cap));
+    all.capped =
+        select(b, isHidden, all.biased, scaled(b, squashed, options.cap));
+  }
+  all.weights = softmax(b, all.capped, -1);
+  all.result = multiply(all.weights, values, false);
+  return all;
+}
+
+Value rotate(GraphBuilder &b, Value x, Value cosines, Value sines,
+             bool interleaved) {
+  require(rankOf(x) > 0 && rankOf(cosines) > 0, "it cannot turn a scalar");
+  Shape shape = b.shapeOf(x);
+  Size pairs = b.shapeOf(cosines).back(), turned = b.add(pairs, pairs);
+  b.check(Predicate::sle, turned, shape.back(),
+          "it cannot turn {0} elements of a head of {1}");
+  int64_t step = interleaved ? 2 : 1;
+  Value first = sliceAlong(b, x, -1, {b.size(0), pairs, step});
+  Value second =
+      sliceAlong(b, x, -1, {interleaved ? b.size(1) : pairs, pairs, step});
+  auto turn = [&](Binary kind, Value along, Value across) {
+    along = binary(b, Binary::Mul, along, cosines);
+    Value result =
+        binary(b, kind, along, binary(b, Binary::Mul, across, sines));
+    return unsqueeze(b, result, interleaved ? -1 : -2);
+  };
+  Values halves{turn(Binary::Sub, first, second),
+                turn(Binary::Add, second, first)};
+  Size rest = b.subtract(std::exchange(shape.back(), turned), turned);
+  Value result = reshape(b, concat(b, halves, interleaved ? -1 : -2), shape);
+  if (isZeroInteger(rest))
+    return result;
+  return concat(b, {result, sliceAlong(b, x, -1, {turned, rest})}, -1);
+}
+
+} // namespace mlir::ref::importer

@@ -1,0 +1,52 @@
+// Attention, and the layers around it. Queries, keys and values are [batch,
+// heads, positions, size] unless it says otherwise.
+
+#ifndef REFOPS_LIB_IMPORT_BUILDERS_ATTENTION_H
+#define REFOPS_LIB_IMPORT_BUILDERS_ATTENTION_H
+
+#include "Import/Builders/GraphBuilder.h"
+
+namespace mlir::ref::importer {
+
+/// From [batch, positions, heads * size], and back.
+Value splitHeads(GraphBuilder &b, Value x, int64_t heads);
+Value mergeHeads(GraphBuilder &b, Value x);
+
+/// Which keys each query sees: the first `past`, and from there those up to its
+/// own position.
+Value causalMask(GraphBuilder &b, Size queries, Size keys, Size past);
+
+/// Which keys lie below each batch's number in `lengths`.
+Value lengthMask(GraphBuilder &b, Value lengths, Size keys);
+
+/// 0 where the mask is true, and `hidden` elsewhere.
+Value biasOf(GraphBuilder &b, Value mask, Type element,
+             double hidden = -HUGE_VAL);
+
+struct AttentionOptions {
+  /// By default, one over the square root of a head's size.
+  std::optional<double> scale;
+  /// Unless it is 0, scores go through `cap * tanh(score / cap)`.
+  double cap = 0;
+  /// Added to the scores. May be null.
+  Value bias;
+};
+
+/// The result, and the steps on the way to it.
+struct Attended {
+  Value result, scores, biased, capped, weights;
+};
+
+/// Several heads of queries may share one of keys and values.
+Attended attend(GraphBuilder &b, Value queries, Value keys, Value values,
+                const AttentionOptions &options);
+
+/// Turns pairs along the last axis by angles, whose cosines and sines broadcast
+/// to the pairs. A pair is neighbours if `interleaved`, and otherwise half of
+/// the turned part apart. What the angles do not reach stays as it is.
+Value rotate(GraphBuilder &b, Value x, Value cosines, Value sines,
+             bool interleaved);
+
+} // namespace mlir::ref::importer
+
+#endif // REFOPS_LIB_IMPORT_BUILDERS_ATTENTION_H

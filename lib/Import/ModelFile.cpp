@@ -1,0 +1,165 @@
+#include "Import/ModelFile.h"
+
+#include "Dialect/Interface.h"
+#include "Import/Builders/Finish.h"
+#include "Import/Format.h"
+#include "Import/Model.h"
+#include "Import/Onnx/Model.h"
+#include "Import/TFLite/Model.h"
+#include "RefOps/Dialect/RefOps.h"
+#include "Tensor/Limits.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::ref::importer {
+
+void refuseUnknownTensor(StringRef name, ArrayRef<StringRef> known) {
+  auto distance = [&](StringRef other) {
+    return name.take_front(200).edit_distance(other.take_front(200));
+  };
+  const StringRef *nearest =
+      llvm::min_element(known, [&](StringRef x, StringRef y) {
+        return distance(x) < distance(y);
+      });
+  refuse("there is no tensor named {0}{1}", quoted(name),
+         known.empty() ? "" : "; the nearest is " + quoted(*nearest));
+}
+
+llvm::Expected<std::shared_ptr<Model>> openModel(StringRef bytes,
+                                                 StringRef path) {
+  try {
+    require(!bytes.empty(), "the file is empty");
+    if (StringRef other = describeOtherFormat(bytes); !other.empty())
+      refuse("{0}", other);
+    auto buffer = std::make_shared<refops::Buffer>();
+    require(refops::Buffer::allocate(bytes.size()).moveInto(*buffer));
+    llvm::copy(bytes, buffer->data());
+    File file{buffer, path.str()};
+    return formatOf(bytes, path) == Format::Onnx ? openOnnx(file)
+                                                 : openTFLite(file);
+  } catch (const Refusal &refusal) {
+    return llvm::createStringError(refusal.reason);
+  }
+}
+
+/// Gives each `?` of the inputs the size that is asked for, if any.
+static void fixSizes(MutableArrayRef<Declared> inputs, const Request &request) {
+  ArrayRef<refops::Shape> shapes = request.inputShapes;
+  for (Declared &input : inputs) {
+    if (!input.type)
+      continue;
+    Integers shape(input.type.getShape());
+    for (auto [size, name] : llvm::zip(shape, input.dimensions))
+      if (auto fixed = request.sizes.find(name.str());
+          fixed != request.sizes.end())
+        size = fixed->second;
+    if (!shapes.empty())
+      for (auto [size, given] : llvm::zip(shape, shapes.consume_front()))
+        if (given != refops::kDynamic)
+          size = given;
+    aboutTensor(input.name, [&] {
+      input.type = tensorType(shape, input.type.getElementType());
+    });
+  }
+}
+
+static ArrayAttr attributesOf(Builder &b, ArrayRef<Declared> values) {
+  return b.getArrayAttr(
+      llvm::map_to_vector(values, [&](const Declared &value) -> Attribute {
+        NamedAttrList list;
+        list.append(kNameAttr, b.getStringAttr(value.name));
+        if (llvm::any_of(value.dimensions,
+                         [](StringRef name) { return !name.empty(); }))
+          list.append(kDimensionsAttr, b.getStrArrayAttr(value.dimensions));
+        if (!value.type)
+          list.append(kUntypedAttr, b.getStringAttr(value.untyped));
+        return list.getDictionary(b.getContext());
+      }));
+}
+
+static void describe(func::FuncOp function, const Declarations &all) {
+  Builder b(function);
+  auto typesOf = [&](ArrayRef<Declared> values) {
+    return llvm::map_to_vector(values, [&](const Declared &value) {
+      return value.type ? Type(value.type) : b.getNoneType();
+    });
+  };
+  function.setFunctionType(
+      b.getFunctionType(typesOf(all.inputs), typesOf(all.results)));
+  function.setArgAttrsAttr(attributesOf(b, all.inputs));
+  function.setResAttrsAttr(attributesOf(b, all.results));
+}
+
+static void chooseResults(Declarations &all, ArrayRef<std::string> names) {
+  std::vector<Declared> own = std::exchange(all.results, {});
+  for (StringRef name : names) {
+    auto found = llvm::find_if(
+        own, [&](const Declared &result) { return result.name == name; });
+    all.results.push_back(found == own.end()
+                              ? Declared{name, {}, "it is an inner tensor"}
+                              : *found);
+  }
+}
+
+static void build(Model &model, GraphBuilder &b, StringRef entry,
+                  Declarations all, const Request &request) {
+  for (Declared &input : all.inputs)
+    if (input.type)
+      input.value = b.addArgument(input.type, input.name);
+  Values results = model.build(b, entry, all.inputs, request.results);
+  finish(b, results);
+
+  // No layer has read an input without a type, so a call needs none.
+  llvm::erase_if(all.inputs, [](const Declared &input) { return !input.type; });
+  for (auto [declared, result] : llvm::zip_equal(all.results, results)) {
+    declared.type = typeOf(result);
+    if (static_cast<int64_t>(declared.dimensions.size()) != rankOf(result))
+      declared.dimensions.clear();
+  }
+  describe(b.function(), all);
+  std::string fault = faultOf(b.function());
+  require(fault.empty(), "the imported program is not valid: {0}", fault);
+}
+
+static void importEntry(Model &model, StringRef entry, const Request &request,
+                        const Imported &into) {
+  GraphBuilder b(*into.module, entry);
+  Declarations all = model.declare(b, entry);
+  fixSizes(all.inputs, request);
+  if (!request.results.empty())
+    chooseResults(all, request.results);
+  try {
+    build(model, b, entry, all, request);
+  } catch (const Refusal &refusal) {
+    b.function().erase();
+    b.setInsertionPointToEnd(into.refused.get().getBody());
+    auto outline = func::FuncOp::create(b, into.module.get().getLoc(), entry,
+                                        b.getFunctionType({}, {}));
+    describe(outline, all);
+    outline->setAttr(kRefusalAttr, b.getStringAttr(refusal.reason));
+    if (b.wantsFixedSizes)
+      outline->setAttr(kWantsSizesAttr, b.getUnitAttr());
+  }
+}
+
+llvm::Expected<Imported> importEntries(Model &model, StringRef path,
+                                       const Request &request,
+                                       MLIRContext *context) {
+  context->loadDialect<RefDialect, cf::ControlFlowDialect, func::FuncDialect,
+                       linalg::LinalgDialect, math::MathDialect,
+                       scf::SCFDialect>();
+  Location file = NameLoc::get(StringAttr::get(context, path));
+  Imported imported{ModuleOp::create(file), ModuleOp::create(file)};
+  try {
+    for (StringRef entry : model.entries())
+      if (request.entry.empty() || entry == request.entry)
+        importEntry(model, entry, request, imported);
+  } catch (const Refusal &refusal) {
+    return llvm::createStringError(refusal.reason);
+  }
+  return imported;
+}
+
+} // namespace mlir::ref::importer

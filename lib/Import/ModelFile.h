@@ -1,0 +1,48 @@
+// A model file that stays open, so that an entry can be imported again for the
+// sizes that it is compiled for.
+
+#ifndef REFOPS_LIB_IMPORT_MODELFILE_H
+#define REFOPS_LIB_IMPORT_MODELFILE_H
+
+#include "RefOps/Tensor/TensorInfo.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/Error.h"
+
+#include <map>
+#include <memory>
+
+namespace mlir::ref::importer {
+
+class Model;
+
+struct Request {
+  /// The tensors to give in place of the model's own results.
+  std::vector<std::string> results;
+  /// For the inputs' dimensions of these names.
+  std::map<std::string, int64_t> sizes;
+  /// Empty for all of them.
+  std::string entry;
+  /// None, or one for each of the entry's arguments.
+  std::vector<refops::Shape> inputShapes;
+};
+
+struct Imported {
+  OwningOpRef<ModuleOp> module;
+  /// A declaration for each entry that is refused; see Dialect/Interface.h.
+  OwningOpRef<ModuleOp> refused;
+};
+
+/// Copies the bytes. Fails unless they are a well-formed model.
+llvm::Expected<std::shared_ptr<Model>> openModel(StringRef bytes,
+                                                 StringRef path);
+
+/// Fails only for a file that is damaged. Errors do not name it.
+llvm::Expected<Imported> importEntries(Model &model, StringRef path,
+                                       const Request &request,
+                                       MLIRContext *context);
+
+} // namespace mlir::ref::importer
+
+#endif // REFOPS_LIB_IMPORT_MODELFILE_H

@@ -1,0 +1,114 @@
+// ONNX's ops that choose elements by their positions.
+
+#include "Import/Builders/Elementwise.h"
+#include "Import/Builders/Gather.h"
+#include "Import/Builders/Range.h"
+#include "Import/Builders/Shapes.h"
+#include "Import/Onnx/Ops.h"
+
+namespace mlir::ref::importer {
+
+static Values importGather(const Node &n) {
+  return {gather(n.b, n.input(0), n.input(1),
+                 {n.integer("axis", 0), /*batchDims=*/0, /*wraps=*/true})};
+}
+
+static Coordinates alongAxis(const Node &n) {
+  requireRank(n.input(1), rankOf(n.input(0)), "indices");
+  return elementCoordinates(n.b, n.input(1), n.integer("axis", 0));
+}
+
+static Coordinates asTuples(const Node &n) {
+  return tupleCoordinates(n.b, n.input(1), n.integer("batch_dims", 0));
+}
+
+template <Coordinates (*Locate)(const Node &)>
+static Values importGatherAt(const Node &n) {
+  return {gatherAt(n.b, n.input(0), Locate(n), /*wraps=*/true)};
+}
+
+template <Coordinates (*Locate)(const Node &)>
+static Values importScatter(const Node &n) {
+  constexpr std::optional<Binary> kCombiners[] = {
+      std::nullopt, Binary::Add, Binary::Mul, Binary::Max, Binary::Min};
+  size_t reduction =
+      n.choice("reduction", {"none", "add", "mul", "max", "min"});
+  return {scatterAt(n.b, n.input(0), Locate(n), n.input(2),
+                    kCombiners[reduction],
+                    /*wraps=*/true)};
+}
+
+/// Writes each batch's update into a cache, from its own position on.
+static Values importTensorScatter(const Node &n) {
+  GraphBuilder &b = n.b;
+  Value cache = n.input(0), update = n.input(1);
+  requireRank(update, rankOf(cache), "update");
+  int64_t axis = axisOf(n.integer("axis", -2), rankOf(cache));
+  require(axis > 0, "its axis cannot be the batch's");
+  Coordinates at;
+  for (int64_t index : llvm::seq(axis + 1))
+    at.push_back(counting(b, b.shapeOf(update)[index], axis + 1 - index));
+  if (Value starts = n.optionalInput(2))
+    at.back() = plus(b, at.back(), padRank(b, starts, axis + 1));
+  if (n.choice("mode", {"linear", "circular"}))
+    at.back() = binary(b, Binary::Mod, at.back(),
+                       scalarOfSize(b, b.shapeOf(cache)[axis]));
+  return {scatterAt(b, cache, at, update, std::nullopt, /*wraps=*/false)};
+}
+
+static Values importOneHot(const Node &n) {
+  GraphBuilder &b = n.b;
+  Type i64 = b.getI64Type();
+  Value depth = reshape(b, convert(b, n.input(1), i64), {});
+  Value indices = convert(b, n.input(0), i64);
+  indices = select(b, binary(b, Binary::Less, indices, scalar(b, i64, 0)),
+                   plus(b, indices, depth), indices);
+  auto valueAt = [&](double index) {
+    return gather(b, n.input(2), scalar(b, i64, index), {});
+  };
+  Value on = valueAt(1), off = valueAt(0);
+  return {oneHot(b, indices, sizesOf(b, depth, "depth")[0],
+                 n.integer("axis", -1), on, off)};
+}
+
+/// Compares each element's diagonal with `k`, which may be null for 0.
+static Value diagonalIs(const Node &n, Binary kind, Value k) {
+  GraphBuilder &b = n.b;
+  Shape shape = b.shapeOf(n.input(0));
+  require(shape.size() >= 2, "its input must have rank 2 or more");
+  k = k ? reshape(b, k, {}) : scalar(b, b.getI64Type(), 0);
+  return binary(b, kind, diagonalsOf(b, shape.end()[-2], shape.back()), k);
+}
+
+static Values importTrilu(const Node &n) {
+  Value isKept = diagonalIs(
+      n, n.flag("upper", true) ? Binary::GreaterEqual : Binary::LessEqual,
+      n.optionalInput(1));
+  return {
+      select(n.b, isKept, n.input(0), scalar(n.b, elementOf(n.input(0)), 0))};
+}
+
+static Values importEyeLike(const Node &n) {
+  requireRank(n.input(0), 2, "input");
+  Type element = n.has("dtype") ? onnxElementType(n.b, n.integer("dtype"))
+                                : elementOf(n.input(0));
+  return {convert(n.b, diagonalIs(n, Binary::Equal, n.attributeOrInput("k", 1)),
+                  element)};
+}
+
+constexpr OnnxOp kOps[] = {
+    {"EyeLike", importEyeLike},
+    {"Gather", importGather},
+    {"GatherElements", importGatherAt<alongAxis>},
+    {"GatherND", importGatherAt<asTuples>},
+    {"OneHot", importOneHot},
+    {"Scatter", importScatter<alongAxis>},
+    {"ScatterElements", importScatter<alongAxis>},
+    {"ScatterND", importScatter<asTuples>},
+    {"TensorScatter", importTensorScatter},
+    {"Trilu", importTrilu},
+};
+
+ArrayRef<OnnxOp> onnxIndexOps() { return kOps; }
+
+} // namespace mlir::ref::importer

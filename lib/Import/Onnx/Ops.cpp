@@ -1,0 +1,55 @@
+#include "Import/Onnx/Ops.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Regex.h"
+
+namespace mlir::ref::importer {
+
+/// For the ops whose whole names match.
+constexpr std::pair<const char *, const char *> kAdvice[] = {
+    {"Random.*|Bernoulli|Multinomial",
+     "export in evaluation mode, or draw the random numbers outside and pass "
+     "them as an input"},
+    {"ai.onnx.ml.(Tree|SVM).*",
+     "RefOps runs linear models and networks, not trees or kernel machines"},
+    {"Loop|Scan|com.microsoft.(Beam|Greedy|Whisper).*Search",
+     "export one step, and call it in a loop of your own"},
+    {"NonZero|Unique|Compress|NonMaxSuppression",
+     "the size of its result depends on values; use Where or TopK, or stop "
+     "before it with --result"},
+    {".*Sequence.*|Optional.*", "export with a tensor in place of each list"},
+    {"String.*|Regex.*|TfIdf.*|ai.onnx.ml.(DictVectorizer|CategoryMapper)|ai."
+     "onnx.contrib.*",
+     "turn text into numbers outside, and export the model from there on"},
+    {"com.microsoft.nchwc.*|com.microsoft.Nhwc.*",
+     "ONNX Runtime saved it for one machine; give the model as it was before, "
+     "or save it "
+     "with ORT_ENABLE_EXTENDED"},
+    {"com.microsoft.(MatMulNBits|MatMulBnb4|GatherBlockQuantized)",
+     "give the model with float or 8-bit weights"},
+    {"org.pytorch.*|ATen|.*PythonOp",
+     "export it again with only ONNX's own ops"},
+};
+
+const OnnxOp &findOp(StringRef domain, StringRef name) {
+  static const llvm::StringMap<const OnnxOp *> all = [] {
+    llvm::StringMap<const OnnxOp *> byName;
+    for (ArrayRef<OnnxOp> ops :
+         {onnxAttentionOps(), onnxContribOps(), onnxIndexOps(), onnxMathOps(),
+          onnxMlOps(), onnxProductOps(), onnxQuantizedOps(), onnxReductionOps(),
+          onnxShapeOps()})
+      for (const OnnxOp &op : ops)
+        byName[op.name] = &op;
+    return byName;
+  }();
+  std::string whole =
+      onnx::isStandard(domain) ? name.str() : (domain + "." + name).str();
+  if (const OnnxOp *op = all.lookup(whole))
+    return *op;
+  for (auto [pattern, advice] : kAdvice)
+    if (llvm::Regex(("^(" + Twine(pattern) + ")$").str()).match(whole))
+      refuse("the op is not supported: {0}", advice);
+  refuse("the op is not supported");
+}
+
+} // namespace mlir::ref::importer

@@ -1,0 +1,36 @@
+// The tables of ONNX's ops, one for each file.
+
+#ifndef REFOPS_LIB_IMPORT_ONNX_OPS_H
+#define REFOPS_LIB_IMPORT_ONNX_OPS_H
+
+#include "Import/Onnx/Node.h"
+
+namespace mlir::ref::importer {
+
+struct OnnxOp {
+  /// After its domain and a dot, unless that is the standard one.
+  llvm::StringLiteral name;
+  ImportFn import;
+};
+
+ArrayRef<OnnxOp> onnxAttentionOps();
+ArrayRef<OnnxOp> onnxContribOps();
+ArrayRef<OnnxOp> onnxIndexOps();
+ArrayRef<OnnxOp> onnxMathOps();
+ArrayRef<OnnxOp> onnxMlOps();
+ArrayRef<OnnxOp> onnxProductOps();
+ArrayRef<OnnxOp> onnxQuantizedOps();
+ArrayRef<OnnxOp> onnxReductionOps();
+ArrayRef<OnnxOp> onnxShapeOps();
+
+/// Refuses an op that RefOps lacks, and says what to do where a way is known.
+const OnnxOp &findOp(StringRef domain, StringRef name);
+
+/// Imports the node as if it were a standard op of that name.
+inline Value importAs(StringRef name, const Node &n) {
+  return findOp("", name).import(n)[0];
+}
+
+} // namespace mlir::ref::importer
+
+#endif // REFOPS_LIB_IMPORT_ONNX_OPS_H

@@ -1,0 +1,196 @@
+#include "Import/Onnx/Scope.h"
+
+#include "Import/Builders/Elementwise.h"
+#include "Import/LayerOrder.h"
+#include "Import/Onnx/Ops.h"
+
+namespace mlir::ref::importer {
+
+constexpr int64_t kLastOpset = 26;
+
+OnnxImport::OnnxImport(GraphBuilder &b, const onnx::Model &model,
+                       OnnxConstants &constants)
+    : b(b), constants(constants) {
+  for (const onnx::Function &function : model.functions)
+    functions[{function.domain, function.name, function.overload}] = &function;
+}
+
+Scope::Scope(OnnxImport &import, const onnx::Graph &graph, int64_t opset)
+    : shared(import), graph(graph), opset(opset) {
+  require(opset >= 0 && opset <= kLastOpset,
+          "the model has ONNX opset {0}; RefOps reads 1 to {1}, so export it "
+          "with one of those",
+          opset, kLastOpset);
+  for (const onnx::Tensor &tensor : graph.initializers)
+    initializers[tensor.name] = &tensor;
+  for (auto [index, layer] : llvm::enumerate(graph.layers))
+    for (StringRef name : layer.outputs)
+      require(name.empty() || (!initializers.contains(name) &&
+                               producers.try_emplace(name, index).second),
+              "two tensors are named {0}", quoted(name));
+}
+
+void Scope::bind(StringRef name, Value value, StringRef refusal) {
+  require(!producers.contains(name) && !values.contains(name),
+          "two tensors are named {0}", quoted(name));
+  if (value)
+    values[name] = value;
+  else
+    absent[name] = refusal;
+}
+
+void Scope::requireTensor(StringRef name) const {
+  if (producers.contains(name) || values.contains(name) ||
+      initializers.contains(name) || absent.contains(name))
+    return;
+  SmallVector<StringRef> known;
+  for (const onnx::Layer &layer : graph.layers)
+    llvm::append_range(known, layer.outputs);
+  refuseUnknownTensor(name, known);
+}
+
+SmallVector<size_t> Scope::producersOf(ArrayRef<StringRef> names) const {
+  SmallVector<size_t> layers;
+  for (StringRef name : names)
+    if (auto found = producers.find(name); found != producers.end())
+      layers.push_back(found->second);
+  return layers;
+}
+
+void Scope::define(StringRef name, Value value) {
+  values[name] = value;
+  if (value && readers.lookup(name) > 1)
+    shared.b.markShared(value);
+}
+
+/// An initializer is read on first use, so that a fault in it is laid at a
+/// layer's door.
+Value Scope::lookUp(StringRef name) {
+  if (name.empty() || values.contains(name))
+    return values.lookup(name);
+  if (absent.contains(name)) {
+    require(absent[name].empty(), "tensor {0}: {1}", quoted(name),
+            absent[name]);
+    return {};
+  }
+  if (const onnx::Tensor *tensor = initializers.lookup(name)) {
+    aboutTensor(
+        name, [&] { define(name, shared.constants.read(shared.b, *tensor)); });
+    return values[name];
+  }
+  require(outer && !producers.contains(name),
+          "tensor {0} is used before anything gives it", quoted(name));
+  return outer->lookUp(name);
+}
+
+Values Scope::build(ArrayRef<StringRef> wanted) {
+  std::vector<size_t> order =
+      orderLayers(graph.layers.size(), producersOf(wanted), [&](size_t index) {
+        SmallVector<size_t> sources = producersOf(graph.layers[index].inputs);
+        sources.append(producersOf(graph.layers[index].captures));
+        return sources;
+      });
+  for (StringRef name : wanted)
+    ++readers[name];
+  for (size_t index : order)
+    for (StringRef name : llvm::concat<const StringRef>(
+             graph.layers[index].inputs, graph.layers[index].captures))
+      ++readers[name];
+  for (const onnx::ValueInfo &input : graph.inputs)
+    if (values.contains(input.name))
+      define(input.name, values[input.name]);
+
+  for (size_t index : order) {
+    const onnx::Layer &layer = graph.layers[index];
+    std::string name =
+        prefix + (layer.name.empty() ? layer.outputs[0] : layer.name).str();
+    std::string domain =
+        onnx::isStandard(layer.domain) ? "" : layer.domain.str() + ".";
+    shared.b.beginLayer(name);
+    shared.log.attempt(domain + layer.op.str(), name,
+                       [&] { import(layer, name); });
+    for (StringRef output : layer.outputs)
+      values.try_emplace(output);
+  }
+  return llvm::map_to_vector<2>(wanted,
+                                [&](StringRef name) { return lookUp(name); });
+}
+
+Node::Attributes Scope::attributesOf(const onnx::Layer &layer) const {
+  Node::Attributes attributes;
+  for (const onnx::Attribute &attribute : layer.attributes)
+    if (const onnx::Attribute *given =
+            attribute.reference.empty() ? &attribute
+                                        : arguments.lookup(attribute.reference))
+      attributes[attribute.name] = given;
+  return attributes;
+}
+
+void Scope::import(const onnx::Layer &layer, StringRef name) {
+  bool isBranch = onnx::isStandard(layer.domain) && layer.op == "If";
+  const onnx::Function *function =
+      shared.functions.lookup({layer.domain, layer.op, layer.overload});
+  const OnnxOp *op =
+      function || isBranch ? nullptr : &findOp(layer.domain, layer.op);
+  require(opset != 0 || !onnx::isStandard(layer.domain),
+          "the model gives no opset for it");
+
+  Node node{shared.b, shared.constants, opset, attributesOf(layer), {}, {}};
+  bool isReachable = true;
+  for (StringRef input : layer.inputs) {
+    node.operands.push_back(lookUp(input));
+    isReachable &=
+        input.empty() || absent.contains(input) || node.operands.back();
+  }
+  if (!isReachable)
+    return;
+  for (StringRef output : layer.outputs)
+    node.wanted.push_back(!output.empty() && readers.contains(output));
+
+  Values results = op         ? op->import(node)
+                   : function ? call(*function, node, name)
+                              : takeBranch(node, name);
+  for (auto [index, output] : llvm::enumerate(layer.outputs)) {
+    if (!node.wants(index))
+      continue;
+    require(index < results.size() && (results[index] || !op),
+            "its output {0} is not supported", index);
+    define(output, results[index]);
+  }
+}
+
+Values Scope::buildWithin(Scope &inner, const Node &node, StringRef name) {
+  require(depth < kMaxDepth,
+          "calls and branches nest deeper than the limit of {0}", kMaxDepth);
+  inner.depth = depth + 1;
+  inner.prefix = (name.take_back(200) + "/").str();
+  SmallVector<StringRef> wanted;
+  for (auto [index, output] : llvm::enumerate(inner.graph.outputs))
+    wanted.push_back(node.wants(index) ? output.name : "");
+  return inner.build(wanted);
+}
+
+Values Scope::call(const onnx::Function &function, const Node &node,
+                   StringRef name) {
+  Scope inner(shared, function.body, function.opset ? function.opset : opset);
+  for (auto [index, input] : llvm::enumerate(function.body.inputs))
+    inner.bind(input.name, node.optionalInput(index));
+  inner.arguments = node.attributes;
+  for (const onnx::Attribute &attribute : function.defaults)
+    inner.arguments.try_emplace(attribute.name, &attribute);
+  return buildWithin(inner, node, name);
+}
+
+Values Scope::takeBranch(const Node &node, StringRef name) {
+  GraphBuilder &b = shared.b;
+  Value condition = convert(b, node.input(0), b.getI64Type());
+  require(isKnown(condition) && typeOf(condition).getNumElements() == 1,
+          "its condition must be constant, or computed from shapes alone");
+  bool holds = b.fixed(sizesOf(b, condition, "condition")[0], "condition") != 0;
+  Scope inner(shared, node.graph(holds ? "then_branch" : "else_branch"), opset);
+  inner.outer = this;
+  inner.arguments = arguments;
+  return buildWithin(inner, node, name);
+}
+
+} // namespace mlir::ref::importer

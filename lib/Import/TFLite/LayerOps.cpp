@@ -1,0 +1,177 @@
+// The products, convolutions and normalizations of TFLite and Circle.
+
+#include "Import/Builders/Convolution.h"
+#include "Import/Builders/Elementwise.h"
+#include "Import/Builders/Known.h"
+#include "Import/Builders/Normalization.h"
+#include "Import/Builders/Products.h"
+#include "Import/Builders/Shapes.h"
+#include "Import/Builders/Slices.h"
+#include "Import/TFLite/Layer.h"
+
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+
+namespace mlir::ref::importer {
+
+using tflite::FusedActivation;
+using tflite::Opcode;
+
+/// Early converters labelled the signed weights of a float layer UINT8.
+Value Layer::weights(size_t index) const {
+  Value table = input(index);
+  auto type = dyn_cast<quant::UniformQuantizedType>(elementOf(table));
+  if (!type || type.isSigned() || type.getZeroPoint() != 0 ||
+      !resultElements[0].isF32())
+    return table;
+  return b.retype(table,
+                  quantizedType(typeOf(table).clone(type.getStorageType()),
+                                type.getScale(), {0}, 0));
+}
+
+static Values importFullyConnected(const Layer &l) {
+  using Options = tflite::FullyConnectedOptions;
+  FusedActivation fused = l.option(&Options::fused_activation_function);
+  Activation clamp = fused == FusedActivation::RELU    ? Activation::Relu
+                     : fused == FusedActivation::RELU6 ? Activation::Relu6
+                     : fused == FusedActivation::RELU_N1_TO_1
+                         ? Activation::ReluN1To1
+                         : Activation::None;
+  bool followsApart =
+      clamp == Activation::None && fused != FusedActivation::NONE;
+  require(!followsApart || l.resultElements[0].isFloat(),
+          "a quantized layer can have only a clamp as its activation");
+  Value bias = l.optionalInput(2);
+  if (bias)
+    bias = reshapeInferring(l.b, bias, {l.b.size(-1)});
+  Value result = fullyConnected(l.b, l.input(0), l.weights(1), bias,
+                                {/*transposeWeights=*/true,
+                                 l.option(&Options::keep_num_dims), clamp,
+                                 l.resultElements[0]});
+  return {followsApart ? l.activate(result, fused) : result};
+}
+
+static Values importBatchMatMul(const Layer &l) {
+  require(rankOf(l.input(0)) >= 2 && rankOf(l.input(1)) >= 2,
+          "its inputs need rank 2 or more");
+  BatchMatmulOptions options;
+  options.transposeLhs = l.option(&tflite::BatchMatMulOptions::adj_x);
+  options.transposeRhs = l.option(&tflite::BatchMatMulOptions::adj_y);
+  options.resultElementType = l.resultElements[0];
+  // Plain bytes are quantized values with a scale of 1.
+  auto operand = [&](size_t index) {
+    Value x = l.input(index);
+    return elementOf(x).isInteger(8)
+               ? l.b.retype(x, quantizedType(typeOf(x), {1}, {0}, 0))
+               : x;
+  };
+  Value lhs = operand(0);
+  return {matmul(l.b, lhs, operand(1), options)};
+}
+
+static Value scalesOf(GraphBuilder &b, Value quantized) {
+  auto perAxis =
+      dyn_cast<quant::UniformQuantizedPerAxisType>(elementOf(quantized));
+  auto perTensor = dyn_cast<quant::UniformQuantizedType>(elementOf(quantized));
+  require(perAxis || perTensor,
+          "an integer bias needs a quantized input and weights");
+  if (perTensor)
+    return scalar(b, b.getF32Type(), perTensor.getScale());
+  SmallVector<float> scales(perAxis.getScales());
+  return constant(
+      b, tensorType(static_cast<int64_t>(scales.size()), b.getF32Type()),
+      {reinterpret_cast<char *>(scales.data()), scales.size_in_bytes()});
+}
+
+/// Images and weights have their channels last. A depthwise layer's weights
+/// have its outputs there, and a first axis of 1.
+template <typename Options>
+static Values importConvolution(const Layer &l) {
+  constexpr bool kIsDepthwise =
+      std::is_same_v<Options, tflite::DepthwiseConv2DOptions>;
+  GraphBuilder &b = l.b;
+  requireRank(l.input(0), 4, "image");
+  requireRank(l.input(1), 4, "weights");
+  Value image = moveAxis(b, l.real(0), 3, 1), bias = l.optionalInput(2);
+  Value weights =
+      transpose(b, dequantize(b, l.weights(1)),
+                kIsDepthwise ? Integers{3, 0, 1, 2} : Integers{0, 3, 1, 2});
+  if (bias && elementOf(bias).isInteger()) {
+    Value unit = scalesOf(b, l.input(0));
+    unit = binary(b, Binary::Mul, unit, scalesOf(b, l.input(1)));
+    bias = binary(b, Binary::Mul, convert(b, bias, b.getF32Type()), unit);
+  }
+  auto same = l.option(&Options::padding) == tflite::WindowPadding::SAME
+                  ? Sliding::Same::OddAfter
+                  : Sliding::Same::No;
+  Sliding how[] = {{l.option(&Options::stride_h),
+                    l.option(&Options::dilation_h_factor), 0, 0, same},
+                   {l.option(&Options::stride_w),
+                    l.option(&Options::dilation_w_factor), 0, 0, same}};
+  int64_t groups =
+      b.fixed(b.quotient(b.shapeOf(image)[1], b.shapeOf(weights)[1]),
+              "number of channels");
+  return {l.activate(
+      moveAxis(b, convolve(b, image, weights, bias, how, groups), 1, 3),
+      l.option(&Options::fused_activation_function))};
+}
+
+static Values importL2Normalization(const Layer &l) {
+  // TFLite keeps the length from falling below this.
+  constexpr double kLeast = 1e-6;
+  Value x = l.real(0);
+  return {binary(
+      l.b, Binary::Div, x,
+      clip(l.b, norm(l.b, x, 2, -1, /*keepDims=*/true), kLeast, HUGE_VAL))};
+}
+
+static Values importRmsNorm(const Layer &l) {
+  Value x = l.real(0);
+  return {
+      rmsNorm(l.b, x, -1, l.option(&tflite::RmsNormOptions::epsilon), l.real(1))
+          .result};
+}
+
+/// The channels are last in rank 4, and in the middle in rank 3.
+static Values importInstanceNorm(const Layer &l) {
+  using Options = tflite::InstanceNormOptions;
+  Value x = l.real(0), scale = l.real(1), bias = l.real(2);
+  Integers axes{1, 2};
+  if (rankOf(x) != 4) {
+    requireRank(x, 3, "input");
+    axes = {2};
+    scale = padRank(l.b, scale, 2);
+    bias = padRank(l.b, bias, 2);
+  }
+  return {l.activate(
+      standardize(l.b, x, axes, l.option(&Options::epsilon), scale, bias)
+          .result,
+      l.option(&Options::fused_activation_function))};
+}
+
+/// The tables have a sine and a cosine for each half of a pair.
+static Values importRope(const Layer &l) {
+  GraphBuilder &b = l.b;
+  require(l.option(&tflite::RoPEOptions::mode) == 0,
+          "only the mode GPT_NEOX is supported");
+  Value x = l.real(0), sines = l.real(1);
+  Value along = binary(b, Binary::Mul, x, l.real(2));
+  Values halves = splitEvenly(b, x, -1, 2);
+  Value across = concat(b, {unary(b, Unary::Neg, halves[1]), halves[0]}, -1);
+  return {plus(b, along, binary(b, Binary::Mul, across, sines))};
+}
+
+constexpr TFLiteOp kOps[] = {
+    {Opcode::BATCH_MATMUL, importBatchMatMul},
+    {Opcode::CONV_2D, importConvolution<tflite::Conv2DOptions>},
+    {Opcode::DEPTHWISE_CONV_2D,
+     importConvolution<tflite::DepthwiseConv2DOptions>},
+    {Opcode::FULLY_CONNECTED, importFullyConnected},
+    {Opcode::INSTANCE_NORM, importInstanceNorm},
+    {Opcode::L2_NORMALIZATION, importL2Normalization},
+    {Opcode::RMS_NORM, importRmsNorm},
+    {Opcode::ROPE, importRope},
+};
+
+ArrayRef<TFLiteOp> tfliteLayerOps() { return kOps; }
+
+} // namespace mlir::ref::importer

@@ -1,0 +1,170 @@
+#include "Import/TFLite/Subgraph.h"
+
+#include "Import/Builders/Quantization.h"
+#include "Import/LayerOrder.h"
+
+namespace mlir::ref::importer {
+
+using tflite::Opcode;
+
+/// A file may fill in either field, or both. Circle's own codes are negative.
+static Opcode opcodeOf(const tflite::OperatorCode &code) {
+  auto old = static_cast<Opcode>(code.deprecated_builtin_code());
+  Opcode least = std::min(old, code.builtin_code());
+  return least < Opcode::ADD ? least : std::max(old, code.builtin_code());
+}
+
+static std::string nameOf(const tflite::OperatorCode &code) {
+  Opcode opcode = opcodeOf(code);
+  StringRef name = opcode == Opcode::CUSTOM ? textOf(code.custom_code())
+                                            : tflite::EnumNameOpcode(opcode);
+  return name.empty() ? "op " + std::to_string(static_cast<int>(opcode))
+                      : name.str();
+}
+
+static const TFLiteOp &findOp(Opcode code) {
+  for (ArrayRef<TFLiteOp> ops :
+       {tfliteIndexOps(), tfliteLayerOps(), tfliteMathOps(), tfliteShapeOps()})
+    for (const TFLiteOp &op : ops)
+      if (op.code == code)
+        return op;
+  require(code != Opcode::WHILE, "the op is not supported: export one step, "
+                                 "and call it in a loop of your own");
+  require(code != Opcode::CUSTOM,
+          "the op is not supported: convert the model with builtin ops only");
+  refuse("the op is not supported");
+}
+
+/// Gives an op's result the element type that the file declares for it.
+static Value conform(GraphBuilder &b, Value result, Type declared) {
+  Type given = elementOf(result);
+  if (isQuantized(declared) && given.isFloat())
+    return quantize(b, result, declared);
+  // An op that moves bytes does so whatever their scales are.
+  if (plainType(given) != plainType(declared))
+    refuse("it gives {0}, but the file declares {1}", describe(given),
+           describe(declared));
+  result = b.retype(result, declared);
+  if (given != declared && result.getDefiningOp())
+    requireValid(result.getDefiningOp());
+  return result;
+}
+
+StringRef nameOfTensor(Builder &b, const tflite::SubGraph &graph,
+                       int64_t index) {
+  StringRef name = textOf(entryOf(graph.tensors(), index, "tensor").name());
+  return name.empty() ? b.getStringAttr("tensor" + Twine(index)).getValue()
+                      : name;
+}
+
+Values Subgraph::build(ArrayRef<Value> arguments, ArrayRef<int64_t> wanted) {
+  size_t count = countOf(graph.operators());
+  requireFewLayers(count);
+  auto inputsOf = [&](size_t layer) {
+    return listOf(graph.operators()->Get(layer)->inputs());
+  };
+  DenseMap<int64_t, size_t> producers;
+  for (size_t layer : llvm::seq(count))
+    for (int64_t output : listOf(graph.operators()->Get(layer)->outputs()))
+      require(producers.try_emplace(output, layer).second,
+              "tensor {0} is given twice",
+              quoted(nameOfTensor(b, graph, output)));
+  auto producersOf = [&](ArrayRef<int64_t> tensors) {
+    SmallVector<size_t> layers;
+    for (int64_t tensor : tensors)
+      if (producers.contains(tensor))
+        layers.push_back(producers[tensor]);
+    return layers;
+  };
+  std::vector<size_t> order =
+      orderLayers(count, producersOf(wanted),
+                  [&](size_t layer) { return producersOf(inputsOf(layer)); });
+
+  for (int64_t output : wanted)
+    ++readers[output];
+  for (size_t layer : order)
+    for (int64_t input : inputsOf(layer))
+      ++readers[input];
+  Integers inputs = listOf(graph.inputs());
+  require(inputs.size() == arguments.size(),
+          "its subgraph takes {0} inputs, not {1}", inputs.size(),
+          arguments.size());
+  for (auto [input, argument] : llvm::zip(inputs, arguments))
+    if (argument)
+      define(input, argument);
+
+  for (size_t layer : order)
+    attempt(*graph.operators()->Get(layer));
+  return llvm::map_to_vector<2>(wanted,
+                                [&](int64_t output) { return lookUp(output); });
+}
+
+void Subgraph::define(int64_t index, Value value) {
+  require(values.try_emplace(index, value).second, "tensor {0} is given twice",
+          quoted(nameOfTensor(b, graph, index)));
+  if (readers.lookup(index) > 1)
+    b.markShared(value);
+}
+
+/// A constant is read on first use, so that a fault in it is laid at a layer's
+/// door.
+Value Subgraph::lookUp(int64_t index) {
+  if (!values.contains(index))
+    aboutTensor(nameOfTensor(b, graph, index), [&] {
+      define(index, tfliteConstant(b, tensorAt(index), model, file));
+    });
+  return values.lookup(index);
+}
+
+void Subgraph::attempt(const tflite::Operator &op) {
+  const tflite::OperatorCode &code =
+      entryOf(model.operator_codes(), op.opcode_index(), "operator code");
+  Integers outputs = listOf(op.outputs());
+  StringRef name = nameOfTensor(b, graph, outputs[0]);
+  b.beginLayer(name);
+  log.attempt(nameOf(code), name, [&] { import(opcodeOf(code), op, outputs); });
+  for (int64_t output : outputs)
+    values.try_emplace(output);
+}
+
+void Subgraph::import(Opcode code, const tflite::Operator &op,
+                      ArrayRef<int64_t> outputs) {
+  const TFLiteOp *kind =
+      code == Opcode::STABLEHLO_COMPOSITE ? nullptr : &findOp(code);
+  Layer layer{b, graph, op, {}, {}};
+  require(layer.option(&tflite::FullyConnectedOptions::weights_format) == 0,
+          "shuffled weights are not supported");
+  bool isReachable = true;
+  for (int64_t input : listOf(op.inputs())) {
+    layer.operands.push_back(input == -1 ? nullptr : lookUp(input));
+    isReachable &= input == -1 || layer.operands.back();
+  }
+  for (int64_t output : outputs)
+    aboutTensor(nameOfTensor(b, graph, output), [&] {
+      layer.resultElements.push_back(tfliteElementType(b, tensorAt(output)));
+    });
+  if (!isReachable)
+    return;
+
+  Values results = kind ? kind->import(layer) : expandComposite(layer);
+  require(results.size() == outputs.size(), "it has {0} outputs, not {1}",
+          outputs.size(), results.size());
+  for (auto [output, result, element] :
+       llvm::zip(outputs, results, layer.resultElements))
+    if (result)
+      define(output, conform(b, result, element));
+}
+
+/// Whatever its name, a composite op comes with a subgraph that spells it out.
+Values Subgraph::expandComposite(const Layer &layer) {
+  const tflite::CompositeOptions *options =
+      layer.op.more_options_as_CompositeOptions();
+  require(options != nullptr, "it names no subgraph");
+  require(depth < kMaxDepth, "composite ops nest deeper than the limit of {0}",
+          kMaxDepth);
+  Subgraph body(b, model, file, log, options->decomposition_subgraph_index(),
+                depth + 1);
+  return body.build(layer.operands, listOf(body.graph.outputs()));
+}
+
+} // namespace mlir::ref::importer

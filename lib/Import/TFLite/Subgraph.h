@@ -1,0 +1,49 @@
+// The tensors of a TFLite subgraph: an entry's, or the body of a composite op,
+// which is built in line.
+
+#ifndef REFOPS_LIB_IMPORT_TFLITE_SUBGRAPH_H
+#define REFOPS_LIB_IMPORT_TFLITE_SUBGRAPH_H
+
+#include "Import/TFLite/Layer.h"
+
+namespace mlir::ref::importer {
+
+/// The file's name for a tensor, or else one made of its number.
+StringRef nameOfTensor(Builder &b, const tflite::SubGraph &graph,
+                       int64_t index);
+
+class Subgraph {
+public:
+  Subgraph(GraphBuilder &b, const tflite::Model &model, const File &file,
+           LayerLog &log, int64_t index, int depth = 0)
+      : b(b), model(model), file(file), log(log),
+        graph(entryOf(model.subgraphs(), index, "subgraph")), depth(depth) {}
+
+  /// Builds the layers that these tensors need. An argument may be null if none
+  /// reads it. A result is null if a layer on the way to it has been refused.
+  Values build(ArrayRef<Value> arguments, ArrayRef<int64_t> wanted);
+
+private:
+  const tflite::Tensor &tensorAt(int64_t index) const {
+    return entryOf(graph.tensors(), index, "tensor");
+  }
+  void define(int64_t index, Value value);
+  Value lookUp(int64_t index);
+  void attempt(const tflite::Operator &op);
+  void import(tflite::Opcode code, const tflite::Operator &op,
+              ArrayRef<int64_t> outputs);
+  Values expandComposite(const Layer &layer);
+
+  GraphBuilder &b;
+  const tflite::Model &model;
+  const File &file;
+  LayerLog &log;
+  const tflite::SubGraph &graph;
+  int depth;
+  DenseMap<int64_t, int64_t> readers;
+  DenseMap<int64_t, Value> values;
+};
+
+} // namespace mlir::ref::importer
+
+#endif // REFOPS_LIB_IMPORT_TFLITE_SUBGRAPH_H
