@@ -9,9 +9,6 @@ refops_library(Engine
     Host.cpp
     Jit.cpp
     Lowering.cpp
-    PlainFunction.cpp
-    PlainLoops.cpp
-    PlainOps.cpp
     Program.cpp
     ProgramLimits.cpp
     ReferenceRun.cpp

@@ -2,7 +2,6 @@
 
 #include "Engine/Diagnostics.h"
 #include "Engine/Entry.h"
-#include "Engine/PlainOps.h"
 #include "Engine/Signatures.h"
 #include "Reference/Evaluator.h"
 
@@ -20,13 +19,12 @@ refops::runReference(const Program &program, llvm::StringRef entry,
     return copy.takeError();
 
   Diagnostics diagnostics(source.context, source.path);
-  PlainOps plainOps;
-  auto tensors = reference::evaluate(copy->entry, inputs, plainOps);
+  auto tensors = reference::evaluate(copy->entry, inputs);
   if (mlir::failed(tensors))
     return diagnostics.takeError();
   ReferenceResults results{std::move(*tensors), {}};
   if (withTolerances)
-    results.tolerances = reference::measureTolerances(
-        copy->entry, inputs, plainOps, results.tensors);
+    results.tolerances =
+        reference::measureTolerances(copy->entry, inputs, results.tensors);
   return results;
 }

@@ -10,21 +10,13 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace refops;
 using namespace refops::reference;
-
-SmallVector<Value> reference::inputsOf(Operation *op) {
-  SetVector<Value> outer;
-  getUsedValuesDefinedAbove(op->getRegions(), outer);
-  SmallVector<Value> inputs(op->getOperands());
-  llvm::append_range(inputs, outer);
-  return inputs;
-}
 
 static FailureOr<Tensors> single(SharedTensor tensor) {
   if (!tensor)
@@ -36,8 +28,7 @@ namespace {
 
 class Interpreter {
 public:
-  Interpreter(OtherOps otherOps, Noise &noise)
-      : otherOps(otherOps), noise(noise) {}
+  explicit Interpreter(Noise &noise) : noise(noise) {}
 
   FailureOr<Tensors> call(func::FuncOp function, const Tensors &arguments) {
     if (function.isExternal())
@@ -118,9 +109,26 @@ private:
         .Case([&](scf::ForOp typed) { return runFor(typed, operands); })
         .Case([&](scf::WhileOp typed) { return runWhile(typed, operands); })
         .Case([&](cf::AssertOp typed) { return runAssert(typed); })
+        .Case([&](linalg::IndexOp) { return lookUp(op->getResults()); })
         .Default([&](Operation *) {
-          return runUpstream(op, lookUp(inputsOf(op)), otherOps, noise);
+          return runUpstream(
+              op, lookUp(inputsOf(op)),
+              [&](auto &&...nested) { return runNested(nested...); }, noise);
         });
+  }
+
+  FailureOr<Tensors> runNested(Operation *op, ValueRange names,
+                               const Tensors &tensors) {
+    // The caller's values may have noise on them, which must not stay.
+    Tensors before = lookUp(names);
+    auto bind = [&](const Tensors &to) {
+      for (auto [name, tensor] : llvm::zip(names, to))
+        values[name] = tensor;
+    };
+    bind(tensors);
+    FailureOr<Tensors> results = runOp(op, lookUp(op->getOperands()));
+    bind(before);
+    return results;
   }
 
   SharedTensor elementAt(Operation *op, Index index) {
@@ -186,7 +194,6 @@ private:
         op.getMsg(), integerAt(*compared[0]), integerAt(*compared[1])));
   }
 
-  OtherOps otherOps;
   Noise &noise;
   DenseMap<Value, SharedTensor> values;
   DenseSet<Operation *> running;
@@ -197,7 +204,6 @@ private:
 
 FailureOr<std::vector<Tensor>> reference::evaluate(func::FuncOp function,
                                                    ArrayRef<Tensor> inputs,
-                                                   OtherOps otherOps,
                                                    Noise *noise) {
   if (inputs.size() != function.getNumArguments())
     return function.emitOpError("takes ")
@@ -209,7 +215,7 @@ FailureOr<std::vector<Tensor>> reference::evaluate(func::FuncOp function,
 
   Noise silence;
   FailureOr<Tensors> shared =
-      Interpreter(otherOps, noise ? *noise : silence).call(function, arguments);
+      Interpreter(noise ? *noise : silence).call(function, arguments);
   if (failed(shared))
     return failure();
   std::vector<Tensor> results;

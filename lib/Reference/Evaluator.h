@@ -11,26 +11,16 @@
 
 namespace refops::reference {
 
-/// Runs an op that the evaluator does not know, given the values of
-/// `inputsOf(op)`. Engine/PlainOps.h has one.
-using OtherOps = llvm::function_ref<mlir::FailureOr<Tensors>(
-    mlir::Operation *op, llvm::ArrayRef<SharedTensor> inputs)>;
-
-/// An op's operands, then the outer values that its regions use.
-llvm::SmallVector<mlir::Value> inputsOf(mlir::Operation *op);
-
 /// Runs a verified function as written: nothing may have folded it. A scalar is
 /// a tensor of rank 0. A failure has been reported as a diagnostic.
 mlir::FailureOr<std::vector<Tensor>> evaluate(mlir::func::FuncOp function,
                                               llvm::ArrayRef<Tensor> inputs,
-                                              OtherOps otherOps,
                                               Noise *noise = nullptr);
 
 /// For each of `results`, which `evaluate` gave, the absolute difference that a
 /// correct compiler may show. It is 0 where the bits are fixed.
 std::vector<double> measureTolerances(mlir::func::FuncOp function,
                                       llvm::ArrayRef<Tensor> inputs,
-                                      OtherOps otherOps,
                                       llvm::ArrayRef<Tensor> results);
 
 } // namespace refops::reference

@@ -22,15 +22,13 @@ static double largestDifference(const Tensor &a, const Tensor &b) {
 
 std::vector<double> reference::measureTolerances(func::FuncOp function,
                                                  ArrayRef<Tensor> inputs,
-                                                 OtherOps otherOps,
                                                  ArrayRef<Tensor> results) {
   // Noise may trip a check that the program passes. Such a run tells nothing.
   ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
   std::vector<double> tolerances(results.size(), 0);
   for (unsigned seed : llvm::seq(kNoisyRuns)) {
     Noise noise(seed);
-    FailureOr<std::vector<Tensor>> moved =
-        evaluate(function, inputs, otherOps, &noise);
+    FailureOr<std::vector<Tensor>> moved = evaluate(function, inputs, &noise);
     if (!noise.wasUsed())
       break;
     if (failed(moved))

@@ -9,7 +9,6 @@ using namespace mlir;
 using namespace refops;
 using namespace refops::reference;
 
-/// Upstream has no loops for this op.
 static FailureOr<Tensors> runSoftmax(linalg::SoftmaxOp op,
                                      const Tensors &operands) {
   const Tensor &input = *operands[0];
@@ -100,14 +99,14 @@ static LogicalResult disturb(ValueRange values, Tensors &tensors, double terms,
 }
 
 FailureOr<Tensors> reference::runUpstream(Operation *op, Tensors inputs,
-                                          OtherOps otherOps, Noise &noise) {
+                                          RunNested runNested, Noise &noise) {
   bool isNoisy = noise.isOn() && roundsFloats(op);
   double terms = isNoisy ? termCount(op, inputs) : 0;
-  if (isNoisy && failed(disturb(op->getOperands(), inputs, terms, noise)))
+  if (isNoisy && failed(disturb(inputsOf(op), inputs, terms, noise)))
     return failure();
   auto softmax = dyn_cast<linalg::SoftmaxOp>(op);
   FailureOr<Tensors> results =
-      softmax ? runSoftmax(softmax, inputs) : otherOps(op, inputs);
+      softmax ? runSoftmax(softmax, inputs) : runLoops(op, inputs, runNested);
   if (isNoisy && succeeded(results) &&
       failed(disturb(op->getResults(), *results, terms, noise)))
     return failure();

@@ -3,7 +3,8 @@
 #ifndef REFOPS_LIB_REFERENCE_UPSTREAM_H
 #define REFOPS_LIB_REFERENCE_UPSTREAM_H
 
-#include "Reference/Evaluator.h"
+#include "Reference/Loops.h"
+#include "Reference/Noise.h"
 
 namespace refops::reference {
 
@@ -11,7 +12,7 @@ namespace refops::reference {
 /// its operands as well as its results, since a sum that cancels has the errors
 /// of its terms.
 mlir::FailureOr<Tensors> runUpstream(mlir::Operation *op, Tensors inputs,
-                                     OtherOps otherOps, Noise &noise);
+                                     RunNested runNested, Noise &noise);
 
 } // namespace refops::reference
 
