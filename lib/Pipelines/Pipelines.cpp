@@ -52,7 +52,12 @@ static void addBufferStages(OpPassManager &pm,
                             const Target &target, bool profile) {
   pm.addPass(createBindBuffersPass());
   pm.addPass(createBufferizePass());
-  pm.addPass(createCanonicalizerPass());
+  // That pattern takes a product with K = 0 for dead, and its epilogue with it.
+  pm.addPass(createCanonicalizerPass(
+      GreedyRewriteConfig()
+          .setUseTopDownTraversal()
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal),
+      /*disabledPatterns=*/{"(anonymous namespace)::EraseDeadLinalgOp"}));
   pm.addPass(createSchedulePass(schedule));
   pm.addPass(createOutlineKernelsPass({profile}));
   pm.addPass(
