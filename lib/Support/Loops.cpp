@@ -113,17 +113,22 @@ bool ref::isVectorizable(LinalgOp op) {
   });
 }
 
-Operation *ref::reorderableCombiner(LinalgOp op) {
-  if (op.getNumDpsInits() != 1)
-    return nullptr;
-  BlockArgument accumulator = op.getRegionOutputArgs().front();
+Operation *ref::combinerOf(LinalgOp op, OpOperand &output) {
+  BlockArgument accumulator = op.getMatchingBlockArgument(&output);
   Operation *combiner =
-      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+      op.getMatchingYieldValue(&output)->get().getDefiningOp();
   if (!combiner || !accumulator.hasOneUse() || !combiner->hasOneUse() ||
       *accumulator.user_begin() != combiner)
     return nullptr;
+  return combiner;
+}
+
+Operation *ref::reorderableCombiner(LinalgOp op) {
+  if (op.getNumDpsInits() != 1)
+    return nullptr;
+  Operation *combiner = combinerOf(op, *op.getDpsInitOperand(0));
   // Upstream has no neutral elements for a type of unknown width.
-  if (accumulator.getType().isIndex())
+  if (!combiner || combiner->getResult(0).getType().isIndex())
     return nullptr;
   return isa<arith::AddFOp, arith::AddIOp, arith::MulFOp, arith::MulIOp,
              arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,

@@ -22,6 +22,10 @@ bool runsAlongLastAxis(linalg::LinalgOp op, OpOperand *operand, unsigned loop);
 /// Whether the indexing maps are linear and the body applies lane by lane.
 bool isVectorizable(linalg::LinalgOp op);
 
+/// The op that folds a value into that result, if nothing else reads the result
+/// on the way.
+Operation *combinerOf(linalg::LinalgOp op, OpOperand &output);
+
 /// The op that folds a value into the only result, if reordering the fold is
 /// harmless up to rounding.
 Operation *reorderableCombiner(linalg::LinalgOp op);

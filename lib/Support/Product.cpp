@@ -1,5 +1,7 @@
 #include "Support/Product.h"
 
+#include "Dialect/Schedule.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -88,6 +90,9 @@ std::optional<Product> Product::match(Operation *candidate) {
   auto op = dyn_cast_if_present<linalg::GenericOp>(candidate);
   if (!op || op.getNumLoops() < 3 || op.getNumReductionLoops() != 1 ||
       op.getIteratorTypesArray().back() != utils::IteratorType::reduction)
+    return std::nullopt;
+  // Only fusion, which follows scheduling, makes further results an epilogue.
+  if (op.getNumDpsInits() != 1 && !Schedule::of(op).dot)
     return std::nullopt;
   Product product;
   product.op = op;

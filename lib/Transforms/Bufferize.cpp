@@ -2,6 +2,7 @@
 // be planned ahead, and no result needs a copy.
 
 #include "Transforms/Entry.h"
+#include "Transforms/Kernels/Index.h"
 #include "Transforms/Passes.h"
 #include "Transforms/TraceSizes.h"
 
@@ -40,9 +41,14 @@ static void giveOwnDestinations(linalg::LinalgOp op) {
 
 /// The tensor that `value` was made from by updates in place.
 static Value updatedTensor(Value value) {
-  while (auto op = value.getDefiningOp<DestinationStyleOpInterface>())
-    value = op.getTiedOpOperand(cast<OpResult>(value))->get();
-  return value;
+  while (true) {
+    if (auto op = value.getDefiningOp<DestinationStyleOpInterface>())
+      value = op.getTiedOpOperand(cast<OpResult>(value))->get();
+    else if (auto loop = value.getDefiningOp<scf::ForOp>())
+      value = loop.getTiedLoopInit(cast<OpResult>(value))->get();
+    else
+      return value;
+  }
 }
 
 static void replaceByCopy(OpsBuilder &b, OpOperand &use, Value like) {
@@ -142,6 +148,37 @@ static void spellOutStrides(memref::ExpandShapeOp op) {
   op.erase();
 }
 
+/// Upstream works out from the strides which axes a view drops, and crashes
+/// where that is ambiguous. Any axis of size 1 will do.
+static void spellOutDroppedAxes(memref::SubViewOp op) {
+  MemRefType type = op.getType();
+  if (type.getRank() == op.getSourceType().getRank())
+    return;
+  OpsBuilder b(op.getLoc(), op);
+  auto source = memref::ExtractStridedMetadataOp::create(b, op.getSource());
+  auto [known, knownOffset] = type.getStridesAndOffset();
+  SmallVector<OpFoldResult> sizes, strides;
+  Index offset(b, source.getOffset());
+  for (auto [start, size, declared, step, sourceStride] : llvm::zip_equal(
+           op.getMixedOffsets(), op.getMixedSizes(), op.getStaticSizes(),
+           op.getMixedStrides(), source.getStrides())) {
+    Index stride(b, sourceStride);
+    offset = offset + Index(b, start) * stride;
+    size_t axis = sizes.size();
+    if (axis == known.size() || type.getDimSize(axis) != declared)
+      continue;
+    sizes.push_back(size);
+    strides.push_back(
+        asTyped(b, known[axis], (Index(b, step) * stride).build(b)));
+  }
+  op.replaceAllUsesWith(memref::ReinterpretCastOp::create(
+                            b, type, op.getSource(),
+                            asTyped(b, knownOffset, offset.build(b)), sizes,
+                            strides)
+                            .getResult());
+  op.erase();
+}
+
 namespace {
 
 struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
@@ -164,6 +201,7 @@ struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
     bufferization::BufferizationState state;
     if (failed(bufferization::runOneShotBufferize(module, options, state)))
       return signalPassFailure();
+    module.walk(spellOutDroppedAxes);
     traceSizes(module);
 
     module.walk([](memref::CopyOp copy) {

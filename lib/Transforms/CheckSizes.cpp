@@ -132,7 +132,8 @@ private:
   }
 
   void visitLoop(scf::ForOp loop) {
-    require(arith::CmpIPredicate::sgt,
+    require(loop.getUnsignedCmp() ? arith::CmpIPredicate::ne
+                                  : arith::CmpIPredicate::sgt,
             convertElements(b, loop.getStep(), b.getIndexType()),
             b.getIndexAttr(0), "step {0} is not positive");
     for (auto [init, carried, result] : llvm::zip(

@@ -3,9 +3,11 @@
 
 #include "Dialect/Schedule.h"
 #include "Support/Generic.h"
+#include "Support/Loops.h"
 #include "Support/Retype.h"
 #include "Transforms/Passes.h"
 
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
@@ -24,12 +26,123 @@ static OpsBuilder builderAt(Operation *op, PatternRewriter &rewriter) {
   return {op->getLoc(), rewriter};
 }
 
+static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
+
+static Value convertTensor(OpsBuilder &b, Value tensor, Type elementType) {
+  if (getElementTypeOrSelf(tensor) == elementType)
+    return tensor;
+  return mapElements(b, elementType, whole(tensor), [&](ValueRange in) {
+    return convertElements(b, in[0], elementType);
+  });
+}
+
+/// A sum in 16 bits stops growing after a few hundred terms. So it runs in f32,
+/// with the products that are its terms, and rounds once.
+static LogicalResult widenSums(linalg::GenericOp op,
+                               PatternRewriter &rewriter) {
+  auto outputs = op.getDpsInitsMutable();
+  OpOperand *output = llvm::find_if(outputs, [&](OpOperand &candidate) {
+    return op.getNumReductionLoops() > 0 &&
+           isHalf(getElementTypeOrSelf(candidate.get())) &&
+           isa_and_present<arith::AddFOp, arith::MulFOp>(
+               combinerOf(op, candidate));
+  });
+  if (output == outputs.end())
+    return rewriter.notifyMatchFailure(op, "sums nothing in 16 bits");
+
+  OpsBuilder b = builderAt(op, rewriter);
+  Type f32 = b.getF32Type(), half = getElementTypeOrSelf(output->get());
+  Value start = output->get(), result = op.getTiedOpResult(output);
+  Operation *combiner = combinerOf(op, *output);
+  SmallVector<Operation *> steps{combiner};
+  for (Value term : combiner->getOperands())
+    if (auto product = term.getDefiningOp<arith::MulFOp>();
+        product && term.hasOneUse() && product->getParentOp() == op)
+      steps.insert(steps.begin(), product);
+
+  rewriter.startOpModification(op);
+  // A product starts from a fill of zeros that it can see.
+  auto fill = start.getDefiningOp<linalg::FillOp>();
+  output->set(fill ? filled(b, tensor::getMixedSizes(b, b.getLoc(), start),
+                            convertElements(b, fill.value(), f32))
+                   : convertTensor(b, start, f32));
+  output->set(b.createOrFold<tensor::CastOp>(withElements(start.getType(), f32),
+                                             output->get()));
+  op.getMatchingBlockArgument(output).setType(f32);
+  for (Operation *step : steps) {
+    b.setInsertionPoint(step);
+    for (OpOperand &operand : step->getOpOperands())
+      operand.set(convertElements(b, operand.get(), f32));
+    step->getResult(0).setType(f32);
+  }
+  result.setType(output->get().getType());
+  rewriter.finalizeOpModification(op);
+
+  auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
+  b.setInsertionPointAfter(op);
+  Value narrow = b.createOrFold<tensor::CastOp>(start.getType(),
+                                                convertTensor(b, result, half));
+  for (OpOperand *use : uses)
+    rewriter.modifyOpInPlace(use->getOwner(), [&] { use->set(narrow); });
+  return success();
+}
+
+/// Its steps run in f32 at least, and in one type.
 static LogicalResult decomposeSoftmax(linalg::SoftmaxOp op,
                                       PatternRewriter &rewriter) {
+  Type from = getElementTypeOrSelf(op.getInput());
+  Type to = getElementTypeOrSelf(op.getOutput());
+  if (isHalf(from) || op.getInput().getType() != op.getOutput().getType()) {
+    OpsBuilder b = builderAt(op, rewriter);
+    Type wide = from.isF64() || to.isF64() ? b.getF64Type() : b.getF32Type();
+    Value x = convertTensor(b, op.getInput(), wide);
+    Value y = linalg::SoftmaxOp::create(b, x.getType(), x, x, op.getDimension())
+                  ->getResult(0);
+    rewriter.replaceOp(op,
+                       b.createOrFold<tensor::CastOp>(op->getResultTypes()[0],
+                                                      convertTensor(b, y, to)));
+    return success();
+  }
   FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
   if (failed(results))
     return rewriter.notifyMatchFailure(op, "upstream cannot decompose it");
   rewriter.replaceOp(op, *results);
+  return success();
+}
+
+/// Counts in 64 bits, as a narrower counter could wrap past the loop's end.
+static void widenCounter(scf::ForOp loop) {
+  Value counter = loop.getInductionVar();
+  Type narrow = counter.getType();
+  if (narrow.isIndex() || narrow.isInteger(64))
+    return;
+  OpsBuilder b(loop.getLoc(), loop);
+  Type i64 = b.getI64Type();
+  for (OpOperand &bound :
+       loop->getOpOperands().take_front(loop.getNumControlOperands()))
+    bound.set(convertElements(b, bound.get(), i64, !loop.getUnsignedCmp()));
+  loop.setUnsignedCmp(false);
+  counter.setType(i64);
+  b.setInsertionPointToStart(loop.getBody());
+  Value truncated = convertElements(b, counter, narrow);
+  counter.replaceAllUsesExcept(truncated, truncated.getDefiningOp());
+}
+
+/// As arith ops, a map has vector forms, and its divisions can be guarded.
+template <typename Op, typename Combiner>
+static LogicalResult expandAffine(Op op, PatternRewriter &rewriter) {
+  if (!op->template getParentOfType<linalg::LinalgOp>() &&
+      llvm::all_of(op.getMap().getResults(),
+                   std::mem_fn(&AffineExpr::isPureAffine)))
+    return rewriter.notifyMatchFailure(op, "sizes fold better as maps");
+  auto values = affine::expandAffineMap(rewriter, op.getLoc(), op.getMap(),
+                                        op->getOperands());
+  if (!values)
+    return rewriter.notifyMatchFailure(op, "upstream cannot expand it");
+  Value result = values->front();
+  for (Value other : llvm::drop_begin(*values))
+    result = Combiner::create(rewriter, op.getLoc(), result, other);
+  rewriter.replaceOp(op, result);
   return success();
 }
 
@@ -140,8 +253,13 @@ struct Normalize : ref::impl::NormalizePassBase<Normalize> {
                               : type;
     });
     getOperation().walk(splitConcat);
+    getOperation().walk(widenCounter);
     RewritePatternSet patterns(&getContext());
     patterns.add(decomposeSoftmax)
+        .add(widenSums)
+        .add(expandAffine<affine::AffineApplyOp, arith::AddIOp>)
+        .add(expandAffine<affine::AffineMinOp, arith::MinSIOp>)
+        .add(expandAffine<affine::AffineMaxOp, arith::MaxSIOp>)
         .add(splitReshape)
         .add(splatToFill)
         .add(bitcastElements)

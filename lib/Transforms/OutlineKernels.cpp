@@ -18,13 +18,27 @@ namespace mlir::ref {
 using namespace mlir;
 using namespace mlir::ref;
 
+/// Whether a vectorizable op stores to every element of that result. Its map
+/// may hold an axis at 0.
+static bool writesAllOf(linalg::LinalgOp op, OpOperand &output) {
+  for (auto [index, size] :
+       llvm::zip_equal(op.getMatchingIndexingMap(&output).getResults(),
+                       op.getShape(&output)))
+    if (size != 1 && !isa<AffineDimExpr>(index))
+      return false;
+  return true;
+}
+
 /// The op, after those that only set up its results: the fills that a generator
 /// can start from in registers, and buffers that nothing else uses.
 static SmallVector<Operation *> opsOfKernel(linalg::LinalgOp op) {
   SmallVector<Operation *> ops;
   if (isa<linalg::FillOp>(op) || (!isVectorizable(op) && !Schedule::of(op).dot))
     return {op};
-  DenseSet<Value> outputs(llvm::from_range, op.getDpsInits());
+  DenseSet<Value> outputs;
+  for (OpOperand &output : op.getDpsInitsMutable())
+    if (writesAllOf(op, output))
+      outputs.insert(output.get());
   for (Operation *before = op->getPrevNode();
        before && (isa<linalg::FillOp, memref::AllocOp>(before) ||
                   (isMemoryEffectFree(before) && before->getNumRegions() == 0));

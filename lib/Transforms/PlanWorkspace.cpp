@@ -122,9 +122,10 @@ private:
       Temporary &temporary = temporaries.emplace_back(Temporary{op});
       for (Value alias : aliases.resolve(op)) {
         for (Operation *user : alias.getUsers()) {
-          // A use within a loop lasts as long as the loop.
-          Operation *outer = op->getBlock()->findAncestorOpInBlock(*user);
-          auto [first, last] = spans[outer ? outer : user];
+          // A use within a loop lasts as long as the loop. It is the alias
+          // that counts: a branch's result outlives the block that made it.
+          auto [first, last] =
+              spans[alias.getParentBlock()->findAncestorOpInBlock(*user)];
           temporary.first = std::min(temporary.first, first);
           temporary.last = std::max(temporary.last, last);
         }

@@ -1,7 +1,9 @@
 // Refuses by name each op and type that the later stages cannot compile.
 
+#include "Dialect/Schedule.h"
 #include "RefOps/Dialect/RefOps.h"
 #include "Support/Constants.h"
+#include "Support/Product.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
@@ -80,6 +82,35 @@ static bool losesInitialValues(linalg::LinalgOp op, OpOperand &output) {
   return llvm::any_of(ranges, [](int64_t range) { return range < 1; });
 }
 
+/// Upstream defines an affine division only for a positive divisor.
+static bool hasBadDivisor(AffineMap map) {
+  bool isBad = false;
+  map.walkExprs([&](AffineExpr part) {
+    if (llvm::is_contained({AffineExprKind::Mod, AffineExprKind::FloorDiv,
+                            AffineExprKind::CeilDiv},
+                           part.getKind()))
+      if (auto divisor = dyn_cast<AffineConstantExpr>(
+              cast<AffineBinaryOpExpr>(part).getRHS()))
+        isBad |= divisor.getValue() <= 0;
+  });
+  return isBad;
+}
+
+/// Why a linalg op cannot be compiled, or null.
+static const char *objectionTo(linalg::LinalgOp op) {
+  for (OpOperand &output : op.getDpsInitsMutable())
+    if (losesInitialValues(op, output))
+      return "it may write only part of a result that its body does not read";
+  if (llvm::any_of(op.getIndexingMapsArray(), hasBadDivisor))
+    return "a divisor in its maps is not positive";
+  // Later passes trust these marks as their own.
+  if (op->hasAttr(kPackedAttr))
+    return "only the compiler may mark weights as packed";
+  if (op.getNumDpsInits() != 1 && Schedule::of(op).dot)
+    return "a product's schedule needs an op with one result";
+  return nullptr;
+}
+
 static LogicalResult refuseIfUnsupported(Operation *op) {
   if (auto call = dyn_cast<func::CallOp>(op))
     return op->emitOpError("cannot be compiled: @")
@@ -97,14 +128,17 @@ static LogicalResult refuseIfUnsupported(Operation *op) {
   if (Operation *owner = elementOwner(op); owner && !fitsInKernel(op))
     return op->emitOpError("cannot be compiled within the body of ")
            << owner->getName();
-  if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op);
-      softmax && !getElementTypeOrSelf(softmax.getInput()).isFloat())
+  if (isa<linalg::SoftmaxOp>(op) &&
+      !llvm::all_of(op->getOperands(), [](Value operand) {
+        return getElementTypeOrSelf(operand).isFloat();
+      }))
     return op->emitOpError("cannot be compiled: it needs floats");
   if (auto loops = dyn_cast<linalg::LinalgOp>(op))
-    for (OpOperand &output : loops.getDpsInitsMutable())
-      if (losesInitialValues(loops, output))
-        return op->emitOpError("cannot be compiled: it may write only part of "
-                               "a result that its body does not read");
+    if (const char *objection = objectionTo(loops))
+      return op->emitOpError("cannot be compiled: ") << objection;
+  if (isa<affine::AffineDialect>(op->getDialect()) &&
+      hasBadDivisor(op->getAttrOfType<AffineMapAttr>("map").getValue()))
+    return op->emitOpError("cannot be compiled: a divisor is not positive");
 
   if (auto constant = dyn_cast<arith::ConstantOp>(op);
       constant && isa<ElementsAttr>(constant.getValue()) &&

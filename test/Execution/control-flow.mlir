@@ -69,3 +69,46 @@ func.func @square_or_not(%c: i1, %x: !one) -> (!one, !one) {
   }
   return %chosen, %computed : !one, !one
 }
+
+// Every step reads the branch's result, so no later temporary may take its place.
+// A step adds [2, 4] and swaps: [1, 2], [6, 3], [7, 8], [12, 9].
+// RUN: %each_way ref-runner %s --entry branch_before_loop --input i1=1 --input 1x2xf32=1,2 --input 2x2xf32=0,1,1,0 --expect 1x2xf32=12,9
+!row = tensor<1x2xf32>
+func.func @branch_before_loop(%doubles: i1, %x: !row, %swap: tensor<2x2xf32>) -> !row {
+  %t = scf.if %doubles -> !row {
+    %twice = arith.addf %x, %x : !row
+    scf.yield %twice : !row
+  } else {
+    %negated = arith.negf %x : !row
+    scf.yield %negated : !row
+  }
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %r = scf.for %i = %c0 to %c3 step %c1 iter_args(%state = %x) -> !row {
+    %sum = arith.addf %state, %t : !row
+    %once = ref.fully_connected %sum, %swap : (!row, tensor<2x2xf32>) -> !row
+    %twice = ref.fully_connected %once, %swap : (!row, tensor<2x2xf32>) -> !row
+    %thrice = ref.fully_connected %twice, %swap : (!row, tensor<2x2xf32>) -> !row
+    scf.yield %thrice : !row
+  }
+  return %r : !row
+}
+
+// A counter stops at the end of its loop even where its next value would wrap.
+// RUN: %each_way ref-runner %s --entry narrow_counters --input i8=127 --input i8=100 --expect i32=2 --expect i32=2
+// RUN: %each_way ref-runner %s --entry narrow_counters --input i8=-1 --input i8=100 --expect i32=0 --expect i32=3
+func.func @narrow_counters(%end: i8, %step: i8) -> (i32, i32) {
+  %begin = arith.constant 0 : i8
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %signed = scf.for %i = %begin to %end step %step iter_args(%n = %c0) -> i32 : i8 {
+    %next = arith.addi %n, %c1 : i32
+    scf.yield %next : i32
+  }
+  %unsigned = scf.for unsigned %i = %begin to %end step %step iter_args(%n = %c0) -> i32 : i8 {
+    %next = arith.addi %n, %c1 : i32
+    scf.yield %next : i32
+  }
+  return %signed, %unsigned : i32, i32
+}

@@ -24,3 +24,10 @@ func.func @divide(%a: tensor<?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
   %q = arith.divsi %a, %b : tensor<?xi32>
   return %q : tensor<?xi32>
 }
+
+// RUN: ref-runner %s --entry affine_divide --input i64=7 --input i64=0 --expect i64=7
+// RUN: %each_way ref-runner %s --entry affine_divide --input i64=-7 --input i64=2 --expect i64=-4
+func.func @affine_divide(%a: index, %b: index) -> index {
+  %q = affine.apply affine_map<(a)[b] -> (a floordiv b)>(%a)[%b]
+  return %q : index
+}

@@ -105,3 +105,10 @@ func.func @infinities(%x: tensor<4xf32>, %low: tensor<4xf32>, %high: tensor<4xf3
   %clamped = math.clampf %x to [%low, %high] : tensor<4xf32>
   return %infinite, %clamped : tensor<4xi1>, tensor<4xf32>
 }
+
+// Either axis of size 1 could be the one that goes.
+// RUN: %each_way ref-runner %s --entry drop_unit_axis --input 2x2x2xf32=1,2,3,4,5,6,7,8 --expect 2x1xf32=5,7
+func.func @drop_unit_axis(%x: tensor<2x2x2xf32>) -> tensor<2x1xf32> {
+  %y = tensor.extract_slice %x[1, 0, 0] [1, 2, 1] [1, 1, 2] : tensor<2x2x2xf32> to tensor<2x1xf32>
+  return %y : tensor<2x1xf32>
+}

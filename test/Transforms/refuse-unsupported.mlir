@@ -49,3 +49,18 @@ func.func @diagonal(%x: f32, %init: tensor<2x2xf32>) {
   } -> tensor<2x2xf32>
   return
 }
+
+#same = affine_map<(i) -> (i)>
+func.func @attributes(%x: tensor<2xf32>, %i: index) {
+  // expected-error @+1 {{a divisor is not positive}}
+  %q = affine.apply affine_map<(i) -> (i mod 0)>(%i)
+  // expected-error @+1 {{only the compiler may mark weights as packed}}
+  %p = linalg.copy {ref.packed} ins(%x : tensor<2xf32>) outs(%x : tensor<2xf32>) -> tensor<2xf32>
+  // expected-error @+1 {{a product's schedule needs an op with one result}}
+  %r:2 = linalg.generic {indexing_maps = [#same, #same], iterator_types = ["parallel"]}
+      outs(%x, %x : tensor<2xf32>, tensor<2xf32>) attrs = {ref.schedule = {dot = "fma"}} {
+  ^bb0(%a: f32, %b: f32):
+    linalg.yield %b, %a : f32, f32
+  } -> (tensor<2xf32>, tensor<2xf32>)
+  return
+}
