@@ -101,7 +101,7 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
   pipeline.threads = options.threads;
   pipeline.profile = options.profile;
   PassManager planning(&program.context);
-  planning.enableVerifier(false);
+  planning.enableVerifier(program.verifiesPasses);
   ref::addPlanningHalf(planning, pipeline);
 
   Lowered lowered{{},
@@ -109,7 +109,7 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
                   std::make_unique<Weights>(program.context),
                   {},
                   std::make_unique<PassManager>(&program.context)};
-  lowered.codeHalf->enableVerifier(false);
+  lowered.codeHalf->enableVerifier(program.verifiesPasses);
   ref::addCodeHalf(*lowered.codeHalf, pipeline);
   Diagnostics diagnostics(program.context, program.path);
   if (failed(planning.run(*lowered.module)) || diagnostics.hasErrors())

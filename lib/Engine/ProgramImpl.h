@@ -22,6 +22,8 @@ struct Program::Impl {
   std::mutex mutex;
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   OwnedModule module;
+  /// For tests: whether the verifier runs after each pass.
+  bool verifiesPasses = false;
 };
 
 /// Makes a program of the module that `read` builds, if it is valid and within
