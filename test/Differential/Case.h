@@ -4,6 +4,7 @@
 #define REFOPS_TEST_DIFFERENTIAL_CASE_H
 
 #include "Choices.h"
+#include "RefOps/Engine/Program.h"
 #include "RefOps/Tensor/Tensor.h"
 
 namespace refops::differential {
@@ -27,9 +28,13 @@ struct Case {
 /// Draws the CPU from `cpus`.
 Case generate(Choices &choices, llvm::ArrayRef<std::string> cpus);
 
-/// Compiles and runs the case, and fails if it differs from the reference. A
-/// stray access ends the process.
-llvm::Error check(const Case &generated);
+/// A program whose context has been through one compilation. Setting up
+/// MLIR and LLVM takes longer than most cases do.
+Program prepareHost();
+
+/// Compiles and runs the case in `host`, which it uses up, and fails if it
+/// differs from the reference. A stray access ends the process.
+llvm::Error check(const Case &generated, Program &host);
 
 } // namespace refops::differential
 

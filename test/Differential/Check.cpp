@@ -6,9 +6,7 @@
 
 #include "Dialect/Schedule.h"
 #include "Engine/Entry.h"
-#include "Engine/PlainOps.h"
 #include "Engine/Signatures.h"
-#include "RefOps/Pipelines/Pipelines.h"
 #include "Reference/Evaluator.h"
 
 #include "mlir/Parser/Parser.h"
@@ -108,23 +106,37 @@ static std::optional<size_t> firstOtherBits(const Tensor &a, const Tensor &b) {
   return std::nullopt;
 }
 
-static Expected<Results> compileAndRun(mlir::ModuleOp module,
-                                       const Case &generated) {
+static CompileOptions optionsOf(const Case &generated) {
   CompileOptions options;
   options.cpu = generated.cpu;
+  options.threads = generated.threads;
   if (generated.specializes)
     options.inputShapes = shapesOf(generated.inputs);
+  return options;
+}
+
+static bool usesThreads(const Executable &executable) {
+  return !llvm::all_of(executable.kernels(), [](const Kernel &kernel) {
+    return llvm::StringRef(kernel.schedule).contains("threads = 1 ");
+  });
+}
+
+static Expected<Results> compileAndRun(Program &program,
+                                       const Case &generated) {
+  CompileOptions options = optionsOf(generated);
   std::optional<Results> first;
   for (unsigned threads : llvm::SetVector<unsigned>(
            llvm::from_range, std::array{generated.threads, 1U})) {
-    module.walk([&](mlir::Operation *op) {
+    program.getImpl().module->walk([&](mlir::Operation *op) {
       if (auto schedule = mlir::ref::Schedule::of(op); schedule.threads) {
         schedule.threads = threads;
         schedule.writeTo(op);
       }
     });
     options.threads = threads;
-    Expected<Executable> executable = compileOrEmulate(module, options);
+    Expected<Executable> executable = needsEmulation(options.cpu)
+                                          ? emulate(program, options)
+                                          : program.compile(options);
     if (!executable)
       return executable.takeError();
     for (Placement placement :
@@ -142,24 +154,37 @@ static Expected<Results> compileAndRun(mlir::ModuleOp module,
                        "threads ({1} here): element {2} is {3:e8} and {4:e8}",
                        number, threads, *i, a.get(*i), b.get(*i));
     }
+    if (!usesThreads(*executable))
+      break;
   }
   return std::move(*first);
 }
 
-Error differential::check(const Case &generated) {
-  mlir::DialectRegistry registry;
-  mlir::ref::registerRefDialects(registry);
-  mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
+Program differential::prepareHost() {
+  Program host = llvm::cantFail(parseMlir(R"(
+      func.func @main(%x: tensor<?x?xf32>, %w: tensor<?x1xf32>) -> tensor<?x1xf32> {
+        %y = ref.batch_matmul %x, %w : (tensor<?x?xf32>, tensor<?x1xf32>) -> tensor<?x1xf32>
+        return %y : tensor<?x1xf32>
+      })",
+                                          "<case>"));
+  CompileOptions options;
+  options.threads = 1;
+  llvm::cantFail(host.compile(options));
+  host.getImpl().verifiesPasses = true;
+  return host;
+}
+
+static Error compareWithReference(const Case &generated, Program &host) {
+  mlir::MLIRContext &context = host.getImpl().context;
   std::string complaint;
   mlir::ScopedDiagnosticHandler handler(
       &context, [&](mlir::Diagnostic &said) { complaint = said.str(); });
-  auto module =
-      mlir::parseSourceString<mlir::ModuleOp>(generated.program, &context);
+  OwnedModule &module = host.getImpl().module;
+  module = mlir::parseSourceString<mlir::ModuleOp>(generated.program, &context);
   if (!module)
     return fault("the generator wrote a bad program: {0}", complaint);
 
   auto function = module->lookupSymbol<mlir::func::FuncOp>("main");
-  PlainOps plain;
   mlir::FailureOr<Results> expected = mlir::failure();
   // As in ref-runner, an input must fit its type even if nothing reads it.
   if (Error error =
@@ -167,10 +192,10 @@ Error differential::check(const Case &generated) {
                            shapesOf(generated.inputs), /*allowDynamic=*/false))
     complaint = llvm::toString(std::move(error));
   else
-    expected = reference::evaluate(function, generated.inputs, plain);
+    expected = reference::evaluate(function, generated.inputs);
   if (failed(expected) && !generated.mayFail)
     return fault("the reference failed: {0}", complaint);
-  Expected<Results> got = compileAndRun(*module, generated);
+  Expected<Results> got = compileAndRun(host, generated);
   if (failed(expected)) {
     if (got)
       return fault("no error, where the reference says: {0}", complaint);
@@ -182,11 +207,19 @@ Error differential::check(const Case &generated) {
 
   std::vector<double> tolerances(expected->size(), 0);
   if (!generated.isExact)
-    tolerances = reference::measureTolerances(function, generated.inputs, plain,
-                                              *expected);
+    tolerances =
+        reference::measureTolerances(function, generated.inputs, *expected);
   for (auto [number, a, b, tolerance] :
        llvm::enumerate(*got, *expected, tolerances))
     if (Error error = compare(a, b, tolerance, number))
       return error;
   return Error::success();
+}
+
+Error differential::check(const Case &generated, Program &host) {
+  if (Error error = compareWithReference(generated, host))
+    return error;
+  if (generated.mayFail || !needsEmulation(generated.cpu))
+    return Error::success();
+  return compileForCpu(std::move(host), optionsOf(generated));
 }

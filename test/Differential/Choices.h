@@ -38,6 +38,12 @@ public:
     return alternatives.begin()[below(alternatives.size())];
   }
 
+  template <typename Range>
+  void shuffle(Range &items) {
+    for (size_t i = 0; i + 1 < items.size(); ++i)
+      std::swap(items[i], items[i + below(items.size() - i)]);
+  }
+
   const std::vector<int64_t> &record() const { return made; }
 
 private:

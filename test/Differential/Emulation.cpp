@@ -87,6 +87,11 @@ static Value *spellOut(FPTruncInst *narrowing) {
 }
 
 static void makePortable(Module &module) {
+  // No user runs these instructions, so the quickest choice of them will do.
+  for (Function &function : module.getFunctionDefs()) {
+    function.addFnAttr(Attribute::OptimizeNone);
+    function.addFnAttr(Attribute::NoInline);
+  }
   for (Function &function : module)
     for (Instruction &step : make_early_inc_range(instructions(function)))
       if (auto *narrowing = dyn_cast<FPTruncInst>(&step);
@@ -104,37 +109,33 @@ static void makePortable(Module &module) {
         }
 }
 
-static bool hostRuns(StringRef triple, StringRef cpu) {
+static StringRef tripleOf(StringRef cpu) {
+  return cpu.starts_with("cortex") ? "aarch64-linux-gnu" : "x86_64-linux-gnu";
+}
+
+bool differential::needsEmulation(StringRef cpu) {
   if (cpu.empty())
-    return true;
-  if (Triple(triple).getArch() != Triple(sys::getProcessTriple()).getArch())
     return false;
+  if (Triple(tripleOf(cpu)).getArch() !=
+      Triple(sys::getProcessTriple()).getArch())
+    return true;
   ExitOnError orExit;
   auto machine =
       orExit(createTargetMachine(orExit(mlir::ref::Target::get("", cpu))));
-  return !errorToBool(checkHostRuns(*machine));
+  return errorToBool(checkHostRuns(*machine));
 }
 
-Expected<Executable>
-differential::compileOrEmulate(mlir::ModuleOp module,
-                               const CompileOptions &options) {
-  Expected<Program> program = Program::fromModule(module);
-  if (!program)
-    return program.takeError();
+Expected<Executable> differential::emulate(Program &program,
+                                           const CompileOptions &options) {
+  return compileInProcess(program.getImpl(), options,
+                          {tripleOf(options.cpu), makePortable});
+}
+
+Error differential::compileForCpu(Program program,
+                                  const CompileOptions &options) {
   ObjectOptions object;
   object.compile = options;
-  object.triple = StringRef(options.cpu).starts_with("cortex")
-                      ? "aarch64-linux-gnu"
-                      : "x86_64-linux-gnu";
-  if (hostRuns(object.triple, options.cpu))
-    return program->compile(options);
-
-  Expected<Executable> executable = compileInProcess(
-      program->getImpl(), options, {object.triple, makePortable});
+  object.triple = tripleOf(options.cpu);
   raw_null_ostream discarded;
-  if (executable && options.threads == 1)
-    if (Error error =
-            emitCode(std::move(*program), object, discarded).takeError())
-      return error;
-  return executable;
+  return emitCode(std::move(program), object, discarded).takeError();
 }

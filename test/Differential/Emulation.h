@@ -7,11 +7,17 @@
 
 namespace refops::differential {
 
-/// If the host cannot run `options.cpu`, that CPU's LLVM IR is compiled for the
-/// host, with its dot products spelt out. Its own object code is made too, but
-/// only to see that it can be. Names that start with "cortex" are AArch64.
-llvm::Expected<Executable> compileOrEmulate(mlir::ModuleOp module,
-                                            const CompileOptions &options);
+/// Whether the host cannot run code for that CPU. Names that start with
+/// "cortex" are AArch64.
+bool needsEmulation(llvm::StringRef cpu);
+
+/// Compiles the LLVM IR of `options.cpu` for the host, with its dot products
+/// spelt out.
+llvm::Expected<Executable> emulate(Program &program,
+                                   const CompileOptions &options);
+
+/// Makes that CPU's own object code, only to see that it can be made.
+llvm::Error compileForCpu(Program program, const CompileOptions &options);
 
 } // namespace refops::differential
 

@@ -1,11 +1,11 @@
-// Draws a whole case: one ref op, or a short chain.
+// Draws a whole case: one ref op, or a short chain of steps.
 
 #include "Steps.h"
 
 using namespace refops;
 using namespace refops::differential;
 
-static Value drawInput(Writer &writer) {
+static Value drawInput(Writer &writer, bool isForRefOp) {
   Choices &choices = writer.choices;
   ElementType storage = choices.pick(
       {ElementType::F32, ElementType::F32, ElementType::F32, ElementType::F32,
@@ -14,6 +14,9 @@ static Value drawInput(Writer &writer) {
   Element element{storage};
   if (!isFloat(storage) && storage != ElementType::Bool)
     element = writer.drawQuantized(storage, kMagnitude);
+  if (!isForRefOp && !choices.oneIn(4))
+    element = {choices.pick({ElementType::F32, ElementType::F32,
+                             ElementType::I32, ElementType::I8})};
 
   Shape shape(choices.pick({2, 2, 2, 3, 3, 3, 4, 5, 1}));
   if (storage == ElementType::Bool && choices.oneIn(10))
@@ -38,6 +41,51 @@ static Value refOp(Writer &writer, const Value &x) {
     return logicalBinary(writer, x);
   return x.rank() >= 2 && writer.choices.oneIn(2) ? batchMatmul(writer, x)
                                                   : fullyConnected(writer, x);
+}
+
+/// Each step with how often it is drawn, relative to the others.
+static Value drawFrom(std::initializer_list<std::pair<Step, int>> steps,
+                      Writer &writer, const Value &x) {
+  std::vector<Step> lots;
+  for (auto [step, weight] : steps)
+    lots.insert(lots.end(), weight, step);
+  return lots[writer.choices.below(static_cast<int64_t>(lots.size()))](writer,
+                                                                       x);
+}
+
+static Value drawStep(Writer &writer, const Value &x) {
+  return drawFrom({{unary, 3},         {binary, 8},
+                   {choose, 2},        {convert, 6},
+                   {reduce, 5},        {softmax, 2},
+                   {refOp, 8},         {generic, 20},
+                   {contraction, 8},   {namedElementwise, 4},
+                   {transpose, 5},     {broadcast, 3},
+                   {slice, 8},         {updateSlice, 6},
+                   {updateElement, 2}, {pad, 4},
+                   {concat, 4},        {reshape, 10},
+                   {loop, 8},          {branch, 8},
+                   {normalization, 1}, {perceptron, 1},
+                   {attention, 2}},
+                  writer, x);
+}
+
+static Value detour(Writer &writer, const Value &x) {
+  Value y = drawStep(writer, x);
+  return y.shape == x.shape && y.element.text() == x.element.text()
+             ? y
+             : overlay(writer, x, y);
+}
+
+Value differential::drawTypeKeepingStep(Writer &writer, const Value &x) {
+  return drawFrom({{binary, 6},
+                   {unary, 1},
+                   {recurrentLayer, 2},
+                   {updateSlice, 3},
+                   {updateElement, 2},
+                   {loop, 1},
+                   {branch, 1},
+                   {detour, 5}},
+                  writer, x);
 }
 
 /// Gives one input another size on some axis. Where the type has a `?` there,
@@ -69,36 +117,34 @@ Case differential::generate(Choices &choices,
   writer.hasDynamicSizes = choices.oneIn(3);
   generated.specializes = choices.oneIn(4);
   writer.hasInfinities = choices.oneIn(6);
-  writer.work = int64_t{1} << choices.pick({16, 18, 20, 20, 22, 22, 24});
-  int64_t steps = choices.pick({0, 0, 0, 0, 0, 1, 2, 3, 4, 6});
+  int64_t steps = choices.pick({0, 1, 1, 2, 2, 2, 3, 3, 4, 6});
+  // Chains are about how ops fit together, which small tensors show as well.
+  bool isLarge = steps == 0 || choices.oneIn(16);
+  writer.work =
+      int64_t{1} << (isLarge ? choices.pick({16, 18, 20, 20, 22, 22, 24})
+                             : choices.between(12, 17));
   generated.isExact = steps == 0 && choices.oneIn(2);
 
-  Value x = drawInput(writer);
+  Value x = drawInput(writer, isLarge);
   std::string input = x.name;
-  std::vector<Value> results;
-  if (steps == 0 || choices.oneIn(2))
+  if (isLarge)
     x = refOp(writer, x);
   for (int attempt = 0; steps > 0 && attempt < 20; ++attempt) {
     // A rounded value may be 0 or not, and times a new infinity that is NaN or
     // not.
     writer.hasInfinities &= x.name == input;
-    Value y =
-        choices.pick<Step>({refOp, refOp, refOp, refOp, unary, binary, binary,
-                            convert, convert, reduce, softmax, transpose, slice,
-                            concat, reshape, loop, branch})(writer, x);
+    Value y = drawStep(writer, x);
     if (y.name == x.name)
       continue;
-    if (choices.oneIn(5))
-      results.push_back(x);
+    if (choices.oneIn(8))
+      writer.results.push_back(writer.earlier());
     x = y;
     --steps;
   }
-  results.push_back(x);
-  writer.finish(results);
-  if (writer.hasDynamicSizes && !generated.inputs.empty() && choices.oneIn(3))
+  writer.results.push_back(x);
+  writer.finish();
+  if (writer.hasDynamicSizes && !writer.needsItsSizes &&
+      !generated.inputs.empty() && choices.oneIn(3))
     resizeInput(choices, generated);
-  // Fixed sizes must agree even in code that the reference does not reach.
-  if (generated.mayFail && llvm::StringRef(generated.program).contains("scf."))
-    generated.specializes = false;
   return generated;
 }

@@ -142,7 +142,7 @@ static Value write(Writer &writer, llvm::StringRef op,
   }
   writer.line("{0} = ref.{1} {2} {{{3}} : ({4}) -> {5}", result.name, op,
               listOf(names), listOf(attributes), listOf(types), result.type());
-  return result;
+  return writer.offer(result);
 }
 
 /// Draws a shape that broadcasts with `own`, and stretches `own` to the result

@@ -24,16 +24,35 @@ Value recurrentLayer(Writer &writer, const Value &x);
 
 Value unary(Writer &writer, const Value &x);
 Value binary(Writer &writer, const Value &x);
+Value choose(Writer &writer, const Value &x);
 Value convert(Writer &writer, const Value &x);
 Value reduce(Writer &writer, const Value &x);
 Value softmax(Writer &writer, const Value &x);
 
+Value generic(Writer &writer, const Value &x);
+Value contraction(Writer &writer, const Value &x);
+Value namedElementwise(Writer &writer, const Value &x);
+
 Value transpose(Writer &writer, const Value &x);
+Value broadcast(Writer &writer, const Value &x);
 Value slice(Writer &writer, const Value &x);
+Value updateSlice(Writer &writer, const Value &x);
+Value updateElement(Writer &writer, const Value &x);
+Value pad(Writer &writer, const Value &x);
 Value concat(Writer &writer, const Value &x);
 Value reshape(Writer &writer, const Value &x);
+/// Puts as much of `patch` into `x` as fits.
+Value overlay(Writer &writer, const Value &x, Value patch);
+
 Value loop(Writer &writer, const Value &x);
 Value branch(Writer &writer, const Value &x);
+
+Value normalization(Writer &writer, const Value &x);
+Value perceptron(Writer &writer, const Value &x);
+Value attention(Writer &writer, const Value &x);
+
+/// Any step whose result has the elements and the sizes of `x`.
+Value drawTypeKeepingStep(Writer &writer, const Value &x);
 
 } // namespace refops::differential
 

@@ -209,7 +209,21 @@ Value Writer::argument(const Element &element, const Shape &shape,
   Value value = fresh(element, shape, hideSizes(shape));
   arguments.push_back(value.name + ": " + value.type());
   generated.inputs.push_back(drawValues(element, shape, magnitude));
-  return value;
+  return offer(value);
+}
+
+Value Writer::partner(const Element &element, const Shape &shape,
+                      double magnitude) {
+  auto suitable = llvm::filter_to_vector<0>(inScope, [&](const Value &value) {
+    return value.shape == shape && value.element.text() == element.text();
+  });
+  if (suitable.empty() || choices.oneIn(3))
+    return operand(element, shape, magnitude);
+  return suitable[choices.below(static_cast<int64_t>(suitable.size()))];
+}
+
+Value Writer::earlier() {
+  return inScope[choices.below(static_cast<int64_t>(inScope.size()))];
 }
 
 Value Writer::constant(const Element &element, const Shape &shape,
@@ -219,11 +233,11 @@ Value Writer::constant(const Element &element, const Shape &shape,
   line("{0} = arith.constant dense<{1}> : {2}", bits.name,
        denseText(drawValues(element, shape, magnitude)), type);
   if (!element.isQuantized())
-    return bits;
+    return offer(bits);
   Value value = like(bits, element);
   line("{0} = quant.scast {1} : {2} to {3}", value.name, bits.name, type,
        value.type());
-  return value;
+  return offer(value);
 }
 
 std::string Writer::scalarArgument(ElementType storage, llvm::StringRef type,
@@ -274,7 +288,64 @@ Value Writer::emptyOf(const Element &element, const Value &source,
   return empty;
 }
 
-void Writer::finish(llvm::ArrayRef<Value> results) {
+Value Writer::empty(const Element &element, const Shape &shape) {
+  Value empty = fresh(element, shape, shape);
+  std::vector<std::string> sizes;
+  for (int64_t &declared : empty.declared)
+    if (std::string text = size(declared); text[0] == '%') {
+      sizes.push_back(text);
+      declared = kDynamic;
+    }
+  line("{0} = tensor.empty({1}) : {2}", empty.name, listOf(sizes),
+       empty.type());
+  return empty;
+}
+
+std::string Writer::size(int64_t number) {
+  for (const Value &value : inScope)
+    for (int64_t axis : llvm::seq(value.rank()))
+      if (value.shape[axis] == number && value.declared[axis] == kDynamic &&
+          !choices.oneIn(3))
+        return sizeOf(value, axis);
+  return std::to_string(number);
+}
+
+std::string Writer::offset(int64_t most) {
+  if (!counters.empty() && !choices.oneIn(3)) {
+    const std::string &counter =
+        counters[choices.below(static_cast<int64_t>(counters.size()))];
+    return scalar("arith.remui {0}, {1} : index", counter, index(most + 1));
+  }
+  int64_t number = choices.below(most + 1);
+  return choices.oneIn(5) ? scalarArgument(ElementType::I64, "index",
+                                           static_cast<double>(number))
+                          : std::to_string(number);
+}
+
+std::string Writer::condition() {
+  if (counters.empty() || choices.oneIn(3))
+    return scalarArgument(ElementType::Bool, "i1", choices.oneIn(2));
+  return scalar("arith.cmpi ne, {0}, {1} : index", counters.back(),
+                index(choices.below(4)));
+}
+
+int64_t Writer::roomFor(const Shape &shape) const {
+  int64_t room = std::min<int64_t>(work, 1 << 18) / 4;
+  for (int64_t size : shape)
+    room /= std::max<int64_t>(size, 1);
+  return std::max<int64_t>(room, 1);
+}
+
+void Writer::inRegion(llvm::function_ref<void()> write) {
+  needsItsSizes = true;
+  size_t outer = inScope.size();
+  ++depth;
+  write();
+  --depth;
+  inScope.resize(outer);
+}
+
+void Writer::finish() {
   std::vector<std::string> values, types;
   for (const Value &result : results) {
     values.push_back(result.name);

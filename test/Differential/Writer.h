@@ -55,6 +55,11 @@ public:
   Value operand(const Element &element, const Shape &shape, double magnitude);
   Value argument(const Element &element, const Shape &shape, double magnitude);
   Value constant(const Element &element, const Shape &shape, double magnitude);
+  /// An operand, or often an earlier value of that kind, which so gets another
+  /// reader.
+  Value partner(const Element &element, const Shape &shape, double magnitude);
+  /// Any value that is in scope.
+  Value earlier();
   std::string scalarArgument(ElementType storage, llvm::StringRef type,
                              double number);
 
@@ -76,12 +81,42 @@ public:
   Value emptyOf(const Element &element, const Value &source,
                 llvm::ArrayRef<int64_t> axes);
 
+  /// A tensor.empty, with sizes as `size` gives them.
+  Value empty(const Element &element, const Shape &shape);
+  /// The number, or the name of a tensor.dim that turns out to be that.
+  std::string size(int64_t number);
+  /// A number up to `most`, or the name of one that is known only at run time.
+  std::string offset(int64_t most);
+  /// The name of an i1.
+  std::string condition();
+  /// By what factor a tensor or a loop nest of that shape may still grow.
+  int64_t roomFor(const Shape &shape) const;
+
   template <typename... Values>
   void line(const char *format, const Values &...values) {
     body += "  " + llvm::formatv(false, format, values...).str() + "\n";
   }
 
-  void finish(llvm::ArrayRef<Value> results);
+  /// Writes "name = ...", and returns the name.
+  template <typename... Values>
+  std::string scalar(const char *format, const Values &...values) {
+    std::string name = freshName();
+    line("{0} = {1}", name, llvm::formatv(false, format, values...));
+    return name;
+  }
+
+  template <typename... Values>
+  Value define(const Value &value, const char *format,
+               const Values &...values) {
+    line("{0} = {1}", value.name, llvm::formatv(false, format, values...));
+    return offer(value);
+  }
+
+  /// Lets later steps read the value, until its region ends.
+  Value offer(const Value &value) { return inScope.emplace_back(value); }
+  void inRegion(llvm::function_ref<void()> write);
+
+  void finish();
 
   Choices &choices;
   Case &generated;
@@ -92,12 +127,20 @@ public:
   bool drewInfinity = false;
   /// Roughly the most multiply-adds in one product.
   int64_t work = 0;
+  /// With other sizes, the compiler and the reference may rightly disagree on
+  /// whether the program fails.
+  bool needsItsSizes = false;
+  /// How many regions are open, and the counters of the loops among them.
+  int depth = 0;
+  std::vector<std::string> counters;
+  std::vector<Value> results;
 
 private:
   Tensor drawValues(const Element &element, const Shape &shape,
                     double magnitude);
 
   std::vector<std::string> arguments;
+  std::vector<Value> inScope;
   std::string body;
   int names = 0;
 };

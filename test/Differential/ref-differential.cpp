@@ -47,6 +47,7 @@ constexpr unsigned kSecondsPerCase = 120;
 /// What is wrong with the case, if anything. It runs in a child, so that a
 /// crash or a hang is one more finding.
 static std::string faultOf(const Case &generated) {
+  static Program host = prepareHost();
   outs().flush();
   int ends[2];
   pid_t child = pipe(ends) == 0 ? fork() : -1;
@@ -55,7 +56,7 @@ static std::string faultOf(const Case &generated) {
   if (child == 0) {
     dup2(ends[1], STDERR_FILENO);
     alarm(kSecondsPerCase);
-    llvm::errs() << llvm::toString(check(generated));
+    llvm::errs() << llvm::toString(check(generated, host));
     _exit(0);
   }
   close(ends[1]);

@@ -1,0 +1,104 @@
+// Loops and branches, whose bodies may read whatever came before them.
+
+#include "Ops.h"
+#include "Steps.h"
+
+using namespace refops;
+using namespace refops::differential;
+
+constexpr int kMaxDepth = 3;
+
+/// `x`, and perhaps an earlier value to go through the op beside it.
+static std::vector<Value> drawCompany(Writer &writer, const Value &x) {
+  std::vector<Value> values{x};
+  if (writer.choices.oneIn(3))
+    values.push_back(writer.choices.oneIn(2)
+                         ? writer.partner(x.element, x.shape, 1)
+                         : writer.earlier());
+  return values;
+}
+
+static std::vector<Value> namesLike(Writer &writer,
+                                    llvm::ArrayRef<Value> values) {
+  std::vector<Value> named;
+  for (const Value &value : values)
+    named.push_back(writer.like(value, value.element));
+  return named;
+}
+
+static std::string namesOf(llvm::ArrayRef<Value> values) {
+  return listOf(llvm::map_to_vector(values, std::mem_fn(&Value::name)));
+}
+
+/// A few steps on each value, and the scf.yield.
+static void writeBody(Writer &writer, const std::vector<Value> &starts) {
+  Choices &choices = writer.choices;
+  std::vector<Value> values = starts;
+  for (Value &value : values) {
+    if (choices.oneIn(8))
+      value = writer.partner(value.element, value.shape, 1);
+    for (int64_t steps =
+             choices.pick({1, 0, 1, 2, 3}) / (&value == &values[0] ? 1 : 2);
+         steps > 0; --steps)
+      value = drawTypeKeepingStep(writer, value);
+  }
+  for (auto [value, start] : llvm::zip(values, starts))
+    value = writer.castTo(value, start.declared);
+  if (values.front().type() == values.back().type() &&
+      values.front().shape == values.back().shape && choices.oneIn(3))
+    std::swap(values.front(), values.back());
+  writer.line("scf.yield {0}", namesAndTypes(values));
+}
+
+static Value offerAll(Writer &writer, llvm::ArrayRef<Value> values) {
+  for (const Value &value : llvm::reverse(values))
+    writer.offer(value);
+  return values.front();
+}
+
+Value differential::loop(Writer &writer, const Value &x) {
+  if (writer.depth == kMaxDepth)
+    return x;
+  Choices &choices = writer.choices;
+  std::vector<Value> starts = drawCompany(writer, x);
+  int64_t first = choices.pick({0, 0, 3}), stride = choices.pick({1, 1, 2});
+  int64_t last = first + stride * choices.pick({2, 3, 2, 3, 1, 0});
+  std::string end = choices.oneIn(2)
+                        ? writer.scalarArgument(ElementType::I64, "index",
+                                                static_cast<double>(last))
+                        : writer.index(last);
+  std::string begin = writer.index(first), step = writer.index(stride);
+  std::vector<Value> results = namesLike(writer, starts);
+  std::vector<Value> carried = namesLike(writer, starts);
+  Texts bindings;
+  for (auto [inside, start] : llvm::zip(carried, starts))
+    bindings.push_back(inside.name + " = " + start.name);
+  std::string counter = writer.freshName();
+  writer.line("{0} = scf.for {1}{2} = {3} to {4} step {5} iter_args({6}) -> "
+              "({7}) {{",
+              namesOf(results), choices.oneIn(8) ? "unsigned " : "", counter,
+              begin, end, step, listOf(bindings), typesOf(results));
+  writer.inRegion([&] {
+    writer.counters.push_back(counter);
+    offerAll(writer, carried);
+    writeBody(writer, carried);
+    writer.counters.pop_back();
+  });
+  writer.line("}");
+  return offerAll(writer, results);
+}
+
+Value differential::branch(Writer &writer, const Value &x) {
+  if (writer.depth == kMaxDepth)
+    return x;
+  std::vector<Value> starts = drawCompany(writer, x);
+  std::vector<Value> results = namesLike(writer, starts);
+  std::string condition = writer.condition();
+  writer.line("{0} = scf.if {1} -> ({2}) {{", namesOf(results), condition,
+              typesOf(results));
+  writer.inRegion([&] { writeBody(writer, starts); });
+  writer.line("} else {{");
+  writer.inRegion([&] { writeBody(writer, starts); });
+  writer.line("}");
+  return offerAll(writer, results);
+}
