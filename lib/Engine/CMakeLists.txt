@@ -10,9 +10,6 @@ refops_library(Engine
     Jit.cpp
     Lowering.cpp
     Outline.cpp
-    PlainFunction.cpp
-    PlainLoops.cpp
-    PlainOps.cpp
     Program.cpp
     ProgramLimits.cpp
     ReferenceRun.cpp

@@ -30,6 +30,8 @@ struct Program::Impl {
   std::function<llvm::Expected<OwnedModule>(llvm::StringRef entry,
                                             llvm::ArrayRef<Shape> inputShapes)>
       importForSizes;
+  /// For tests: whether the verifier runs after each pass.
+  bool verifiesPasses = false;
 };
 
 /// Makes a program of the module that `read` builds, if it is valid and within
