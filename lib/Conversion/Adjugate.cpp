@@ -179,7 +179,8 @@ private:
 
   Value extractResult(Value work) {
     Value offset = select(compare(CmpIPredicate::eq, n, index(1)), index(0), n);
-    return mapElements(b, inputShape, b.getF32Type(), {}, [&](ValueRange) {
+    Type type = getElementTypeOrSelf(matrices).isF64() ? f64 : b.getF32Type();
+    return mapElements(b, inputShape, type, {}, [&](ValueRange) {
       SmallVector<Value> indices =
           llvm::map_to_vector(llvm::seq(inputShape.size()),
                               [&](size_t loop) { return loopIndex(loop); });
@@ -187,7 +188,7 @@ private:
                   indices.end());
       indices.back() = arith::AddIOp::create(b, indices.back(), offset);
       return convertElements(b, tensor::ExtractOp::create(b, work, indices),
-                             b.getF32Type());
+                             type);
     });
   }
 

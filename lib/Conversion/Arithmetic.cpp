@@ -88,30 +88,35 @@ static Value buildSums(OpsBuilder &b, const ProductForm &form, Type sumType) {
   return sums;
 }
 
-static Value buildFloatProduct(OpsBuilder &b, const ProductForm &form) {
-  Type f32 = b.getF32Type();
-  Value sums = buildSums(b, form, f32);
+/// Of an input that is not quantized: floats, or integers that wrap.
+static Value buildPlainProduct(OpsBuilder &b, const ProductForm &form) {
+  Type sumType = getElementTypeOrSelf(form.lhs.value);
+  if (sumType.isF16() || sumType.isBF16())
+    sumType = b.getF32Type();
+  Value sums = buildSums(b, form, sumType);
   std::optional<Quantization> weights =
       Quantization::of(form.rhs.value.getType());
   if (!weights && !form.bias && form.activation == Activation::None &&
-      form.resultElementType == f32)
+      form.resultElementType == sumType)
     return sums;
 
   SmallVector<Indexed> inputs{whole(sums)};
   if (weights)
-    inputs.push_back(perColumn(form, vectorOrScalar(b, f32, weights->scales)));
+    inputs.push_back(
+        perColumn(form, vectorOrScalar(b, sumType, weights->scales)));
   if (form.bias)
     inputs.push_back(perColumn(form, form.bias));
   auto bound = [&](double value) {
-    return std::isinf(value) ? Value() : floatConstant(b, f32, value);
+    return std::isinf(value) ? Value() : floatConstant(b, sumType, value);
   };
   return mapElements(b, form.resultElementType, inputs, [&](ValueRange in) {
     Value value = in[0];
     if (weights)
       value = arith::MulFOp::create(b, value, in[1]);
     if (form.bias)
-      value = arith::AddFOp::create(
-          b, value, convertElements(b, in[inputs.size() - 1], f32));
+      value =
+          ArithBuilder(b, b.getLoc())
+              .add(value, convertElements(b, in[inputs.size() - 1], sumType));
     Value least = bound(boundsOf(form.activation).first);
     value = clamp(b, value, least, bound(boundsOf(form.activation).second));
     return convertElements(b, value, form.resultElementType);
@@ -206,7 +211,7 @@ static Quantization withActivation(Quantization result, Activation activation) {
   return result;
 }
 
-static Value buildIntegerProduct(OpsBuilder &b, const ProductForm &form) {
+static Value buildQuantizedProduct(OpsBuilder &b, const ProductForm &form) {
   Quantization x = *Quantization::of(form.lhs.value.getType());
   Quantization w = *Quantization::of(form.rhs.value.getType());
   std::optional<int64_t> k = getConstantIntValue(form.k);
@@ -254,7 +259,7 @@ static Value buildIntegerProduct(OpsBuilder &b, const ProductForm &form) {
 }
 
 Value ref::buildProduct(OpsBuilder &b, const ProductForm &form) {
-  return getElementTypeOrSelf(form.lhs.value).isFloat()
-             ? buildFloatProduct(b, form)
-             : buildIntegerProduct(b, form);
+  return Quantization::of(form.lhs.value.getType())
+             ? buildQuantizedProduct(b, form)
+             : buildPlainProduct(b, form);
 }

@@ -30,6 +30,9 @@ static bool isLegal(Type input, Type weights, Type bias, Type result) {
   if (isHalf(input))
     return weights == input && (!bias || bias == input || bias.isF32()) &&
            (result == input || result.isF32());
+  if (input.isF64() || input.isSignlessInteger(32) ||
+      input.isSignlessInteger(64))
+    return weights == input && (!bias || bias == input) && result == input;
   if (bias && !isIntegerBias(bias))
     return false;
   if (isUniform(input, 8))
@@ -77,6 +80,7 @@ LogicalResult ref::verifyProductTypes(Operation *op, int64_t columnAxis) {
                     "  bf16 x bf16 + (bf16 or f32) -> (bf16 or f32)\n"
                     "  q8 x q8 + integer -> (q8 or i32)\n"
                     "  q16 x (q8 or q16) + integer -> q16\n"
+                    "  f64, i32 or i64 throughout\n"
                     "where q8 is !quant.uniform<i8:f32> or <u8:f32>, q16 is "
                     "<i16:f32>, and an integer bias is i32, i64 or <i32:f32>";
   }

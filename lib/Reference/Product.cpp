@@ -61,8 +61,9 @@ static Numbers readReals(const Matrix &matrix, Noise &noise) {
   for (double &number : numbers)
     number += noise.draw(0x1p-46 * largest);
   numbers = adjugateOf(numbers, matrix.rows);
-  for (double &number : numbers)
-    number = static_cast<float>(number);
+  if (matrix.tensor->type() != ElementType::F64)
+    for (double &number : numbers)
+      number = static_cast<float>(number);
   return numbers;
 }
 
@@ -74,6 +75,8 @@ static void multiplyReals(const Product &product, Noise &noise) {
       product.bias ? readReals(*product.bias, noise) : Numbers(width, 0);
   auto [low, high] = boundsOf(product.activation);
   std::optional<Quantizer> output = Quantizer::of(result.value);
+  bool isWide = result.tensor->type() == ElementType::F64;
+  double roundoff = isWide ? 0x1p-53 : 0x1p-24;
 
   for (int64_t i : llvm::seq(result.rows)) {
     Numbers sums = bias, magnitudes(width, 0);
@@ -86,14 +89,17 @@ static void multiplyReals(const Product &product, Noise &noise) {
 
     for (int64_t j : llvm::seq(width)) {
       auto terms = static_cast<double>(depth);
-      double error = 0x1p-24 * (terms * std::fabs(sums[j]) +
-                                (4 + std::sqrt(terms)) * magnitudes[j]) +
-                     terms * FLT_MIN;
-      auto sum = static_cast<float>(sums[j] + noise.draw(error));
+      double error = roundoff * (terms * std::fabs(sums[j]) +
+                                 (4 + std::sqrt(terms)) * magnitudes[j]) +
+                     terms * (isWide ? DBL_MIN : FLT_MIN);
+      double sum = sums[j] + noise.draw(error);
+      if (!isWide)
+        sum = static_cast<float>(sum);
       // std::clamp lets NaN through.
-      double y = std::clamp(sum, low, high);
+      double y = std::clamp<double>(sum, low, high);
       if (output)
-        y = std::clamp(output->quantize(sum) + std::trunc(noise.draw(1)),
+        y = std::clamp(output->quantize(static_cast<float>(sum)) +
+                           std::trunc(noise.draw(1)),
                        output->min, output->max);
       result.tensor->set(result.position(i, j), y);
     }
@@ -114,7 +120,7 @@ static Accumulator integerBias(const Matrix &bias, int64_t column,
   return steps <= -0x1p63 ? INT64_MIN : static_cast<int64_t>(steps);
 }
 
-static void multiplyIntegers(const Product &product) {
+static void multiplyQuantized(const Product &product) {
   const Matrix &result = product.result;
   int64_t depth = product.lhs.columns, width = result.columns;
   Numbers x = read(product.lhs, /*inSteps=*/true);
@@ -147,14 +153,34 @@ static void multiplyIntegers(const Product &product) {
   }
 }
 
+/// Unsigned arithmetic wraps, and has the same bits as signed.
+template <typename Unsigned>
+static void multiplyWrapping(const Product &product) {
+  auto at = [](const Matrix &matrix, int64_t i, int64_t j) -> Unsigned & {
+    return reinterpret_cast<Unsigned *>(
+        matrix.tensor->data())[matrix.position(i, j)];
+  };
+  for (int64_t i : llvm::seq(product.result.rows))
+    for (int64_t j : llvm::seq(product.result.columns)) {
+      Unsigned sum = product.bias ? at(*product.bias, 0, j) : 0;
+      for (int64_t k : llvm::seq(product.lhs.columns))
+        sum += at(product.lhs, i, k) * at(product.rhs, k, j);
+      at(product.result, i, j) = sum;
+    }
+}
+
 LogicalResult reference::multiply(const Product &product, Noise &noise) {
   const Matrix &lhs = product.lhs, &rhs = product.rhs;
   uint64_t numbers = lhs.rows * lhs.columns + (rhs.rows + 3) * rhs.columns;
   if (llvm::Error error = checkMemory(numbers * sizeof(double)))
     return product.result.value.getDefiningOp()->emitOpError(
         llvm::toString(std::move(error)));
-  if (Quantizer::of(lhs.value) && !lhs.adjugate && !rhs.adjugate)
-    multiplyIntegers(product);
+  if (lhs.tensor->type() == ElementType::I32)
+    multiplyWrapping<uint32_t>(product);
+  else if (lhs.tensor->type() == ElementType::I64)
+    multiplyWrapping<uint64_t>(product);
+  else if (Quantizer::of(lhs.value) && !lhs.adjugate && !rhs.adjugate)
+    multiplyQuantized(product);
   else
     multiplyReals(product, noise);
   return success();

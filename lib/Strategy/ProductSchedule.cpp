@@ -54,7 +54,8 @@ private:
       return false;
     if (stepsOf(candidate) == 4)
       return lhs.isInteger(8) && rhs.isInteger(8);
-    return candidate == Dot::Mla || product.laneType().isInteger(32);
+    return candidate == Dot::Mla ||
+           (product.laneType().isInteger(32) && !lhs.isInteger(32));
   }
 
   LogicalResult chooseDot() {
@@ -71,8 +72,11 @@ private:
                         !rhsRunsAlongK && m <= 2 && schedule.pack != true;
     dot = *(schedule.dot = schedule.dot.value_or(
                 staysInPlace ? Dot::Fma : usable.front()));
-    lhsBytes = dot == Dot::Fma ? 4 : stepsOf(dot) == 4 ? 1 : 2;
     rhsBytes = bytesOf(product.rhs.elementType());
+    if (dot == Dot::Fma || rhsIsAsWideAsSums())
+      lhsBytes = bytesOf(product.sum.getType());
+    else
+      lhsBytes = stepsOf(dot) == 4 ? 1 : 2;
 
     // Widening byte weights ahead doubles their size, and pays with many rows.
     bool canWiden =
@@ -112,7 +116,7 @@ private:
                          !(dot == Dot::Fma && product.rhs.zero);
     for (int64_t lanesPerColumn : {2, 4})
       offer({/*alongK=*/false, /*pack=*/true, lanesPerColumn},
-            sharesColumns &&
+            sharesColumns && lanesPerColumn <= lanes &&
                 (schedule.lanesPerColumn ||
                  (lhsRunsAlongK && (isConstant || rhsRunsAlongK))));
     int64_t rowsPerVector =
@@ -125,7 +129,8 @@ private:
     // Constants lose nothing by packing, unless they are too narrow for a
     // vector.
     bool suitsK = rhsRunsAlongK && lhsRunsAlongK &&
-                  (!isConstant || n * 4 < target.vectorBytes);
+                  (!isConstant ||
+                   n * std::max<int64_t>(4, rhsBytes) < target.vectorBytes);
     offer({/*alongK=*/true, /*pack=*/false}, suitsK || all.empty());
     return all;
   }

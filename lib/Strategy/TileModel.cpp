@@ -41,18 +41,24 @@ ProductModel::ProductModel(const Product &product, const Target &target)
   rhsRunsAlongN = runsAlong(product.rhs, product.n);
 }
 
+bool ProductModel::rhsIsAsWideAsSums() const {
+  return product.rhs.elementType() == product.sum.getType();
+}
+
 bool ProductModel::widensPairs() const {
   return dot == Dot::Fma && product.rhs.elementType().isBF16();
 }
 
 /// Instructions to make a loaded vector of weights into an operand.
 double ProductModel::wideningOps(int64_t vectors) const {
+  if (rhsIsAsWideAsSums())
+    return 0;
   if (dot != Dot::Fma)
     return rhsBytes < lhsBytes || dot == Dot::Mla ? 1 : 0;
   if (widensPairs())
     return vectors % 2 == 0 ? 1 : 2;
   if (product.rhs.elementType().isFloat())
-    return rhsBytes == 4 ? 0 : 1;
+    return 1;
   return product.rhs.zero ? 3 : 2;
 }
 

@@ -34,6 +34,7 @@ struct ProductModel {
   /// Of an element as the tile reads it.
   int64_t lhsBytes = 0, rhsBytes = 0;
 
+  bool rhsIsAsWideAsSums() const;
   /// Whether bf16 weights are loaded two vectors at a time, to become f32.
   bool widensPairs() const;
   int64_t registersOf(const TileShape &tile) const;

@@ -52,8 +52,13 @@ static bool hasKernelTypes(const Product &product) {
     return isFloat(product.lhs.elementType()) && !product.lhs.zero &&
            (isFloat(product.rhs.elementType()) ? !product.rhs.zero
                                                : isNarrow(product.rhs));
-  return (sum.isInteger(32) || sum.isInteger(64)) && isNarrow(product.lhs) &&
-         isNarrow(product.rhs);
+  auto isPlain = [&](const Product::Factor &factor) {
+    return factor.elementType() == sum && !factor.zero;
+  };
+  bool isInteger = sum.isInteger(32) || sum.isInteger(64);
+  if (isPlain(product.lhs) && isPlain(product.rhs))
+    return isInteger || sum.isF64();
+  return isInteger && isNarrow(product.lhs) && isNarrow(product.rhs);
 }
 
 static bool hasKernelMaps(Product product) {

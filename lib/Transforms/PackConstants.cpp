@@ -107,7 +107,8 @@ static void packWeights(const Product &product, const Schedule &schedule,
       int64_t bytes = source->elementBytes;
       auto *pack = bytes == 1   ? packMatrix<1>
                    : bytes == 2 ? packMatrix<2>
-                                : packMatrix<4>;
+                   : bytes == 4 ? packMatrix<4>
+                                : packMatrix<8>;
       for (auto [matrix, first] : llvm::enumerate(starts))
         pack(*source, first, layout, &out[matrix * layout.size() * bytes]);
     });

@@ -48,7 +48,7 @@ public:
         resultShape(tensor::getMixedSizes(b, b.getLoc(), op.getOutputs()[0])) {}
 
   void run() {
-    Value result = sumType.isFloat() ? floatSums() : integerSums();
+    Value result = isQuantized() ? integerSums() : plainSums();
     Value start = op.getOutputs()[0];
     auto fill = start.getDefiningOp<linalg::FillOp>();
     if (!fill || !(matchPattern(fill.value(), m_Zero()) ||
@@ -63,6 +63,10 @@ public:
 
 private:
   ArithBuilder arith() { return {b, b.getLoc()}; }
+
+  bool isQuantized() const {
+    return sumType.isInteger() && product.lhs.elementType() != sumType;
+  }
 
   Indexed indexed(OpOperand *operand) {
     return {operand->get(), op.getMatchingIndexingMap(operand)};
@@ -98,7 +102,7 @@ private:
 
   /// A row tile would widen each lhs element once for each panel, so it is
   /// widened ahead. The rhs stays narrow.
-  Value floatSums() {
+  Value plainSums() {
     SmallVector<Indexed> inputs{indexed(product.lhs.operand),
                                 indexed(product.rhs.operand)};
     Type lhsType =

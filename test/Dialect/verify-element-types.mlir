@@ -1,8 +1,24 @@
 // RUN: ref-opt %s --split-input-file --verify-diagnostics
 
-func.func @t1_f64(%a: tensor<2x2xf64>, %b: tensor<2x2xf64>) {
-  // expected-error @+1 {{cannot take 'f64' x 'f64' -> 'f64'; the legal element types are}}
-  %r = ref.batch_matmul %a, %b : (tensor<2x2xf64>, tensor<2x2xf64>) -> tensor<2x2xf64>
+func.func @t1_f64_by_f32(%a: tensor<2x2xf64>, %b: tensor<2x2xf32>) {
+  // expected-error @+1 {{cannot take 'f64' x 'f32' -> 'f64'; the legal element types are}}
+  %r = ref.batch_matmul %a, %b : (tensor<2x2xf64>, tensor<2x2xf32>) -> tensor<2x2xf64>
+  return
+}
+
+// -----
+
+func.func @t1_i32_widened(%a: tensor<2x2xi32>) {
+  // expected-error @+1 {{f64, i32 or i64 throughout}}
+  %r = ref.batch_matmul %a, %a : (tensor<2x2xi32>, tensor<2x2xi32>) -> tensor<2x2xi64>
+  return
+}
+
+// -----
+
+func.func @t1_narrow_bias_for_i64(%a: tensor<2x2xi64>, %c: tensor<2xi32>) {
+  // expected-error @+1 {{the legal element types are}}
+  %r = ref.fully_connected %a, %a, %c : (tensor<2x2xi64>, tensor<2x2xi64>, tensor<2xi32>) -> tensor<2x2xi64>
   return
 }
 

@@ -10,8 +10,22 @@ using llvm::formatv;
 
 using Attributes = std::vector<std::string>;
 
+/// Integer operands this large make sums wrap within two layers.
+constexpr double kWrapping = 0x1p30;
+
+static bool isPlainInteger(const Element &element) {
+  return !element.isQuantized() && (element.storage == ElementType::I32 ||
+                                    element.storage == ElementType::I64);
+}
+
+/// Whether the weights, the bias and the result all have the input's type.
+static bool hasOneType(const Element &input) {
+  return isPlainInteger(input) || input.storage == ElementType::F64;
+}
+
 static bool isProductInput(const Value &x) {
-  return isFloat(x.element.storage) || x.element.isQuantized();
+  return isFloat(x.element.storage) || x.element.isQuantized() ||
+         isPlainInteger(x.element);
 }
 
 static ElementType drawByte(Choices &choices) {
@@ -25,7 +39,7 @@ static Element drawWeights(Writer &writer, const Element &input,
   if (storage == ElementType::F32 && choices.oneIn(2))
     storage =
         choices.pick({ElementType::F16, ElementType::BF16, ElementType::I8});
-  if (isFloat(storage))
+  if (isFloat(storage) || hasOneType(input))
     return {storage};
   if (storage != ElementType::I16 || !choices.oneIn(2))
     storage = drawByte(choices);
@@ -36,6 +50,8 @@ static Element drawWeights(Writer &writer, const Element &input,
 
 static Element drawResult(Writer &writer, const Element &input, bool mayBeRaw) {
   Choices &choices = writer.choices;
+  if (hasOneType(input))
+    return input;
   if (!input.isQuantized())
     return {choices.oneIn(3) ? ElementType::F32 : input.storage};
   double magnitude = kMagnitude * choices.pick({1, 4, 64});
@@ -49,6 +65,8 @@ static Element drawResult(Writer &writer, const Element &input, bool mayBeRaw) {
 static Value drawBias(Writer &writer, const Element &input,
                       const Element &weights, int64_t n) {
   Choices &choices = writer.choices;
+  if (hasOneType(input))
+    return writer.operand(input, {n}, isPlainInteger(input) ? kWrapping : 2);
   if (!input.isQuantized())
     return writer.operand({choices.oneIn(2) ? ElementType::F32 : input.storage},
                           {n}, 2);
@@ -65,7 +83,9 @@ static Value drawBias(Writer &writer, const Element &input,
 }
 
 /// Keeps a layer's results about as large as its input.
-static double weightMagnitude(int64_t k) {
+static double weightMagnitude(const Element &input, int64_t k) {
+  if (isPlainInteger(input))
+    return kWrapping;
   return 1.5 / std::sqrt(std::max<int64_t>(k, 1));
 }
 
@@ -189,7 +209,8 @@ Value differential::batchMatmul(Writer &writer, const Value &x) {
   result.erase(result.end() - back, result.end() - back + 2);
   // The adjugate of a matrix with an infinity or a NaN is unspecified.
   bool mayAdjugate = k <= 17 && outer <= 130 && !writer.hasInfinities &&
-                     !writer.drewInfinity && !writer.generated.isExact;
+                     !writer.drewInfinity && !writer.generated.isExact &&
+                     !isPlainInteger(x.element);
   bool ownAdjugate =
       flag(mayAdjugate && outer == k && k <= 6 && choices.oneIn(3),
            "adjugate_" + own);
@@ -212,7 +233,7 @@ Value differential::batchMatmul(Writer &writer, const Value &x) {
   result.insert(result.end() + 2 - back,
                 {xIsRhs ? n : outer, xIsRhs ? outer : n});
 
-  double magnitude = weightMagnitude(k) * (adjugate ? 2 : 1);
+  double magnitude = weightMagnitude(x.element, k) * (adjugate ? 2 : 1);
   Element element = x.element;
   if (!xIsRhs)
     element =
@@ -257,14 +278,14 @@ static Value layer(Writer &writer, const Value &x, bool keepsType) {
   bool transposed = choices.oneIn(2);
   if (transposed)
     attributes.emplace_back("transpose_weights");
-  Element weights =
-      drawWeights(writer, x.element, weightMagnitude(k), transposed ? 0 : 1, n);
+  Element weights = drawWeights(
+      writer, x.element, weightMagnitude(x.element, k), transposed ? 0 : 1, n);
   std::vector<Value> operands{
       x, writer.operand(weights, transposed ? Shape{n, k} : Shape{k, n},
-                        weightMagnitude(k))};
+                        weightMagnitude(x.element, k))};
   if (choices.below(3) != 0)
     operands.push_back(drawBias(writer, x.element, weights, n));
-  bool activates = choices.oneIn(2);
+  bool activates = !isPlainInteger(x.element) && choices.oneIn(2);
   if (activates)
     attributes.push_back(
         formatv("activation = #ref.activation<{0}>",

@@ -8,8 +8,10 @@
 using namespace mlir;
 using namespace mlir::ref;
 
-/// Every SIMD unit shuffles cheaply within fours of lanes.
-constexpr int64_t kQuad = 4;
+/// Every SIMD unit shuffles cheaply within 16 bytes: four words, or two longs.
+static int64_t cheapLanesOf(Type element) {
+  return bytesOf(element) == 8 ? 2 : 4;
+}
 
 /// Interleaves the low or the high halves of each run of `size` lanes.
 static Value zipRuns(OpsBuilder &b, Value x, Value y, int64_t size, bool high) {
@@ -50,7 +52,9 @@ public:
         lanes(kernel.schedule.columnsPerVector()),
         columns(*kernel.schedule.columns),
         steps(kernel.schedule.stepsPerVector()),
-        square(kQuad / kernel.schedule.lanesPerColumn.value_or(1)) {}
+        square(llvm::divideCeilSigned(
+            cheapLanesOf(product.rhs.elementType()),
+            kernel.schedule.lanesPerColumn.value_or(1))) {}
 
   /// Each order of the loops reads the operand along its memory.
   void pack(function_ref<void(PanelVisitor)> forEachPanel) {
@@ -96,8 +100,8 @@ private:
     }
   }
 
-  /// A square of groups at a time. Loads gather the columns into fours of
-  /// lanes, which leaves only shuffles within those fours.
+  /// A square of groups at a time. Loads gather the columns into runs of
+  /// lanes, which leaves only cheap shuffles within those runs.
   void packTransposed(const Panel &panel, const Index &groups) {
     Type bits = rhs.buffer.bitsType();
     Type word = steps == 1 || square == 1

@@ -15,11 +15,11 @@ struct Axis {
   Index stride;
 };
 
-/// A small matrix of f32 in one vector.
+/// A small matrix of floats in one vector.
 class LoadedMatrix {
 public:
-  LoadedMatrix(OpsBuilder &b, const Buffer &buffer, const Index &at, Axis outer,
-               Axis inner)
+  LoadedMatrix(OpsBuilder &b, Type type, const Buffer &buffer, const Index &at,
+               Axis outer, Axis inner)
       : b(b), outerStep(inner.size) {
     if (!inner.stride.is(1) && outer.stride.is(1)) {
       std::tie(outerStep, innerStep) = std::pair(1, outer.size);
@@ -30,8 +30,7 @@ public:
     Values runs = llvm::map_to_vector(llvm::seq(outer.size), [&](int64_t run) {
       return buffer.load(at + outer.stride * run, inner.stride, {inner.size});
     });
-    elements =
-        convertElements(b, buffer.decode(concatenate(b, runs)), b.getF32Type());
+    elements = convertElements(b, buffer.decode(concatenate(b, runs)), type);
   }
 
   /// `place` gives each lane's indices.
@@ -73,6 +72,7 @@ void ref::emitStackedTile(const Kernel &kernel, const Product &product,
   int64_t n = *kernel.sizeOf(product.n).known();
   int64_t k = *kernel.sizeOf(product.k).known();
   int64_t lanes = *kernel.schedule.lanes;
+  Type type = product.laneType();
   auto positionOf = [&](int64_t row) {
     Position position = batch;
     position[rows.loop] = rows.indices[row];
@@ -80,15 +80,15 @@ void ref::emitStackedTile(const Kernel &kernel, const Product &product,
   };
   const Operand &x = *kernel.operand(product.lhs.operand);
   const Operand &w = *kernel.operand(product.rhs.operand);
-  LoadedMatrix lhs(b, x.buffer, x.at(positionOf(0)), {m, x.strides[rows.loop]},
-                   {k, x.strides[product.k]});
-  LoadedMatrix rhs(b, w.buffer, w.at(batch), {k, w.strides[product.k]},
+  LoadedMatrix lhs(b, type, x.buffer, x.at(positionOf(0)),
+                   {m, x.strides[rows.loop]}, {k, x.strides[product.k]});
+  LoadedMatrix rhs(b, type, w.buffer, w.at(batch), {k, w.strides[product.k]},
                    {n, w.strides[product.n]});
 
   bool isOneRun = hasAdjacentRows(kernel, product, rows.loop);
   for (int64_t first = 0; first < m; first += *kernel.schedule.rowsPerVector) {
     int64_t count = std::min(*kernel.schedule.rowsPerVector, m - first);
-    Value sums = zeros(b, b.getF32Type(), lanes);
+    Value sums = zeros(b, type, lanes);
     for (int64_t step : llvm::seq(k)) {
       Value left = lhs.pick(lanes, [&](int64_t lane) {
         return std::pair(first + std::min(lane / n, count - 1), step);

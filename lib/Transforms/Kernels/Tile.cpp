@@ -146,10 +146,11 @@ private:
       if (dot == Dot::Pmaddwd || dot == Dot::Mla)
         keepAlive(b, sum);
       // NEON multiplies by one lane, and would have to broadcast for this.
-      if (dot == Dot::Fma && vector + 1 == vectors && lanes > 4)
+      if (dot == Dot::Fma && vector + 1 == vectors &&
+          lanes * bytesOf(laneType) > 16)
         keepAlive(b, left[row]);
       if (dot == Dot::Fma && row + 1 == left.size() &&
-          (row > 0 || !product.rhs.elementType().isF32()))
+          (row > 0 || product.rhs.elementType() != laneType))
         keepAlive(b, right[vector]);
     };
     // The shorter side stays in registers while the other streams past it.
@@ -308,7 +309,8 @@ void ref::finishSums(const Kernel &kernel, const Product &product,
     Value real = op.getBody()->getTerminator()->getOperand(result);
     if (auto narrowing = real.getDefiningOp<arith::TruncFOp>())
       real = narrowing.getIn();
-    if (real.getType().isF32() && real.getParentBlock() == op.getBody())
+    if (isa<Float32Type, Float64Type>(real.getType()) &&
+        real.getParentBlock() == op.getBody())
       body.define(real, withOneNaN(kernel.b, body.vector(real)));
     body.store(result, body.yielded(result));
   }
