@@ -67,6 +67,18 @@ static void guardDivision(Operation *op, bool isSigned) {
           "overflows in dividing {0} by -1");
 }
 
+/// A negative power is a quotient.
+static void guardPower(math::IPowIOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(op.getType()));
+  Value divides =
+      arith::CmpIOp::create(b, arith::CmpIPredicate::slt, op.getRhs(), zero);
+  Value one = arith::ConstantOp::create(b, b.getOneAttr(op.getType()));
+  require(b, op.getLoc(), arith::CmpIPredicate::ne,
+          arith::SelectOp::create(b, divides, op.getLhs(), one), zero,
+          "divides by zero");
+}
+
 static void guard(Operation *op) {
   if (auto load = dyn_cast<memref::LoadOp>(op))
     guardAccess(op, load.getMemRefType(), load.getIndices());
@@ -76,6 +88,8 @@ static void guard(Operation *op) {
     guardDivision(op, /*isSigned=*/true);
   else if (isa<arith::DivUIOp, arith::RemUIOp>(op))
     guardDivision(op, /*isSigned=*/false);
+  else if (auto power = dyn_cast<math::IPowIOp>(op))
+    guardPower(power);
 }
 
 /// Upstream would abort. This fills in the PlainFault and returns.
@@ -120,21 +134,101 @@ static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+static Value convert(ImplicitLocOpBuilder &b, Value value, Type type) {
+  if (value.getType().isIndex())
+    value = arith::IndexCastOp::create(b, b.getI64Type(), value);
+  return convertScalarToDtype(b, b.getLoc(), value, type,
+                              /*isUnsignedCast=*/false);
+}
+
+/// Upstream only tells LLVM to assume that the CPU is in that mode.
+static LogicalResult obeyRoundingMode(arith::TruncFOp op,
+                                      PatternRewriter &rewriter) {
+  if (!op.getRoundingmode())
+    return failure();
+  // In the order of arith::RoundingMode.
+  constexpr std::array kModes{APFloat::rmNearestTiesToEven,
+                              APFloat::rmTowardNegative,
+                              APFloat::rmTowardPositive, APFloat::rmTowardZero,
+                              APFloat::rmNearestTiesToAway};
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value wide = convert(b, op.getIn(), b.getF64Type());
+  Value semantics = arith::ConstantIntOp::create(
+      b,
+      APFloat::SemanticsToEnum(
+          cast<FloatType>(op.getType()).getFloatSemantics()),
+      32);
+  Value mode = arith::ConstantIntOp::create(
+      b, static_cast<int>(kModes[static_cast<size_t>(*op.getRoundingmode())]),
+      32);
+  auto call = func::CallOp::create(b, kRoundFunction, b.getF64Type(),
+                                   ValueRange{wide, semantics, mode});
+  rewriter.replaceOp(op, convert(b, call.getResult(0), op.getType()));
+  return success();
+}
+
+/// Upstream multiplies in the base's own type, where the errors add up.
+static LogicalResult powerInF64(math::FPowIOp op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value base = convert(b, op.getLhs(), b.getF64Type());
+  Value power =
+      math::PowFOp::create(b, base, convert(b, op.getRhs(), b.getF64Type()));
+  // An f64 loses the last bit of a large exponent, which gives the sign.
+  Value isOdd = convert(b, op.getRhs(), b.getI1Type());
+  Value withSign = math::CopySignOp::create(b, power, base);
+  power = arith::SelectOp::create(b, isOdd, withSign, power);
+  rewriter.replaceOp(op, convert(b, power, op.getType()));
+  return success();
+}
+
+/// Upstream's function for this takes no index.
+static LogicalResult powerInI64(math::IPowIOp op, PatternRewriter &rewriter) {
+  if (!op.getType().isIndex())
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value base = convert(b, op.getLhs(), b.getI64Type());
+  Value power =
+      math::IPowIOp::create(b, base, convert(b, op.getRhs(), b.getI64Type()));
+  rewriter.replaceOpWithNewOp<arith::IndexCastOp>(op, op.getType(), power);
+  return success();
+}
+
 /// Calls the C library where it has the function. Upstream's pass for that
 /// refuses every other math op, and calls an `rsqrtf` that does not exist.
 static LogicalResult lowerMath(ModuleOp module) {
   module.getContext()->loadDialect<LLVM::LLVMDialect>();
+  auto b = OpBuilder::atBlockEnd(module.getBody());
+  Type f64 = b.getF64Type(), i32 = b.getI32Type();
+  func::FuncOp::create(b, module.getLoc(), kRoundFunction,
+                       b.getFunctionType({f64, i32, i32}, f64))
+      .setPrivate();
   RewritePatternSet patterns(module.getContext());
   populateMathToLibmConversionPatterns(patterns, /*benefit=*/0);
   math::populateExpansionPatterns(patterns, {"rsqrt"});
-  patterns.add(expandClamp);
+  patterns.add(expandClamp).add(obeyRoundingMode);
+  patterns.add(powerInF64).add(powerInI64);
   patterns.add(testClass<math::IsInfOp, llvm::fcInf>);
   patterns.add(testClass<math::IsNormalOp, llvm::fcNormal>);
   return applyPatternsGreedily(module, std::move(patterns),
                                GreedyRewriteConfig().enableFolding(false));
 }
 
+/// With these flags, some inputs would have no defined result to compare.
+static void dropFlags(ModuleOp module) {
+  AttrTypeReplacer replacer;
+  auto none = [](auto flags) -> Attribute {
+    return decltype(flags)::get(flags.getContext(), {});
+  };
+  replacer.addReplacement(
+      [&](arith::FastMathFlagsAttr flags) { return none(flags); });
+  replacer.addReplacement(
+      [&](arith::IntegerOverflowFlagsAttr flags) { return none(flags); });
+  replacer.recursivelyReplaceElementsIn(module);
+  module.walk([](Operation *op) { op->removeAttr("isExact"); });
+}
+
 FailureOr<std::vector<std::string>> refops::lowerToPlainLoops(ModuleOp module) {
+  dropFlags(module);
   PassManager toBranches(module.getContext());
   toBranches.addPass(createConvertLinalgToLoopsPass());
   toBranches.addPass(createLowerAffinePass());

@@ -14,6 +14,10 @@ namespace refops {
 /// start as copies of its inits.
 constexpr llvm::StringLiteral kPlainFunction = "plain";
 
+/// The caller defines this, as double (double, int32_t semantics, int32_t
+/// mode). It rounds to an APFloat::Semantics in an llvm::RoundingMode.
+constexpr llvm::StringLiteral kRoundFunction = "round_in_mode";
+
 struct PlainFault {
   /// 0, or 1 more than the number of the check that failed.
   int64_t check = 0;

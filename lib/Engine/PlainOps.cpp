@@ -41,12 +41,22 @@ static float widenF16(float lowBits) {
   return static_cast<float>(static_cast<double>(half));
 }
 
+static double roundInMode(double value, int32_t semantics, int32_t mode) {
+  APFloat number(value);
+  bool isInexact = false;
+  number.convert(
+      APFloat::EnumToSemantics(static_cast<APFloat::Semantics>(semantics)),
+      static_cast<llvm::RoundingMode>(mode), &isInexact);
+  return number.convertToDouble();
+}
+
 static llvm::orc::SymbolMap conversions(llvm::orc::MangleAndInterner mangle) {
   auto address = [](auto *function) {
     return llvm::orc::ExecutorSymbolDef::fromPtr(
         function, llvm::JITSymbolFlags::Exported);
   };
-  return {{mangle("__extendhfsf2"), address(&widenF16)},
+  return {{mangle(kRoundFunction), address(&roundInMode)},
+          {mangle("__extendhfsf2"), address(&widenF16)},
           {mangle("__truncsfhf2"), address(&narrow<10, float>)},
           {mangle("__truncdfhf2"), address(&narrow<10, double>)},
           {mangle("__truncsfbf2"), address(&narrow<7, float>)},

@@ -27,6 +27,7 @@ static void addAdmission(OpPassManager &pm, const std::string &entry) {
   if (!entry.empty())
     pm.addPass(createSelectEntryPass({entry}));
   pm.addPass(createSymbolDCEPass());
+  pm.addPass(createDropFlagsPass());
   pm.addPass(createLowerQuantCastsPass());
   pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   pm.addPass(createSymbolDCEPass());

@@ -5,8 +5,8 @@ refops_library(Transforms
     Checks/Checker.cpp
     Checks/Operands.cpp
     CheckSizes.cpp
+    DropFlags.cpp
     Entry.cpp
-    ExpandMath.cpp
     Fuse.cpp
     GenerateKernels.cpp
     KernelCalls.cpp
@@ -20,6 +20,14 @@ refops_library(Transforms
     Kernels/ProductLoops.cpp
     Kernels/StackedTile.cpp
     Kernels/Tile.cpp
+    Math/ExpandMath.cpp
+    Math/Exponentials.cpp
+    Math/Halves.cpp
+    Math/Logarithms.cpp
+    Math/Number.cpp
+    Math/Powers.cpp
+    Math/Rounding.cpp
+    Math/Trigonometry.cpp
     Normalize.cpp
     OutlineKernels.cpp
     PackConstants.cpp

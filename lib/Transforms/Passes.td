@@ -25,6 +25,10 @@ def SelectEntryPass : RefPass<"ref-select-entry"> {
   let options = [Option<"entry", "entry", "std::string", "", "The one to keep">];
 }
 
+def DropFlagsPass : RefPass<"ref-drop-flags"> {
+  let summary = "Drop the fastmath, overflow and exact flags of upstream ops";
+}
+
 def RefuseUnsupportedPass : RefPass<"ref-refuse-unsupported"> {
   let summary = "Name each op and type that the later stages cannot compile";
 }

@@ -29,11 +29,9 @@ static bool isSupported(Type type) {
 }
 
 static bool isSupported(Operation *op) {
-  if (isa<tensor::GatherOp, tensor::ScatterOp, math::IPowIOp, math::AcoshOp,
-          math::AsinhOp, math::AtanhOp, math::CbrtOp, math::IsNormalOp>(op))
+  if (isa<tensor::GatherOp, tensor::ScatterOp, arith::ScalingExtFOp,
+          arith::ScalingTruncFOp>(op))
     return false;
-  if (isa<math::ErfOp, math::ErfcOp>(op))
-    return !getElementTypeOrSelf(op->getResult(0)).isF64();
   return isa_and_present<RefDialect, arith::ArithDialect, math::MathDialect,
                          tensor::TensorDialect>(op->getDialect()) ||
          isa<linalg::LinalgOp, linalg::SoftmaxOp, linalg::IndexOp,

@@ -31,12 +31,22 @@ func.func @exp_is_a_polynomial(%x: vector<4xf32>) -> vector<4xf32> {
   return %y : vector<4xf32>
 }
 
-// Upstream's polynomial is too coarse for large arguments.
-// CHECK-LABEL: @sin_stays
-// CHECK-NEXT: math.sin
-func.func @sin_stays(%x: f32) -> f32 {
-  %y = math.sin %x : f32
-  return %y : f32
+// CHECK-LABEL: @f64_calls_libm
+// CHECK-NEXT: call @expm1
+func.func @f64_calls_libm(%x: f64) -> f64 {
+  %y = math.expm1 %x : f64
+  return %y : f64
+}
+
+// CHECK-LABEL: @cube_is_two_products
+// CHECK-NEXT: arith.constant
+// CHECK-NEXT: arith.mulf
+// CHECK-NEXT: arith.mulf
+// CHECK-NEXT: return
+func.func @cube_is_two_products(%x: vector<4xf32>) -> vector<4xf32> {
+  %three = arith.constant dense<3.0> : vector<4xf32>
+  %y = math.powf %x, %three : vector<4xf32>
+  return %y : vector<4xf32>
 }
 
 // CHECK-LABEL: @rounding

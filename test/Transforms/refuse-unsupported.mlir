@@ -5,10 +5,8 @@ func.func private @declared()
 func.func @ops(%x: tensor<2xi32>, %d: f64) {
   // expected-error @+1 {{'memref.alloc' op cannot be compiled}}
   %m = memref.alloc() : memref<4xf32>
-  // expected-error @+1 {{'math.ipowi' op cannot be compiled}}
-  %p = math.ipowi %x, %x : tensor<2xi32>
-  // expected-error @+1 {{'math.erf' op cannot be compiled}}
-  %e = math.erf %d : f64
+  // expected-error @+1 {{'arith.scaling_truncf' op cannot be compiled}}
+  %e = arith.scaling_truncf %d, %d : f64, f64 to f32
   // expected-error @+1 {{@declared is recursive, is no_inline or has no body}}
   call @declared() : () -> ()
   // expected-error @+1 {{it needs floats}}
