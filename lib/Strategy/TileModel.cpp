@@ -73,9 +73,12 @@ int64_t ProductModel::registersOf(const TileShape &tile) const {
     return ceilDiv(tile.rows * k, tile.lanes) + k + 2;
   // A pair of bf16 vectors stays loaded while its first half is in use.
   bool holdsPair = widensPairs() && tile.rows < tile.vectors;
-  return tile.rows * tile.vectors * tile.splits +
-         std::min(tile.rows, tile.vectors) + 1 +
-         (addsSeparately() || holdsPair ? 1 : 0);
+  int64_t others = std::min(tile.rows, tile.vectors) + 1 +
+                   (addsSeparately() || holdsPair ? 1 : 0);
+  // A product of i64 is three products of their halves.
+  if (product.rhs.elementType().isInteger(64))
+    others *= 2;
+  return tile.rows * tile.vectors * tile.splits + others;
 }
 
 double ProductModel::tileCycles(const TileShape &tile, int64_t rows,

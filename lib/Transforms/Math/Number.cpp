@@ -127,6 +127,15 @@ Number exactMulAdd(Number x, Term y, Term z) {
 }
 
 Number polynomial(Number x, ArrayRef<double> coefficients) {
+  // The core would wait for each step of one long chain.
+  constexpr size_t kLongChain = 8;
+  if (coefficients.size() >= kLongChain) {
+    std::array<SmallVector<double>, 2> byParity;
+    for (auto [power, coefficient] : llvm::enumerate(coefficients))
+      byParity[power % 2].push_back(coefficient);
+    Number square = x * x, even = polynomial(square, byParity[0]);
+    return mulAdd(polynomial(square, byParity[1]), x, even);
+  }
   Number sum = x.constant(coefficients.back());
   for (double coefficient : llvm::reverse(coefficients.drop_back()))
     sum = mulAdd(sum, x, coefficient);
