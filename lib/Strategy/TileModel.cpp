@@ -41,18 +41,24 @@ ProductModel::ProductModel(const Product &product, const Target &target)
   rhsRunsAlongN = runsAlong(product.rhs, product.n);
 }
 
+bool ProductModel::rhsIsAsWideAsSums() const {
+  return product.rhs.elementType() == product.sum.getType();
+}
+
 bool ProductModel::widensPairs() const {
   return dot == Dot::Fma && product.rhs.elementType().isBF16();
 }
 
 /// Instructions to make a loaded vector of weights into an operand.
 double ProductModel::wideningOps(int64_t vectors) const {
+  if (rhsIsAsWideAsSums())
+    return 0;
   if (dot != Dot::Fma)
     return rhsBytes < lhsBytes || dot == Dot::Mla ? 1 : 0;
   if (widensPairs())
     return vectors % 2 == 0 ? 1 : 2;
   if (product.rhs.elementType().isFloat())
-    return rhsBytes == 4 ? 0 : 1;
+    return 1;
   return product.rhs.zero ? 3 : 2;
 }
 
@@ -67,9 +73,12 @@ int64_t ProductModel::registersOf(const TileShape &tile) const {
     return ceilDiv(tile.rows * k, tile.lanes) + k + 2;
   // A pair of bf16 vectors stays loaded while its first half is in use.
   bool holdsPair = widensPairs() && tile.rows < tile.vectors;
-  return tile.rows * tile.vectors * tile.splits +
-         std::min(tile.rows, tile.vectors) + 1 +
-         (addsSeparately() || holdsPair ? 1 : 0);
+  int64_t others = std::min(tile.rows, tile.vectors) + 1 +
+                   (addsSeparately() || holdsPair ? 1 : 0);
+  // A product of i64 is three products of their halves.
+  if (product.rhs.elementType().isInteger(64))
+    others *= 2;
+  return tile.rows * tile.vectors * tile.splits + others;
 }
 
 double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
