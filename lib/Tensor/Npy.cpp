@@ -7,6 +7,7 @@
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/EndianStream.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -94,8 +95,33 @@ struct HeaderParser {
 };
 } // namespace
 
+/// A header may spell its type in any way that numpy.dtype takes. C's types
+/// have their sizes on 64-bit Linux.
+static StringRef resolveAlias(StringRef spelling) {
+  return llvm::StringSwitch<StringRef>(spelling)
+      .Cases({"?", "bool", "bool_", "bool8"}, "b1")
+      .Cases({"b", "byte", "int8"}, "i1")
+      .Cases({"B", "ubyte", "uint8"}, "u1")
+      .Cases({"h", "short", "int16"}, "i2")
+      .Cases({"H", "ushort", "uint16"}, "u2")
+      .Cases({"i", "intc", "int32"}, "i4")
+      .Cases({"I", "uintc", "uint32"}, "u4")
+      .Cases({"l", "q", "p", "n", "int", "int_", "int0", "intp", "long",
+              "longlong", "int64"},
+             "i8")
+      .Cases({"L", "Q", "P", "N", "uint", "uint0", "uintp", "ulong",
+              "ulonglong", "uint64"},
+             "u8")
+      .Cases({"e", "half", "float16"}, "f2")
+      .Case("bfloat16", "V2")
+      .Cases({"f", "single", "float32"}, "f4")
+      .Cases({"d", "double", "float", "float_", "float64"}, "f8")
+      .Cases({"F", "D", "G"}, "complex")
+      .Default(spelling);
+}
+
 static llvm::Expected<ElementType> parseDescr(StringRef descr) {
-  StringRef code = descr.ltrim("<>|=");
+  StringRef code = resolveAlias(descr.ltrim("<>|="));
   for (ElementType type : allElementTypes())
     if (code == typeCode(type))
       return type;

@@ -68,7 +68,27 @@ def round_trip():
         cases.append(("f32", content, floats))
     bf16 = np.uint16([0x3F80]).view("V2")
     cases.append(("bf16", saved(bf16).replace(b"|V2", b"<V2"), bf16))
-    expect(cases)
+    expect(cases + spellings())
+
+
+def spellings():
+    """A file for each name and letter that NumPy has for one of the types."""
+    kinds = {np.dtype(code): kind for kind, code in TYPES.items()}
+    names = [name for name in np.sctypeDict if isinstance(name, str)]
+    letters = [order + letter for order in "<>=|"
+               for letter in np.typecodes["All"]]
+    cases = []
+    for descr in names + letters:
+        native = np.dtype(descr).newbyteorder("=")
+        if native in kinds:
+            stream = io.BytesIO()
+            np.lib.format.write_array_header_1_0(stream, {
+                "descr": descr, "fortran_order": False, "shape": (3,)})
+            array = np.array([-1, 0, 2]).astype(descr)
+            cases.append((kinds[native], stream.getvalue() + array.tobytes(),
+                          array.astype(native)))
+    assert len(cases) > 100
+    return cases
 
 
 def convert():
