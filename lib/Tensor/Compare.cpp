@@ -60,3 +60,13 @@ llvm::Error refops::compare(const Tensor &actual, const Tensor &expected,
       formatNumber(relative, ElementType::F32), llvm::iterator_range(index),
       formatElement(actual, worst), formatElement(expected, worst)));
 }
+
+size_t refops::countNaNs(const Tensor &tensor) {
+  size_t count = 0;
+  withElementType(tensor.type(), [&](auto zero) {
+    using T = decltype(zero);
+    for (T element : llvm::ArrayRef(tensor.data<T>(), tensor.elementCount()))
+      count += std::isnan(static_cast<double>(element));
+  });
+  return count;
+}

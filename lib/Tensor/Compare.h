@@ -13,6 +13,8 @@ namespace refops {
 llvm::Error compare(const Tensor &actual, const Tensor &expected,
                     double absolute, double relative);
 
+size_t countNaNs(const Tensor &tensor);
+
 } // namespace refops
 
 #endif // REFOPS_LIB_TENSOR_COMPARE_H

@@ -109,6 +109,12 @@ void Runner::compareWithReference() {
     if (llvm::Error error = compare(result, wanted, tolerance, 0))
       fail(formatv("'{0}' differs from the reference: {1}",
                    printable(info.name), llvm::toString(std::move(error))));
+  for (auto [info, result] : llvm::zip_equal(signature.results, call->results))
+    if (size_t count = countNaNs(result))
+      llvm::errs() << formatv("note: {0} of {1} elements of '{2}' are NaN on "
+                              "both sides, which counts as a match\n",
+                              count, result.elementCount(),
+                              printable(info.name));
 }
 
 void Runner::computeResults() {
