@@ -38,7 +38,7 @@ constexpr llvm::StringLiteral kClockFunction = "refops_clock";
 /// Positions in `sizes`, an array of i64. The caller writes each `?` of the
 /// arguments, in order, from kFirstSizeSlot on. NAME_plan appends each `?` of
 /// the results and writes the workspace size, or else the two values of the
-/// check that failed. NAME reads only the arguments' sizes.
+/// check that failed. NAME fails if it needs more than was planned.
 constexpr int64_t kFaultSlot = 0;
 constexpr int64_t kWorkspaceSizeSlot = 2;
 constexpr int64_t kFirstSizeSlot = 3;

@@ -30,6 +30,7 @@ refops_library(Transforms
     ReportChecks.cpp
     SelectEntry.cpp
     ShareThreads.cpp
+    SizeGuards.cpp
     TraceSizes.cpp
   USES RefOps::Support)
 refops_tablegen(RefOpsTransforms lib/Transforms/Passes.td

@@ -14,6 +14,8 @@ namespace mlir::ref {
 /// message. Unlike cf.assert, it keeps the values to report through any fold.
 constexpr llvm::StringLiteral kCheckFunction = "ref.check";
 constexpr llvm::StringLiteral kMessageAttr = "ref.message";
+/// On a check that must not store its values, as there may be no workspace.
+constexpr llvm::StringLiteral kStatusOnlyAttr = "ref.status_only";
 
 /// On an entry that is being profiled.
 constexpr llvm::StringLiteral kProfiledAttr = "ref.profiled";

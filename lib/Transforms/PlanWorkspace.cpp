@@ -4,6 +4,7 @@
 #include "Transforms/Entry.h"
 #include "Transforms/Kernels/Index.h"
 #include "Transforms/Passes.h"
+#include "Transforms/SizeGuards.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
@@ -79,7 +80,8 @@ public:
         pointerBits(pointerBits), b(entry.getLoc(), entry.getContext()),
         sizes(interface.takesSizes() ? entry.getArgument(0) : Value()),
         checks(llvm::filter_to_vector(llvm::make_pointer_range(entry.front()),
-                                      isCheck)) {
+                                      isCheck)),
+        header(headerBytes()) {
     findTemporaries();
     assignSlots();
   }
@@ -90,12 +92,23 @@ public:
     // The checks go first, since a size may be a quotient.
     b.setInsertionPointToStart(&entry.front());
     SizeCloner cloner(b, sizes, sizes);
+    // Before any check that would store its values in the workspace.
+    if (sizes)
+      SizeGuards(b, interface, sizes)
+          .requirePlanned(*withPadding(header).known());
     for (Operation *check : checks)
       if (cloner.cloneOperation(check))
         check->erase();
     FailureOr<SmallVector<Index>> offsets = layOut(cloner);
     if (failed(offsets))
       return failure();
+    if (sizes) {
+      SizeGuards guards(b, interface, sizes);
+      guards.requireRoom(Index(kWorkspaceSizeSlot).build(b),
+                         withPadding(offsets->back()).build(b));
+      for (auto [slot, size] : resultSizes)
+        guards.requireRoom(cloner.clone(slot), cloner.clone(size));
+    }
     placeTemporaries(*offsets);
     if (!sizes) {
       interface.workspaceSize = withPadding(offsets->back()).known();
@@ -209,7 +222,7 @@ private:
       lengths[temporary.slot] =
           max(lengths[temporary.slot], bytesOf(temporary.op, dynamicSizes));
     }
-    SmallVector<Index> offsets{headerBytes()};
+    SmallVector<Index> offsets{header};
     for (const Index &length : lengths)
       offsets.push_back(offsets.back() + length);
     return offsets;
@@ -258,20 +271,28 @@ private:
         startFunction(kPlanSuffix, sizes.getType(), b.getI32Type())
             ->getArgument(0);
     SizeCloner cloner(b, sizes, planSizes);
+    SizeGuards guards(b, interface, planSizes);
+    int64_t byteLimit = pointerBits == 32 ? int64_t{1} << 31 : kTooManyBytes;
+    guards.requireArgumentsBelow(byteLimit);
     for (Operation *check : checks)
       cloner.cloneOperation(check);
     for (Operation *user : llvm::make_early_inc_range(sizes.getUsers())) {
-      if (!isa<memref::StoreOp>(user))
+      auto store = dyn_cast<memref::StoreOp>(user);
+      if (!store)
         continue;
       if (!cloner.cloneOperation(user))
         return refuse(user);
+      resultSizes.emplace_back(store.getIndices()[0], store.getValue());
       user->erase();
     }
+    guards.requireResultsBelow(byteLimit);
     FailureOr<SmallVector<Index>> offsets = layOut(cloner);
     if (failed(offsets))
       return failure();
     Value bytes = convertElements(b, withPadding(offsets->back()).build(b),
                                   b.getI64Type());
+    guards.requireBelow(bytes, byteLimit,
+                        "the workspace is too large for this target");
     memref::StoreOp::create(b, bytes, planSizes,
                             Index(kWorkspaceSizeSlot).build(b));
     func::ReturnOp::create(b, integerConstant(b, b.getI32Type(), 0));
@@ -285,6 +306,10 @@ private:
   Value sizes;
   /// Those outside loops and branches.
   SmallVector<Operation *> checks;
+  /// The bytes for a check's values and the profile.
+  int64_t header;
+  /// The slot and the value of each `?` of the results.
+  SmallVector<std::pair<Value, Value>> resultSizes;
   SmallVector<Temporary> temporaries;
   SmallVector<Slot> slots;
 };

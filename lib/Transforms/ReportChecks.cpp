@@ -12,9 +12,17 @@ namespace mlir::ref {
 using namespace mlir;
 using namespace mlir::ref;
 
-/// Where a function's failed checks go: a block that takes the two values and
-/// the status.
-static Block *addExit(func::FuncOp function, bool isPlan) {
+namespace {
+/// Where a function's failed checks go.
+struct Exit {
+  /// Takes the two values and the status.
+  Block *storing;
+  /// Takes the status.
+  Block *returning;
+};
+} // namespace
+
+static Exit addExit(func::FuncOp function, bool isPlan) {
   OpsBuilder b(function.getLoc(), function.getContext());
   Type i64 = b.getI64Type();
   Block *exit = b.createBlock(&function.getBody(), function.end(),
@@ -28,7 +36,10 @@ static Block *addExit(func::FuncOp function, bool isPlan) {
         b, exit->getArgument(i), values,
         arith::ConstantIndexOp::create(b, kFaultSlot + i).getResult());
   func::ReturnOp::create(b, exit->getArgument(2));
-  return exit;
+  Block *returning = b.createBlock(&function.getBody(), function.end(),
+                                   b.getI32Type(), b.getLoc());
+  func::ReturnOp::create(b, returning->getArgument(0));
+  return {exit, returning};
 }
 
 static void reportChecks(func::FuncOp entry) {
@@ -54,18 +65,26 @@ static void reportChecks(func::FuncOp entry) {
       }
       checks.emplace_back(call, status);
     });
-    Block *exit =
-        checks.empty() ? nullptr : addExit(function, function == plan);
+    if (checks.empty())
+      continue;
+    Exit exit = addExit(function, function == plan);
     // Backwards, so that each split moves only the ops up to the next check.
     for (auto [call, status] : llvm::reverse(checks)) {
       OpsBuilder b(call.getLoc(), call);
       Value code = integerConstant(b, b.getI32Type(), status);
       Block *rest = call->getBlock()->splitBlock(++call->getIterator());
-      cf::CondBranchOp::create(
-          b, call.getOperand(0), rest, ValueRange(), exit,
-          ValueRange{call.getOperand(1), call.getOperand(2), code});
+      if (call->hasAttr(kStatusOnlyAttr))
+        cf::CondBranchOp::create(b, call.getOperand(0), rest, ValueRange(),
+                                 exit.returning, code);
+      else
+        cf::CondBranchOp::create(
+            b, call.getOperand(0), rest, ValueRange(), exit.storing,
+            ValueRange{call.getOperand(1), call.getOperand(2), code});
       call.erase();
     }
+    for (Block *block : {exit.storing, exit.returning})
+      if (block->hasNoPredecessors())
+        block->erase();
   }
   interface.writeTo(entry);
 }
