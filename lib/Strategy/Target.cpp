@@ -3,6 +3,7 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/ARMTargetParser.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
 
@@ -24,11 +25,26 @@ static StringRef genericCpu(const llvm::Triple &triple) {
   return "generic";
 }
 
-/// LLVM's generic CPUs lack the floating-point unit that these ABIs assume.
-static StringRef abiFeatures(const llvm::Triple &triple) {
-  if (triple.isRISCV() && triple.isOSLinux())
+/// Whether the ABI passes floats in registers that not every CPU has.
+static bool needsFloatUnit(const llvm::Triple &triple) {
+  return triple.isRISCV()
+             ? triple.isOSLinux()
+             : triple.isHardFloatABI() && (triple.isARM() || triple.isThumb());
+}
+
+/// LLVM's generic CPUs have no floating-point unit, so they get the least that
+/// the architecture offers. Any other CPU has what it has.
+static StringRef abiFeatures(const llvm::Triple &triple, StringRef cpu) {
+  if (!needsFloatUnit(triple) ||
+      !(cpu.starts_with("generic") || cpu.starts_with("rocket")))
+    return "";
+  if (triple.isRISCV())
     return "+m,+a,+f,+d,+c";
-  return triple.isHardFloatABI() && triple.isARM() ? "+vfp3d16" : "";
+  if (triple.isArmMClass())
+    return "+vfp4d16sp";
+  // A triple with no version, which is 0 here, is Debian's armhf.
+  unsigned version = llvm::ARM::parseArchVersion(triple.getArchName());
+  return version != 0 && version < 7 ? "+vfp2" : "+vfp3d16";
 }
 
 static void describeX86(Target &target, const llvm::MCSubtargetInfo &cpu) {
@@ -94,7 +110,7 @@ llvm::Expected<Target> Target::get(StringRef triple, StringRef cpu) {
     target.features = hostFeatures();
   } else {
     target.cpu = cpu.empty() ? genericCpu(target.triple) : cpu;
-    target.features = abiFeatures(target.triple);
+    target.features = abiFeatures(target.triple, target.cpu);
   }
 
   // Asked for no CPU, since LLVM prints a warning about one it does not know.
@@ -105,6 +121,11 @@ llvm::Expected<Target> Target::get(StringRef triple, StringRef cpu) {
                                    target.triple.str());
   subtarget.reset(backend->createMCSubtargetInfo(target.triple, target.cpu,
                                                  target.features));
+  if (needsFloatUnit(target.triple) &&
+      !subtarget->checkFeatures(target.triple.isRISCV() ? "+d" : "+vfp2sp"))
+    return llvm::createStringError("CPU '" + target.cpu +
+                                   "' lacks the floating-point unit that " +
+                                   target.triple.str() + " needs");
   if (target.triple.isX86()) {
     if (target.triple.isArch64Bit() && !subtarget->checkFeatures("+64bit"))
       return llvm::createStringError("CPU '" + target.cpu +
