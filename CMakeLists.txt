@@ -28,6 +28,9 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(cmake/RefOpsTargets.cmake)
 
+# For the tests of object files, and the benchmarks' peers.
+find_library(REFOPS_OPENMP_LIBRARY NAMES libomp.so.5 omp HINTS ${LLVM_LIBRARY_DIR})
+
 add_subdirectory(lib)
 add_subdirectory(tools)
 if(REFOPS_INSTALL)

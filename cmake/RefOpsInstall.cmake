@@ -42,7 +42,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_STRIP_FILES ON)
 # What dpkg-shlibdeps does not see: libLLVM, which it reaches through a link,
-# OpenMP, which is opened at run time, and all that find_package(RefOps) needs.
+# OpenMP, which threaded objects link, and all that find_package(RefOps) needs.
 set(depends libllvm22 libomp-22-dev libmlir-22-dev llvm-22-dev mlir-22-tools)
 if(REFOPS_IMPORTERS)
   list(APPEND depends libonnx-dev libprotobuf-dev)

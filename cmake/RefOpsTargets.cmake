@@ -24,7 +24,9 @@ function(refops_library name)
   cmake_parse_arguments(ARG "SHARED" "" "SOURCES;USES" ${ARGN})
   if(ARG_SHARED)
     add_library(RefOps${name} SHARED ${ARG_SOURCES})
-    target_link_options(RefOps${name} PRIVATE LINKER:--exclude-libs,ALL)
+    # dlclose leaves it loaded: MLIR's and LLVM's statics keep pointers into it.
+    target_link_options(RefOps${name} PRIVATE
+      LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
     set_target_properties(RefOps${name} PROPERTIES
       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
     set(visibility PRIVATE)

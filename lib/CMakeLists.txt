@@ -1,5 +1,6 @@
 add_subdirectory(Dialect)
 add_subdirectory(Import)
+add_subdirectory(System)
 add_subdirectory(Tensor)
 add_subdirectory(Reference)
 add_subdirectory(Support)

@@ -10,6 +10,7 @@ add_subdirectory(Engine)
 add_subdirectory(Import)
 add_subdirectory(Lint)
 add_subdirectory(Reference)
+add_subdirectory(System)
 add_subdirectory(Tensor)
 
 add_custom_target(check-refops
@@ -17,5 +18,5 @@ add_custom_target(check-refops
   DEPENDS ref-opt ref-differential
     ref-compile ref-runner test-capi test-embedding
     frozen-c-caller frozen-cpp-caller print-tolerances
-    RefOpsPlugin
+    RefOpsPlugin test-system test-host
   USES_TERMINAL)

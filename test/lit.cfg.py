@@ -33,6 +33,8 @@ if "-fsanitize=address" in config.cxx_flags:
     config.available_features.add("asan")
     # docs/testing.md gives the reason.
     config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
+if shutil.which("qemu-x86_64"):
+    config.available_features.add("qemu-x86_64")
 for emulator, triple in (("qemu-aarch64", "aarch64-linux-gnu"),
                          ("qemu-arm", "arm-linux-gnueabihf")):
     if shutil.which(emulator) and shutil.which(f"{triple}-gcc"):

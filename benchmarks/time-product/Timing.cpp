@@ -1,5 +1,7 @@
 #include "Timing.h"
 
+#include "System/Team.h"
+
 #include <cblas.h>
 #include <omp.h>
 #include <sched.h>
@@ -68,6 +70,12 @@ void bench::pinThreads(int threads) {
       CPU_SET(cpu, &cpus.emplace_back());
   if (cpus.size() < size_t(threads))
     orExit(llvm::createStringError("there are only %zu CPUs", cpus.size()));
+  // The calling thread is left to the next step, as OpenMP starts from its
+  // CPUs.
+  refops::runInTeam(threads, [&] {
+    if (unsigned index = refops::indexInTeam())
+      sched_setaffinity(0, sizeof(cpu_set_t), &cpus[index]);
+  });
 #pragma omp parallel num_threads(threads)
   sched_setaffinity(0, sizeof(cpu_set_t), &cpus[omp_get_thread_num()]);
   // OpenBLAS numbers its workers from 0, and the calling thread last.

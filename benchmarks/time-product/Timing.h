@@ -18,8 +18,9 @@ struct Turns {
 std::vector<std::vector<double>>
 timeInTurns(llvm::ArrayRef<Contender> contenders, Turns turns);
 
-/// Gives each thread of OpenMP's pool, and of OpenBLAS's, a CPU of its own.
-/// Woken after a rest, two threads would often share one for the whole turn.
+/// Gives each thread of RefOps's, OpenMP's and OpenBLAS's pools a CPU of its
+/// own. Woken after a rest, two threads would often share one for the whole
+/// turn.
 void pinThreads(int threads);
 
 /// The one that wins a short trial.

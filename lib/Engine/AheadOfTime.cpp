@@ -5,12 +5,16 @@
 #include "Engine/CHeader.h"
 #include "Engine/Entry.h"
 #include "Engine/Lowering.h"
+#include "Engine/ObjectWeights.h"
+#include "Engine/OpenMP.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Constants.h"
 #include "llvm/IR/LegacyPassManager.h"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 
 using namespace refops;
 using llvm::Error;
@@ -18,17 +22,29 @@ using llvm::Expected;
 using llvm::StringRef;
 using mlir::ref::Target;
 
+/// Generated code that calls expf must not reach itself, nor a program that
+/// calls close the model. The host's C library stands in for the target's.
+static bool isLibraryName(const std::string &name, const Target &target) {
+  llvm::LibFunc known{};
+  if (isOpenMPSymbol(name) ||
+      llvm::TargetLibraryInfoImpl(target.triple).getLibFunc(name, known))
+    return true;
+  // A search of libm goes on into libc.
+  static void *const libm = dlopen(LIBM_SO, RTLD_LAZY);
+  return dlsym(libm, name.c_str()) != nullptr;
+}
+
 static Error checkName(StringRef name, const Target &target) {
   if (!isCIdentifier(name))
     return llvm::createStringError(
         "the name '" + printable(name) +
         "' is not an identifier that C and C++ leave free");
-  // Generated code that calls expf must not reach itself.
-  llvm::LibFunc known{};
-  if (isOpenMPSymbol(name) ||
-      llvm::TargetLibraryInfoImpl(target.triple).getLibFunc(name, known))
-    return llvm::createStringError("the name '" + name +
-                                   "' is that of a library function");
+  // The header also defines NAME_error, and libc has an aio_error.
+  for (const std::string &declared : {name.str(), name.str() + "_error"})
+    if (isLibraryName(declared, target))
+      return llvm::createStringError(
+          "the name '" + declared +
+          "' is that of a library function or variable");
   return Error::success();
 }
 
@@ -55,29 +71,6 @@ static void nameFunctions(llvm::Module &module, StringRef name) {
   }
 }
 
-/// As raw bytes, and after optimization, so that no pass looks into them.
-static void attachWeights(llvm::Module &module, Weights &weights) {
-  weights.drain([&](llvm::ArrayRef<std::string> symbols, StringRef bytes) {
-    llvm::GlobalVariable *definition = nullptr;
-    for (const std::string &symbol : symbols) {
-      llvm::GlobalVariable *declaration = module.getNamedGlobal(symbol);
-      if (!declaration)
-        continue;
-      if (!definition) {
-        llvm::Constant *data = llvm::ConstantDataArray::getString(
-            module.getContext(), bytes, /*AddNull=*/false);
-        definition = new llvm::GlobalVariable(
-            module, data->getType(), /*isConstant=*/true,
-            llvm::GlobalValue::PrivateLinkage, data);
-        definition->setAlignment(llvm::Align(mlir::ref::kBufferAlignment));
-        definition->takeName(declaration);
-      }
-      declaration->replaceAllUsesWith(definition);
-      declaration->eraseFromParent();
-    }
-  });
-}
-
 /// Fills in `info`, but for the target.
 static Expected<std::unique_ptr<llvm::Module>>
 buildModule(Program program, const ObjectOptions &options, const Target &target,
@@ -100,7 +93,11 @@ buildModule(Program program, const ObjectOptions &options, const Target &target,
                 [&](llvm::Module &part) { optimize(part, target, machine); });
   if (!module)
     return module;
-  attachWeights(**module, *lowered->weights);
+  if (Error error = attachWeights(**module, *lowered->weights))
+    return error;
+  // For profilers and debuggers, which may stop at any instruction.
+  for (llvm::Function &function : (*module)->getFunctionDefs())
+    function.setUWTableKind(llvm::UWTableKind::Async);
   nameFunctions(**module, info.name);
   info.entry = std::move(lowered->entry);
   info.needsOpenMP = llvm::any_of(**module, [](const llvm::Function &function) {

@@ -19,6 +19,10 @@ refops::createTargetMachine(const mlir::ref::Target &target) {
   TargetOptions options;
   // Fusing only where the IR asks for it keeps the bits the same on each CPU.
   options.AllowFPOpFusion = FPOpFusion::Standard;
+  // Arm's own unwind tables would need a function of the compiler's runtime.
+  if ((target.triple.isARM() || target.triple.isThumb()) &&
+      target.triple.isOSBinFormatELF())
+    options.ExceptionModel = ExceptionHandling::DwarfCFI;
   std::string reason;
   std::unique_ptr<TargetMachine> machine(
       TargetRegistry::lookupTarget(target.triple, reason)
@@ -89,8 +93,4 @@ void refops::collectErrors(LLVMContext &context, std::string &errors) {
     stream << '\n';
   };
   context.setDiagnosticHandlerCallBack(collect, &errors);
-}
-
-bool refops::isOpenMPSymbol(StringRef name) {
-  return name.starts_with("__kmpc_") || name.starts_with("omp_");
 }

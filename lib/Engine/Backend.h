@@ -23,9 +23,6 @@ void dropUnused(llvm::Module &module);
 /// Appends the context's errors to `errors`; by default LLVM prints and exits.
 void collectErrors(llvm::LLVMContext &context, std::string &errors);
 
-/// Whether the symbol is one of the OpenMP library's.
-bool isOpenMPSymbol(llvm::StringRef name);
-
 } // namespace refops
 
 #endif // REFOPS_LIB_ENGINE_BACKEND_H

@@ -26,6 +26,12 @@ bool refops::isCIdentifier(StringRef name) {
       "thread_local|throw|true|try|typedef|typeid|typename|typeof|"
       "typeof_unqual|union|unsigned|using|virtual|void|volatile|while|xor|"
       "xor_eq|NULL|offsetof|linux|unix|_[A-Z_].*|"
+      // What standard C and its start-up code define, but no shared library.
+      "assert|at_quick_exit|atexit|pthread_atfork|va_(arg|copy|end|list|start)|"
+      "complex|imaginary|noreturn|fpclassify|signbit|is(finite|normal|"
+      "unordered|greater|greaterequal|less|lessequal|lessgreater)|jmp_buf|"
+      "(clock|div|double|float|fpos|ldiv|time)_t|BUFSIZ|EOF|FILE|INFINITY|NAN|"
+      "_(edata|end|fini|init|start)|"
       "(u?int.*|char[0-9]+|size|ptrdiff|wchar|max_align|nullptr)_t|"
       "(U?INT.*|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH|C))$");
   auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };

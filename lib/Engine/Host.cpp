@@ -2,6 +2,7 @@
 
 #include "Dialect/Interface.h"
 #include "Engine/Backend.h"
+#include "Engine/OpenMP.h"
 #include "Tensor/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -10,6 +11,7 @@
 
 #include <chrono>
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 using namespace refops;
 using llvm::StringRef;
@@ -59,16 +61,9 @@ static int64_t nanosecondsNow() {
 llvm::Expected<void *> refops::findHostFunction(StringRef name) {
   if (name == mlir::ref::kClockFunction)
     return reinterpret_cast<void *>(&nanosecondsNow);
-  // This finds the process's own OpenMP library first; two would not coexist.
-  void *address = dlsym(RTLD_DEFAULT, name.str().c_str());
-  if (!address && isOpenMPSymbol(name)) {
-    // Never closed: its threads outlive any one program.
-    void *library = dlopen(REFOPS_OPENMP_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-      return llvm::createStringError(
-          "more than one thread needs LLVM's OpenMP library: %s", dlerror());
-    address = dlsym(library, name.str().c_str());
-  }
+  void *address = isOpenMPSymbol(name)
+                      ? findOpenMPFunction(name)
+                      : dlsym(RTLD_DEFAULT, name.str().c_str());
   if (!address)
     return llvm::createStringError("the program calls '" + printable(name) +
                                    "', which it does not define");
@@ -78,10 +73,12 @@ llvm::Expected<void *> refops::findHostFunction(StringRef name) {
 llvm::Error SectionArena::reserve() {
   // Only addresses, until a section takes them.
   constexpr size_t kMostCode = 512 << 20;
-  std::error_code error;
-  unused = Memory::allocateMappedMemory(kMostCode, nullptr, 0, error);
-  if (error)
+  // LLVM's own call has no way to ask for no access.
+  void *base =
+      mmap(nullptr, kMostCode, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (base == MAP_FAILED)
     return llvm::createStringError("out of memory: no room for the code");
+  unused = MemoryBlock(base, kMostCode);
   return llvm::Error::success();
 }
 

@@ -11,8 +11,7 @@ namespace refops {
 /// Fails if the machine's code may hold an instruction that the host lacks.
 llvm::Error checkHostRuns(const llvm::TargetMachine &machine);
 
-/// A function of the C library, of OpenMP's, or the clock for profiling. The
-/// OpenMP library is loaded when first asked for.
+/// A function of the C library or of Engine/OpenMP.h, or the profile's clock.
 llvm::Expected<void *> findHostFunction(llvm::StringRef name);
 
 /// Places an object's sections side by side. Mapped one by one, they can end up

@@ -5,6 +5,7 @@
 #include "RefOps/Conversion/Passes.h"
 #include "Strategy/Passes.h"
 #include "Strategy/Target.h"
+#include "System/Cpus.h"
 #include "Transforms/Passes.h"
 
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
@@ -12,7 +13,6 @@
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
-#include "llvm/Support/Threading.h"
 
 using namespace mlir;
 using namespace mlir::ref;
@@ -66,9 +66,9 @@ static Target targetOf(const RefToLLVMOptions &options) {
 }
 
 void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
-  SchedulePassOptions schedule{
-      options.triple, options.cpu,
-      llvm::hardware_concurrency(options.threads).compute_thread_count()};
+  SchedulePassOptions schedule{options.triple, options.cpu,
+                               options.threads ? options.threads
+                                               : refops::defaultThreadCount()};
   addAdmission(pm, options.entry);
   addTensorStages(pm, schedule);
   addBufferStages(pm, schedule, targetOf(options), options.profile);

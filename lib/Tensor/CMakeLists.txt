@@ -5,4 +5,5 @@ refops_library(Tensor NO_PCH SOURCES
   Npy.cpp
   Tensor.cpp
   TensorInfo.cpp
-  Text.cpp)
+  Text.cpp
+  USES RefOps::System)

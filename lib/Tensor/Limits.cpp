@@ -1,18 +1,18 @@
 #include "Tensor/Limits.h"
 
 #include "RefOps/Tensor/TensorInfo.h"
+#include "System/ControlGroups.h"
+#include "System/Files.h"
 
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <sys/resource.h>
 
 using namespace refops;
-using llvm::StringRef;
 
 /// Asking the system takes too long to do for small allocations.
 constexpr uint64_t kUncheckedBytes = 32 << 20;
-constexpr uint64_t kUnlimited = UINT64_MAX;
 
 llvm::Expected<uint64_t> refops::tensorBytes(llvm::ArrayRef<int64_t> shape,
                                              size_t elementBytes) {
@@ -33,23 +33,6 @@ llvm::Expected<uint64_t> refops::tensorBytes(llvm::ArrayRef<int64_t> shape,
   return llvm::is_contained(shape, 0) ? 0 : bytes;
 }
 
-static std::string readSystemFile(const llvm::Twine &path) {
-  auto file = llvm::MemoryBuffer::getFileAsStream(path);
-  return file ? (*file)->getBuffer().str() : "";
-}
-
-static std::optional<uint64_t> numberAfter(StringRef text, StringRef key) {
-  StringRef rest = key.empty() ? text : text.split(key).second.ltrim();
-  uint64_t number = 0;
-  if (rest.consumeInteger(10, number))
-    return std::nullopt;
-  return number;
-}
-
-static uint64_t leftOf(uint64_t limit, uint64_t used) {
-  return limit - std::min(limit, used);
-}
-
 static uint64_t leftInSystem() {
   std::string info = readSystemFile("/proc/meminfo");
   auto kib = numberAfter(info, "MemAvailable:");
@@ -57,32 +40,20 @@ static uint64_t leftInSystem() {
              : kUnlimited;
 }
 
-static uint64_t leftInControlGroup() {
-  std::string groups = readSystemFile("/proc/self/cgroup");
-  std::string folder =
-      "/sys/fs/cgroup" +
-      StringRef(groups).split("0::").second.split('\n').first.str();
-  auto limit = numberAfter(readSystemFile(folder + "/memory.max"), "");
-  if (!limit)
-    return kUnlimited;
-  // The group's cached files do not count: the kernel drops them on demand.
-  auto used = numberAfter(readSystemFile(folder + "/memory.stat"), "anon ");
-  return leftOf(*limit, used.value_or(0));
-}
-
 static uint64_t leftInAddressSpace() {
   rlimit limit{};
   if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
     return kUnlimited;
   auto kib = numberAfter(readSystemFile("/proc/self/status"), "VmSize:");
-  return leftOf(limit.rlim_cur, kib.value_or(0) << 10);
+  return limit.rlim_cur -
+         std::min<uint64_t>(limit.rlim_cur, kib.value_or(0) << 10);
 }
 
 llvm::Error refops::checkMemory(uint64_t bytes) {
   if (bytes <= kUncheckedBytes)
     return llvm::Error::success();
-  uint64_t left =
-      std::min({leftInSystem(), leftInControlGroup(), leftInAddressSpace()});
+  uint64_t left = std::min(
+      {leftInSystem(), memoryLeftInControlGroups(), leftInAddressSpace()});
   if (bytes <= left)
     return llvm::Error::success();
   return llvm::createStringError("out of memory: " + formatBytes(bytes) +

@@ -1,5 +1,6 @@
 // Lowers the scf.parallel around each kernel call to OpenMP. A run of them
 // shares one region, since a barrier costs far less than starting threads.
+// Another construct or clause needs its function in Engine/OpenMP.cpp.
 
 #include "Transforms/Passes.h"
 

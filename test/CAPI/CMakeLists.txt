@@ -2,3 +2,11 @@ add_executable(test-capi test-capi.c)
 set_target_properties(test-capi PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(test-capi PRIVATE -Wall -Wextra -pedantic)
 target_link_libraries(test-capi PRIVATE RefOps::CAPI)
+
+# It opens the library itself, as an interpreter does.
+add_executable(test-host test-host.c)
+target_compile_options(test-host PRIVATE -Wall -Wextra)
+target_include_directories(test-host PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(test-host PRIVATE LIBRARY="$<TARGET_FILE:RefOpsCAPI>")
+target_link_libraries(test-host PRIVATE -pthread ${CMAKE_DL_LIBS})
+add_dependencies(test-host RefOpsCAPI)

@@ -20,6 +20,19 @@
 // RUN: %{refuse} --name 1st 2>> %t.errors
 // RUN: %{refuse} --name class 2>> %t.errors
 // RUN: %{refuse} --name memcpy 2>> %t.errors
+// RUN: %{refuse} --name close 2>> %t.errors
+// RUN: %{refuse} --name time 2>> %t.errors
+// RUN: %{refuse} --name select 2>> %t.errors
+// RUN: %{refuse} --name rand 2>> %t.errors
+// RUN: %{refuse} --name errno 2>> %t.errors
+// RUN: %{refuse} --name stdout 2>> %t.errors
+// RUN: %{refuse} --name fesetround 2>> %t.errors
+// RUN: %{refuse} --name aio 2>> %t.errors
+// RUN: %{refuse} --name assert 2>> %t.errors
+// RUN: not ref-compile %s -o model.so 2>> %t.errors
+// RUN: not ref-compile %s -o libmodel.so.1 2>> %t.errors
+// RUN: %{refuse} --triple thumbv7m-none-eabihf --cpu cortex-m3 2>> %t.errors
+// RUN: %{refuse} --triple riscv64-linux-gnu --cpu sifive-s51 2>> %t.errors
 // RUN: %{refuse} --triple aarch64_be-linux-gnu 2>> %t.errors
 // RUN: %{refuse} --triple abacus 2>> %t.errors
 // RUN: %{refuse} --triple aarch64-linux-gnu --cpu haswell 2>> %t.errors
@@ -31,7 +44,12 @@
 // CHECK: 'a b' is not an identifier
 // CHECK: '1st' is not an identifier
 // CHECK: 'class' is not an identifier
-// CHECK: 'memcpy' is that of a library function
+// CHECK: 'memcpy' is that of a library function or variable
+// CHECK-COUNT-7: is that of a library function or variable
+// CHECK: 'aio_error' is that of a library function
+// CHECK: 'assert' is not an identifier
+// CHECK-COUNT-2: -o names a shared library
+// CHECK-COUNT-2: lacks the floating-point unit
 // CHECK: is big-endian
 // CHECK: unknown triple 'abacus'
 // CHECK: unknown CPU 'haswell'

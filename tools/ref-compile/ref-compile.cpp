@@ -6,6 +6,8 @@
 #include "Support/Progress.h"
 #include "Support/Tool.h"
 
+#include "llvm/Support/Regex.h"
+
 using namespace refops;
 namespace cl = llvm::cl;
 
@@ -57,6 +59,10 @@ int main(int argc, char **argv) {
     fail("--header describes code, and --emit ref writes none");
   if (options.name.getNumOccurrences() && options.name.empty())
     fail("--name is empty; it must be a C identifier");
+  if (options.emit == Emit::Object &&
+      llvm::Regex(R"(\.(so(\.[0-9]+)*|dylib|dll)$)").match(options.output))
+    fail("-o names a shared library, but ref-compile writes an object file; "
+         "write model.o, and link it with: cc -shared model.o -lm -o model.so");
   ObjectOptions object{options.program.compileOptions(options.threads),
                        options.triple, options.name, formatOf(options.emit)};
 

@@ -1,0 +1,69 @@
+// llvm/Frontend/OpenMP/OMPKinds.def has the signatures. Each starts with a
+// source location, and most go on with the thread's number.
+
+#include "Engine/OpenMP.h"
+
+#include "System/Team.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+#include <cstdarg>
+
+using namespace refops;
+
+/// For the calling thread's next region.
+static thread_local int32_t threadsWanted = 1;
+
+static int32_t threadNumber(void *) { return indexInTeam(); }
+
+static void wantThreads(void *, int32_t, int32_t count) {
+  threadsWanted = count;
+}
+
+using Region = void (*)(int32_t *thread, int32_t *boundThread, void *captured);
+
+/// MLIR passes all that a region captures as one structure.
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): the caller's convention.
+static void runRegion(void *, int32_t captures, Region region, ...) {
+  va_list rest;
+  va_start(rest, region);
+  void *captured = captures == 0 ? nullptr : va_arg(rest, void *);
+  va_end(rest);
+  runInTeam(threadsWanted, [=] {
+    int32_t thread = indexInTeam();
+    region(&thread, &thread, captured);
+  });
+}
+
+/// Narrows the steps from `first` to `last`, inclusive, to this thread's.
+static void shareLoop(void *, int32_t, int32_t /*schedule*/, int32_t *hasLast,
+                      uint32_t *first, uint32_t *last, int32_t *stride,
+                      int32_t /*increment*/, int32_t /*chunk*/) {
+  uint64_t steps = *last - *first + 1, index = indexInTeam(), size = teamSize();
+  *last = *first + steps * (index + 1) / size - 1;
+  *first += steps * index / size;
+  *hasLast = index + 1 == size;
+  *stride = steps;
+}
+
+static void endLoop(void *, int32_t) {}
+
+static void barrier(void *, int32_t) { waitForTeam(); }
+
+bool refops::isOpenMPSymbol(llvm::StringRef name) {
+  return name.starts_with("__kmpc_") || name.starts_with("omp_");
+}
+
+void *refops::findOpenMPFunction(llvm::StringRef name) {
+  auto address = [](auto *function) {
+    return reinterpret_cast<void *>(function);
+  };
+  return llvm::StringSwitch<void *>(name)
+      .Case("__kmpc_global_thread_num", address(threadNumber))
+      .Case("__kmpc_push_num_threads", address(wantThreads))
+      .Case("__kmpc_fork_call", address(runRegion))
+      .Case("__kmpc_for_static_init_4u", address(shareLoop))
+      .Case("__kmpc_for_static_fini", address(endLoop))
+      .Case("__kmpc_barrier", address(barrier))
+      .Default(nullptr);
+}

@@ -1,0 +1,19 @@
+// Which CPUs the process may use, and how many threads it should.
+
+#ifndef REFOPS_LIB_SYSTEM_CPUS_H
+#define REFOPS_LIB_SYSTEM_CPUS_H
+
+#include <sched.h>
+
+namespace refops {
+
+/// Those of the calling thread and of the main one, as they were before any
+/// OpenMP library in the process pinned them.
+cpu_set_t usableCpus();
+
+/// The usable CPUs, or fewer if a CPU quota or OpenMP's variables say so.
+unsigned defaultThreadCount();
+
+} // namespace refops
+
+#endif // REFOPS_LIB_SYSTEM_CPUS_H
