@@ -74,6 +74,8 @@ static void runInThread(void) {
   pthread_t thread;
   EXPECT(pthread_create(&thread, NULL, run, NULL) == 0);
   pthread_join(thread, NULL);
+  /* /proc lists a thread for a moment after it has been joined. */
+  usleep(100000);
 }
 
 static int isPinned(pid_t thread) {
