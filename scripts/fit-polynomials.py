@@ -1,16 +1,20 @@
 #!/usr/bin/python3
-"""Prints the coefficients in lib/Transforms/Math, lowest power first, and each fit's error."""
+"""Prints the coefficients in lib/Transforms/Math, and each fit's error."""
 import math
 from fractions import Fraction
+from typing import Any, Callable
 
 import numpy as np
 
+Array = Any
 
-def fit(v, wanted, weight, terms, below=0, first=None, precision=np.float32):
-    """P(v) / Q(v) with the least largest weighted error, by Lawson's reweighted least squares.
 
-    P has `terms` coefficients, of which the first may be given. Q has 1 and `below` more.
-    Each coefficient is rounded in turn, and the others are fitted again to make up for it.
+def fit(v: Array, wanted: Array, weight: Array, terms: int, below: int = 0, first: float | None = None, precision: type = np.float32) -> tuple[list[list[float]], float]:
+    """P(v) / Q(v) with the least largest weighted error, by Lawson's method.
+
+    P has `terms` coefficients, of which the first may be given. Q has 1 and
+    `below` more. Each is rounded in turn, and the others are fitted again to
+    make up for it. The lowest power comes first.
     """
     above = np.vander(v, terms, increasing=True)
     under = np.vander(v, below + 1, increasing=True)[:, 1:]
@@ -21,7 +25,7 @@ def fit(v, wanted, weight, terms, below=0, first=None, precision=np.float32):
         found[free.pop(0)] = first
     emphasis = np.ones_like(v)
 
-    def errors():
+    def errors() -> Array:
         return np.abs(weight * (above @ found[:terms] / (1 + under @ found[terms:]) - wanted))
 
     while free:
@@ -40,27 +44,27 @@ def fit(v, wanted, weight, terms, below=0, first=None, precision=np.float32):
         errors().max()
 
 
-def nodes(low, high, count=600):
+def nodes(low: float, high: float, count: int = 600) -> Array:
     return low + (high - low) * (1 - np.cos(np.pi * (np.arange(count) + 0.5) / count)) / 2
 
 
-def show(name, *arguments, **options):
+def show(name: str, *arguments: Any, **options: Any) -> None:
     parts, error = fit(*arguments, **options)
     print(name, *("{" + ", ".join(map(str, part)) + "}" for part in parts if len(part) > 1),
           f"error {error:.1e}")
 
 
-def show_relative(name, v, wanted, terms, **options):
+def show_relative(name: str, v: Array, wanted: Array, terms: int, **options: Any) -> None:
     show(name, v, wanted, 1 / wanted, terms, **options)
 
 
-def show_odd(name, function, high, terms):
+def show_odd(name: str, function: np.ufunc, high: float, terms: int) -> None:
     """function(x) = x + x^3 P(x^2)"""
     x = nodes(high / 100, high)
     show(name, x * x, (function(x) - x) / x**3, x**3 / function(x), terms)
 
 
-def show_pieces(name, number, count, piece_of):
+def show_pieces(name: str, number: Fraction, count: int, piece_of: Callable[[Fraction, int], Any]) -> None:
     pieces = []
     for index in range(count):
         pieces.append(float(piece_of(number, index)))
@@ -68,11 +72,11 @@ def show_pieces(name, number, count, piece_of):
     print(name, *(piece.hex() for piece in pieces))
 
 
-def arctan_of_inverse(n):
-    return sum(Fraction((-1)**k, (2 * k + 1) * n**(2 * k + 1)) for k in range(80))
+def arctan_of_inverse(n: int) -> Fraction:
+    return sum((Fraction((-1)**k, (2 * k + 1) * n**(2 * k + 1)) for k in range(80)), Fraction())
 
 
-def main():
+def main() -> None:
     r = nodes(-0.3466, 0.3466)
     show_relative("exp", r, np.exp(r), 6, first=1)
     show("expm1", r, (np.expm1(r) - r) / r**2, r**2 / np.expm1(r), 5)

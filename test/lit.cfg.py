@@ -37,3 +37,5 @@ for emulator, triple in (("qemu-aarch64", "aarch64-linux-gnu"),
                          ("qemu-arm", "arm-linux-gnueabihf")):
     if shutil.which(emulator) and shutil.which(f"{triple}-gcc"):
         config.available_features.add(emulator)
+if shutil.which("qemu-i386"):
+    config.available_features.add("qemu-i386")

@@ -5,7 +5,7 @@
 using namespace refops;
 using namespace refops::differential;
 
-static Value drawInput(Writer &writer, bool isForRefOp) {
+static Value drawInput(Writer &writer, bool isForRefOp, bool isAlone) {
   Choices &choices = writer.choices;
   ElementType storage = choices.pick(
       {ElementType::F32, ElementType::F32, ElementType::F32, ElementType::F32,
@@ -14,12 +14,16 @@ static Value drawInput(Writer &writer, bool isForRefOp) {
   Element element{storage};
   if (!isFloat(storage) && storage != ElementType::Bool)
     element = writer.drawQuantized(storage, kMagnitude);
+  // The other steps know neither f64 nor i64.
+  if (isAlone && choices.oneIn(4))
+    element = {
+        choices.pick({ElementType::F64, ElementType::I32, ElementType::I64})};
   if (!isForRefOp && !choices.oneIn(4))
     element = {choices.pick({ElementType::F32, ElementType::F32,
                              ElementType::I32, ElementType::I8})};
 
   Shape shape(choices.pick({2, 2, 2, 3, 3, 3, 4, 5, 1}));
-  if (storage == ElementType::Bool && choices.oneIn(10))
+  if (element.storage == ElementType::Bool && choices.oneIn(10))
     shape.clear();
   int64_t room = writer.work / 32;
   for (auto [back, size] : llvm::enumerate(llvm::reverse(shape))) {
@@ -125,7 +129,7 @@ Case differential::generate(Choices &choices,
                              : choices.between(12, 17));
   generated.isExact = steps == 0 && choices.oneIn(2);
 
-  Value x = drawInput(writer, isLarge);
+  Value x = drawInput(writer, isLarge, steps == 0);
   std::string input = x.name;
   if (isLarge)
     x = refOp(writer, x);

@@ -15,9 +15,7 @@ func.func @powers(%x: tensor<9xi64>, %n: tensor<9xi64>) -> (tensor<9xi64>, tenso
   return %wide, %narrow, %cast, %cube : tensor<9xi64>, tensor<9xi8>, tensor<9xi64>, tensor<9xi64>
 }
 
-// RUN: ref-runner %s --entry scalar_power --input i32=0 --input i32=-1 --expect i32=0
-// RUN: not ref-runner %s --entry scalar_power --input i32=0 --input i32=-1 --reference 2>&1 | FileCheck %s
-// CHECK: 'math.ipowi' op divides by zero
+// RUN: %each_way ref-runner %s --entry scalar_power --input i32=0 --input i32=-1 --expect i32=0
 func.func @scalar_power(%x: i32, %n: i32) -> i32 {
   %y = math.ipowi %x, %n : i32
   return %y : i32

@@ -1,9 +1,10 @@
-"""Holds every math function to the accuracy in docs/numerics.md, against libm in a wider type.
+"""Holds every math function to the accuracy in docs/numerics.md.
 
 usage: math_sweep.py FOLDER TYPE [--count N] [--only FUNCTION] -- COMMAND...
 
-A 16-bit type takes all its values. The others take special values, and N from each of several
-ranges. Prints the worst error of each function, in ulps.
+The true values are libm's, in a wider type. A 16-bit type takes all its
+values. The others take special values, and N from each of several ranges.
+Prints the worst error of each function, in ulps.
 """
 import argparse
 import math
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-# Bits of precision, and the exponents of the smallest and the largest normal number.
+# Bits of precision, and the least and the largest normal exponent.
 FORMATS = {"f16": (11, -14, 15), "bf16": (8, -126, 127), "f32": (24, -126, 127),
            "f64": (53, -1022, 1023)}
 LIBM_ULPS = 4
@@ -71,7 +72,8 @@ class Format:
         return self.decode(bits.view(self.encode(np.zeros(1)).dtype))
 
     def ulps(self, got, wanted):
-        """Infinite for a wrong NaN, infinity or sign. An overflow counts as the next binade."""
+        """Infinite for a wrong NaN, infinity, zero or sign."""
+        # An overflow counts as the next power of two.
         top = np.ldexp(self.wide(1), self.most + 1)
         near, true = np.clip(got, -top, top), np.clip(wanted, -top, top)
         exponent = np.where(true == 0, self.least, np.frexp(true)[1] - 1)
@@ -81,12 +83,12 @@ class Format:
         is_wrong |= (np.isinf(wanted) | (wanted == 0)) & (got != wanted)
         return np.where(np.isnan(got) & np.isnan(wanted), 0, np.where(is_wrong, np.inf, errors))
 
-    def allowed(self, in_f32, is_reference):
+    def allowed(self, in_f32):
         if in_f32 == 0:
             return 0
         if self.name.endswith("16"):
             return 0.501
-        return LIBM_ULPS if self.name == "f64" or is_reference else in_f32
+        return LIBM_ULPS if self.name == "f64" else in_f32
 
 
 def draw(form, count):
@@ -106,7 +108,7 @@ def draw(form, count):
               signs * np.exp2(random.uniform(-26, 26, count)),
               signs + np.exp2(random.uniform(-form.precision, 0, count)) * signs[::-1],
               np.rint(np.exp2(random.uniform(0, 22, count))) * np.pi / 2,
-              # The f32 nearest to a multiple of pi / 2, and the edges of overflow.
+              # Very near a multiple of pi / 2, and the edges of overflow.
               [16367173 * 2.0**72, 88.72283, 88.72284, 89.41598, 89.41599, -103.972, -103.973]]
     x = np.concatenate(xs)
     y = np.choose(random.integers(0, 4, len(x)), [
@@ -117,7 +119,7 @@ def draw(form, count):
 
 
 def cases(form, x, y, n):
-    """A name, the lines that define %r, the most ulps in f32, and a way to the true values."""
+    """A name, lines that define %r, the most ulps in f32, and the truth."""
     for name, (ulps, function) in UNARY.items():
         yield name, f"%r = math.{name} %x : !t", ulps, lambda f=function: f(x)
     for op, (ulps, function) in BINARY.items():
@@ -168,7 +170,7 @@ def main():
         got, wanted = form.decode(np.load(folder / f"{i}.npy")), truth().astype(form.wide)
         errors = form.ulps(got, wanted)
         worst = errors.argmax()
-        is_wrong = errors[worst] > form.allowed(ulps, "--reference" in command)
+        is_wrong = errors[worst] > form.allowed(ulps)
         failed |= is_wrong
         print("WRONG" if is_wrong else "ok", name, f"{errors[worst]:.3f} at x = {x[worst]!r},",
               f"y = {y[worst]!r}: {got[worst]!r} for {wanted[worst]!r}")

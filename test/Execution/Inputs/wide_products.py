@@ -1,4 +1,4 @@
-"""Products in f64, i32 and i64 against NumPy, on one shape for each kind of tile.
+"""Products in f64, i32 and i64 against NumPy, for each kind of tile.
 
 usage: wide_products.py FOLDER COMMAND...
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-# M, K, N, and whether the weights are transposed, constant and of dynamic size.
+# M, K, N, and whether the weights are transposed, constant and dynamic.
 LAYERS = [(19, 37, 45, False, False, False), (19, 37, 45, True, False, False),
           (7, 9, 21, False, True, False), (1, 70, 5, True, False, False),
           (30, 33, 1, False, True, False), (2, 2, 2, False, False, False),
@@ -20,7 +20,7 @@ random = np.random.default_rng(0)
 
 
 def draw(element, *shape):
-    """Floats whose sums f64 holds exactly and f32 does not; integers whose sums wrap."""
+    """Floats whose sums are exact in f64 only; integers whose sums wrap."""
     if element == "f64":
         return random.integers(-2**20, 2**20, shape) / 2**10
     limits = np.iinfo("int" + element[1:])
