@@ -10,7 +10,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -109,7 +108,6 @@ private:
         .Case([&](scf::ForOp typed) { return runFor(typed, operands); })
         .Case([&](scf::WhileOp typed) { return runWhile(typed, operands); })
         .Case([&](cf::AssertOp typed) { return runAssert(typed); })
-        .Case([&](linalg::IndexOp) { return lookUp(op->getResults()); })
         .Default([&](Operation *) {
           return runUpstream(
               op, lookUp(inputsOf(op)),

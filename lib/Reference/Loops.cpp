@@ -1,7 +1,7 @@
 #include "Reference/Loops.h"
 
 #include "Reference/Scalars.h"
-#include "Reference/TensorOps.h"
+
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -184,19 +184,10 @@ private:
     };
   }
 
-  /// The evaluator finds a nested linalg.index among the names.
   Step nested(Operation *step) {
-    SmallVector<Value> names = inputsOf(step);
-    step->walk([&](linalg::IndexOp index) { names.push_back(index); });
-    return [=] {
-      Tensors values;
-      for (Value name : names) {
-        auto index = name.getDefiningOp<linalg::IndexOp>();
-        values.push_back(index && index->getParentOfType<linalg::LinalgOp>() ==
-                                      op
-                             ? createInteger(name, loops[index.getDim()])
-                             : get(name));
-      }
+    return [=, names = inputsOf(step)] {
+      Tensors values =
+          llvm::map_to_vector<2>(names, [&](Value name) { return get(name); });
       FailureOr<Tensors> computed = runNested(step, names, values);
       if (failed(computed))
         return failure();

@@ -39,16 +39,26 @@ static void giveOwnDestinations(linalg::LinalgOp op) {
   }
 }
 
-/// The tensor that `value` was made from by updates in place.
-static Value updatedTensor(Value value) {
-  while (true) {
-    if (auto op = value.getDefiningOp<DestinationStyleOpInterface>())
-      value = op.getTiedOpOperand(cast<OpResult>(value))->get();
-    else if (auto loop = value.getDefiningOp<scf::ForOp>())
-      value = loop.getTiedLoopInit(cast<OpResult>(value))->get();
-    else
-      return value;
+/// The tensor that `value` was made from by updates in place, as far back as
+/// the start of `scope`.
+static Value updatedTensor(Value value, Operation *scope) {
+  while (value.getDefiningOp() &&
+         scope->isProperAncestor(value.getDefiningOp())) {
+    auto result = cast<OpResult>(value);
+    if (auto op = value.getDefiningOp<DestinationStyleOpInterface>()) {
+      value = op.getTiedOpOperand(result)->get();
+    } else if (auto loop = value.getDefiningOp<scf::ForOp>()) {
+      value = loop.getTiedLoopInit(result)->get();
+    } else if (auto branch = value.getDefiningOp<scf::IfOp>()) {
+      unsigned number = result.getResultNumber();
+      value = updatedTensor(branch.thenYield().getOperand(number), branch);
+      if (value != updatedTensor(branch.elseYield().getOperand(number), branch))
+        return result;
+    } else {
+      break;
+    }
   }
+  return value;
 }
 
 static void replaceByCopy(OpsBuilder &b, OpOperand &use, Value like) {
@@ -57,34 +67,40 @@ static void replaceByCopy(OpsBuilder &b, OpOperand &use, Value like) {
 }
 
 /// The result may be either branch's buffer. Were one of them read-only or in
-/// use outside, the other could not be written in place.
+/// use outside, the other could not be written in place. A loop's carried
+/// tensor is its own to write.
 static void yieldOwnBuffers(scf::IfOp branch) {
-  for (Region &region : branch->getRegions()) {
-    if (region.empty())
+  auto loop = branch->getParentOfType<scf::ForOp>();
+  for (OpResult result : branch.getResults()) {
+    if (!isa<TensorType>(result.getType()) ||
+        (loop && llvm::is_contained(loop.getRegionIterArgs(),
+                                    updatedTensor(result, loop))))
       continue;
-    Operation *yield = region.front().getTerminator();
-    OpsBuilder b(branch.getLoc(), yield);
-    for (OpOperand &use : yield->getOpOperands()) {
-      auto origin = updatedTensor(use.get()).getDefiningOp<tensor::EmptyOp>();
-      if (isa<TensorType>(use.get().getType()) &&
-          (!origin || origin->getParentOp() != branch))
+    for (scf::YieldOp yield : {branch.thenYield(), branch.elseYield()}) {
+      OpsBuilder b(branch.getLoc(), yield);
+      OpOperand &use = yield->getOpOperand(result.getResultNumber());
+      auto origin =
+          updatedTensor(use.get(), branch).getDefiningOp<tensor::EmptyOp>();
+      if (!origin || origin->getParentOp() != branch)
         replaceByCopy(b, use, use.get());
     }
   }
 }
 
-/// Each step writes what it carries back into the same buffer.
-static void carryInPlace(scf::ForOp loop) {
+/// Has each step copy what it yields back into the carried buffer, unless it is
+/// there already. Returns whether any needed that.
+static bool writeBack(scf::ForOp loop,
+                      function_ref<bool(Value next, Value carried)> isThere) {
   Operation *yield = loop.getBody()->getTerminator();
   OpsBuilder b(loop.getLoc(), yield);
   SmallVector<std::pair<OpOperand *, Value>> writes;
   for (auto [next, carried] :
        llvm::zip(yield->getOpOperands(), loop.getRegionIterArgs())) {
-    if (!isa<TensorType>(carried.getType()) || next.get() == carried)
+    if (!isa<TensorType>(carried.getType()) || isThere(next.get(), carried) ||
+        next.get().getDefiningOp<bufferization::MaterializeInDestinationOp>())
       continue;
     // Anything else may live in a carried buffer that is about to be written.
-    Value origin = updatedTensor(next.get());
-    if (origin != carried && !origin.getDefiningOp<tensor::EmptyOp>())
+    if (!updatedTensor(next.get(), loop).getDefiningOp<tensor::EmptyOp>())
       replaceByCopy(b, next, carried);
     writes.emplace_back(&next, carried);
   }
@@ -92,12 +108,41 @@ static void carryInPlace(scf::ForOp loop) {
     next->set(bufferization::MaterializeInDestinationOp::create(
                   b, b.getLoc(), next->get(), carried)
                   .getResult());
+  return !writes.empty();
+}
+
+/// Keeps each carried tensor in one buffer. Updates of it need no copy, unless
+/// upstream's analysis finds that the old values are read after them.
+static LogicalResult
+carryInPlace(ModuleOp module,
+             bufferization::OneShotBufferizationOptions options) {
+  bool isUnsettled = false;
+  module.walk([&](scf::ForOp loop) {
+    writeBack(loop, [&](Value next, Value carried) {
+      bool updates = updatedTensor(next, loop) == carried;
+      isUnsettled |= updates;
+      return updates;
+    });
+  });
+  options.allowReturnAllocsFromLoops = true;
+  while (std::exchange(isUnsettled, false)) {
+    bufferization::OneShotAnalysisState state(module, options);
+    if (failed(bufferization::analyzeOp(module, state)))
+      return failure();
+    module.walk([&](scf::ForOp loop) {
+      isUnsettled |= writeBack(loop, [&](Value next, Value carried) {
+        return state.areEquivalentBufferizedValues(next, carried);
+      });
+    });
+  }
+  return success();
 }
 
 /// Computes a result where the caller wants it, if it has a buffer to itself.
 static bool computeInPlace(memref::CopyOp copy) {
   auto target = copy.getTarget().getDefiningOp<memref::ReinterpretCastOp>();
-  if (!target || !isa<BlockArgument>(target.getSource()))
+  if (!target || !isa<BlockArgument>(target.getSource()) ||
+      !isa<func::FuncOp>(target.getSource().getParentBlock()->getParentOp()))
     return false;
   Value source = copy.getSource();
   while (isa_and_present<memref::CastOp, memref::CollapseShapeOp,
@@ -186,7 +231,6 @@ struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
     ModuleOp module = getOperation();
     module.walk(giveOwnDestinations);
     module.walk(yieldOwnBuffers);
-    module.walk(carryInPlace);
     traceSizes(module);
 
     bufferization::OneShotBufferizationOptions options;
@@ -198,6 +242,9 @@ struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
     options.unknownTypeConverterFn = [](TensorType type, Attribute, auto &) {
       return bufferization::getMemRefTypeWithStaticIdentityLayout(type);
     };
+    if (failed(carryInPlace(module, options)))
+      return signalPassFailure();
+    traceSizes(module);
     bufferization::BufferizationState state;
     if (failed(bufferization::runOneShotBufferize(module, options, state)))
       return signalPassFailure();

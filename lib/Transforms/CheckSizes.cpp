@@ -7,6 +7,7 @@
 #include "Transforms/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -66,6 +67,23 @@ static WalkResult settle(func::CallOp call) {
       call.getLoc(),
       fillCheckMessage(call->getAttrOfType<StringAttr>(kMessageAttr),
                        *constants[1], *constants[2]));
+}
+
+/// Upstream folds `x ^ x` and its like to a constant, even of a `?` size. It
+/// cannot do that to a linalg op.
+static void protectFromFolds(func::FuncOp function) {
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    if (op->hasTrait<OpTrait::Elementwise>() &&
+        llvm::any_of(op->getResultTypes(), isDynamicTensor))
+      ops.push_back(op);
+  });
+  RewritePatternSet patterns(function.getContext());
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  (void)applyOpPatternsGreedily(
+      ops, std::move(patterns),
+      GreedyRewriteConfig().enableFolding(false).setStrictness(
+          GreedyRewriteStrictness::ExistingOps));
 }
 
 namespace {
@@ -223,6 +241,7 @@ struct CheckSizes : ref::impl::CheckSizesPassBase<CheckSizes> {
       if (function.isExternal())
         continue;
       FunctionChecker(&getContext()).visitFunction(function);
+      protectFromFolds(function);
       (void)applyPatternsGreedily(
           function, patterns, GreedyRewriteConfig().setUseTopDownTraversal());
       if (function.walk(settle).wasInterrupted())

@@ -253,7 +253,7 @@ std::string Nest::drawTerm(const Texts &terms,
   std::string chosen =
       writer.scalar("scf.if {0} -> {1} {{", isEarly, x.element.text());
   writer.line("scf.yield {0} : {1}",
-              table ? read(*table) : operate("add", term, term),
+              operate("add", term, term),
               x.element.text());
   writer.line("} else {{ scf.yield {0} : {1} }", term, x.element.text());
   return chosen;

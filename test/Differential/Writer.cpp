@@ -223,7 +223,13 @@ Value Writer::partner(const Element &element, const Shape &shape,
 }
 
 Value Writer::earlier() {
-  return inScope[choices.below(static_cast<int64_t>(inScope.size()))];
+  // Some types of weights and biases suit no other use.
+  auto usable = llvm::filter_to_vector<0>(inScope, [](const Value &value) {
+    const Element &element = value.element;
+    return byteWidth(element.storage) <= (element.isQuantized() ? 2 : 4) &&
+           !(element.isQuantized() && element.quantization->axis);
+  });
+  return usable[choices.below(static_cast<int64_t>(usable.size()))];
 }
 
 Value Writer::constant(const Element &element, const Shape &shape,

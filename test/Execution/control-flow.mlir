@@ -112,3 +112,16 @@ func.func @narrow_counters(%end: i8, %step: i8) -> (i32, i32) {
   }
   return %signed, %unsigned : i32, i32
 }
+
+// RUN: %each_way ref-runner %s --entry square_rows --input 3x2xf32=1,2,3,4,5,6 --expect 3x2xf32=1,2,9,16,25,36
+func.func @square_rows(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %r = scf.for %i = %c1 to %c3 step %c1 iter_args(%rows = %x) -> tensor<3x2xf32> {
+    %row = tensor.extract_slice %rows[%i, 0] [1, 2] [1, 1] : tensor<3x2xf32> to tensor<2xf32>
+    %square = arith.mulf %row, %row : tensor<2xf32>
+    %next = tensor.insert_slice %square into %rows[%i, 0] [1, 2] [1, 1] : tensor<2xf32> into tensor<3x2xf32>
+    scf.yield %next : tensor<3x2xf32>
+  }
+  return %r : tensor<3x2xf32>
+}

@@ -112,3 +112,10 @@ func.func @drop_unit_axis(%x: tensor<2x2x2xf32>) -> tensor<2x1xf32> {
   %y = tensor.extract_slice %x[1, 0, 0] [1, 2, 1] [1, 1, 2] : tensor<2x2x2xf32> to tensor<2x1xf32>
   return %y : tensor<2x1xf32>
 }
+
+// Upstream would fold this to a constant of no known size.
+// RUN: %each_way ref-runner %s --entry cancel --no-specialize --input 3xi32=1,2,3 --expect 3xi32=0
+func.func @cancel(%x: tensor<?xi32>) -> tensor<?xi32> {
+  %y = arith.xori %x, %x : tensor<?xi32>
+  return %y : tensor<?xi32>
+}

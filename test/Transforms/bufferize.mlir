@@ -45,3 +45,29 @@ func.func @two_unknown_sizes(%in: memref<?xf32>, %m: index, %n: index, %i: index
   %element = tensor.extract %y[%i, %i] : tensor<?x?xf32>
   return %element : f32
 }
+
+// Updates of a carried tensor stay in its buffer, through inner loops and branches.
+// CHECK-LABEL: @updates_in_place
+// CHECK: scf.for
+// CHECK: scf.for
+// CHECK: scf.if
+// CHECK: memref.store
+func.func @updates_in_place(%buffer: memref<4xf32>, %n: index, %c: i1, %v: f32) -> f32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %x = bufferization.to_tensor %buffer restrict writable : memref<4xf32> to !t
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%outer = %x) -> !t {
+    %s = scf.for %j = %i to %n step %c1 iter_args(%inner = %outer) -> !t {
+      %next = scf.if %c -> !t {
+        %updated = tensor.insert %v into %inner[%j] : !t
+        scf.yield %updated : !t
+      } else {
+        scf.yield %inner : !t
+      }
+      scf.yield %next : !t
+    }
+    scf.yield %s : !t
+  }
+  %element = tensor.extract %r[%c0] : !t
+  return %element : f32
+}
