@@ -36,12 +36,15 @@ static Parts partsOf(Number x) {
           fraction};
 }
 
+/// (log(1 + fraction) - fraction) / fraction^2
+static Number curvature(Number fraction) {
+  return polynomial(fraction,
+                    {-0.4999999, 0.3333395, -0.25001794, 0.19962054,
+                     -0.16569693, 0.14917447, -0.14312838, 0.08742566});
+}
+
 static Number logOfOnePlus(Number fraction) {
-  Number square = fraction * fraction;
-  return mulAdd(
-      polynomial(fraction, {-0.4999999, 0.3333395, -0.25001794, 0.19962054,
-                            -0.16569693, 0.14917447, -0.14312838, 0.08742566}),
-      square, fraction);
+  return mulAdd(curvature(fraction), fraction * fraction, fraction);
 }
 
 Number log(Number x) {
@@ -50,9 +53,11 @@ Number log(Number x) {
 }
 
 Number log2(Number x) {
-  Parts parts = partsOf(x);
-  return mulAdd(logOfOnePlus(parts.fraction), llvm::numbers::log2e,
-                parts.exponent);
+  auto [exponent, fraction] = partsOf(x);
+  // The fraction is exact and most of the sum, so the rest is summed first.
+  Number tail = curvature(fraction) * (fraction * fraction);
+  return mulAdd(fraction + tail, llvm::numbers::log2e - 1, tail) + fraction +
+         exponent;
 }
 
 Number wideLog2(Number x) {

@@ -106,7 +106,9 @@ static Number arcOfSlope(Number slope, Number isSteep) {
       oddPolynomial(slope, slope * slope,
                     {-0.33333153, 0.19993769, -0.14211024, 0.10665893,
                      -0.075519934, 0.043209426, -0.01636652, 0.0029203598});
-  return select(isSteep, pi / 2 - arc, arc);
+  // An f32 holds pi / 2 too roughly, but this part of it exactly.
+  constexpr double kHead = 0x1.8p0;
+  return select(isSteep, (kHead - arc) + (pi / 2 - kHead), arc);
 }
 
 Number atan(Number x) {

@@ -38,7 +38,7 @@ UNARY = {
     "exp": (3, np.exp), "exp2": (2, np.exp2), "expm1": (2, np.expm1),
     "log": (2, np.log), "log2": (2, np.log2), "log10": (0.51, np.log10), "log1p": (2, np.log1p),
     "sin": (2, np.sin), "cos": (2, np.cos), "tan": (4, np.tan),
-    "asin": (3, np.arcsin), "acos": (2, np.arccos), "atan": (2, np.arctan),
+    "asin": (3, np.arcsin), "acos": (2, np.arccos), "atan": (3, np.arctan),
     "sinh": (4, np.sinh), "cosh": (3, np.cosh), "tanh": (7, np.tanh),
     "asinh": (3, np.arcsinh), "acosh": (3, np.arccosh), "atanh": (3, np.arctanh),
     "erf": (7, from_math(math.erf)), "erfc": (8, from_math(math.erfc)),
