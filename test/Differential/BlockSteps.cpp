@@ -1,34 +1,70 @@
 // Chains in the shape of a transformer's blocks, as exporters write them.
 
 #include "Ops.h"
+#include "Products.h"
 #include "Steps.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <cmath>
 
 using namespace refops;
 using namespace refops::differential;
 
-/// Takes the last axis of `x` to `width` elements.
-static Value project(Writer &writer, const Value &x, int64_t width) {
-  int64_t depth = x.shape.back();
-  Value weights = writer.operand(x.element, {depth, width},
-                                 1.5 / std::sqrt(std::max<int64_t>(depth, 1)));
-  Value y = writer.like(x, x.element);
-  y.shape.back() = y.declared.back() = width;
-  return writer.define(
-      y, "ref.fully_connected {0}, {1} {{keep_dims} : ({2}) -> {3}", x.name,
-      weights.name, typesOf({x, weights}), y.type());
+/// The widest input that a block takes.
+constexpr int64_t kMaxWidth = 130;
+
+static Value transposeMatrices(Writer &writer, const Value &x) {
+  Shape axes = axesOf(x);
+  std::swap(axes.end()[-2], axes.back());
+  return permute(writer, x, axes);
 }
 
-static Value multiply(Writer &writer, const Value &lhs, const Value &rhs,
-                      bool transposes) {
-  Value y = writer.like(lhs, lhs.element);
-  y.shape.back() = rhs.shape.end()[transposes ? -2 : -1];
-  y.declared = writer.hideSizes(y.shape);
-  return writer.define(y, "ref.batch_matmul {0}, {1} {{{2}} : ({3}) -> {4}",
-                       lhs.name, rhs.name, transposes ? "transpose_rhs" : "",
-                       typesOf({lhs, rhs}), y.type());
-}
+namespace {
+
+/// Writes a block's layers, most of them in one style, as an exporter does.
+class Projector {
+public:
+  explicit Projector(Writer &writer) : writer(writer) { drawStyle(); }
+
+  /// Takes the last axis of `x` to `width` elements.
+  Value operator()(const Value &x, int64_t width) {
+    if (writer.choices.oneIn(8))
+      drawStyle();
+    int64_t depth = x.shape.back();
+    llvm::SaveAndRestore constants(writer.wantsConstants, isConstant);
+    Product product{
+        x,
+        writer.operand(x.element,
+                       isTransposed ? Shape{width, depth} : Shape{depth, width},
+                       1.5 / std::sqrt(std::max<int64_t>(depth, 1))),
+        isTransposed};
+    if (transposesApart) {
+      product.isTransposed = false;
+      product.rhs = transposeMatrices(writer, product.rhs);
+    }
+    if (hasBias)
+      product.bias = writer.operand(x.element, {width}, 1);
+    return multiply(writer, spelling, product);
+  }
+
+private:
+  void drawStyle() {
+    Choices &choices = writer.choices;
+    spelling = drawSpelling(choices);
+    isConstant = !choices.oneIn(4);
+    isTransposed = choices.oneIn(2);
+    transposesApart = isTransposed && choices.oneIn(4);
+    hasBias = choices.oneIn(2);
+  }
+
+  Writer &writer;
+  Spelling spelling = Spelling::Ref;
+  bool isConstant = false, isTransposed = false, transposesApart = false,
+       hasBias = false;
+};
+
+} // namespace
 
 static Value withNumber(Writer &writer, llvm::StringRef op, const Value &x,
                         double number) {
@@ -70,21 +106,45 @@ Value differential::normalization(Writer &writer, const Value &x) {
   return y;
 }
 
+static Value perhapsNormalized(Writer &writer, const Value &x) {
+  return writer.choices.oneIn(3) ? normalization(writer, x) : x;
+}
+
 Value differential::perceptron(Writer &writer, const Value &x) {
-  if (!isReal(x) || x.rank() == 0 || x.shape.back() > 130)
+  if (!isReal(x) || x.rank() == 0 || x.shape.back() > kMaxWidth)
     return x;
   Choices &choices = writer.choices;
-  int64_t width = writer.drawSize(40);
-  Value hidden = project(writer, x, width);
+  Projector project(writer);
+  int64_t width = writer.drawSize(70);
+  Value input = perhapsNormalized(writer, x), hidden = project(input, width);
   Value gate =
       choices.oneIn(2)
           ? apply(writer, choices.pick({"math.erf", "math.tanh"}), hidden)
           : withNumber(writer, "arith.minimumf",
                        withNumber(writer, "arith.maximumf", hidden, 0), 1);
   if (choices.oneIn(2))
-    hidden = project(writer, x, width);
+    hidden = project(input, width);
   hidden = combine(writer, "arith.mulf", hidden, gate, axesOf(x));
-  return residual(writer, x, project(writer, hidden, x.shape.back()));
+  return residual(writer, choices.oneIn(4) ? input : x,
+                  project(hidden, x.shape.back()));
+}
+
+Value differential::siblingLayers(Writer &writer, const Value &x) {
+  if (x.rank() == 0 || x.shape.back() > kMaxWidth ||
+      writer.roomFor(x.shape) < 2)
+    return x;
+  Choices &choices = writer.choices;
+  Projector project(writer);
+  bool areAlike = isReal(x) && !choices.oneIn(3);
+  llvm::SaveAndRestore constants(writer.wantsConstants, true);
+  Value input = perhapsNormalized(writer, x), y = input;
+  for (int64_t count = choices.between(2, 3); count > 0; --count) {
+    if (y.name != input.name && writer.depth == 0)
+      writer.results.push_back(choices.oneIn(3) ? unary(writer, y) : y);
+    y = areAlike ? project(input, writer.drawSize(70))
+                 : fullyConnected(writer, input);
+  }
+  return y;
 }
 
 /// Hides from each query the keys that come after it.
@@ -110,27 +170,117 @@ static Value maskFuture(Writer &writer, const Value &scores, int64_t past) {
       scores.rank() - 1, lead, hidden, scores.type());
 }
 
+/// The same by a table, which may also hide the keys that are padding.
+static Value maskByConstant(Writer &writer, const Value &scores, int64_t past) {
+  Choices &choices = writer.choices;
+  Shape axes{scores.rank() - 2, scores.rank() - 1};
+  bool selects = choices.oneIn(3), isCausal = !choices.oneIn(3);
+  if (selects || choices.oneIn(4))
+    axes = axesOf(scores);
+  else if (!isCausal && choices.oneIn(2))
+    axes.erase(axes.begin());
+  int64_t queries = scores.shape.end()[-2], keys = scores.shape.back();
+  int64_t padding = choices.pick({0, 0, 1, 3}) % std::max<int64_t>(keys, 1);
+  // With padding first, early queries see no key at all.
+  bool padsFirst = choices.oneIn(4);
+  double hidden = choices.oneIn(2) ? -HUGE_VAL : -10000;
+  auto table = [&](const Element &element, double ifSeen, double ifHidden) {
+    return writer.table(element, select(scores.shape, axes), [&](int64_t i) {
+      int64_t key = i % keys, query = i / keys % std::max<int64_t>(queries, 1);
+      bool isSeen = (padsFirst ? key >= padding : key < keys - padding) &&
+                    (!isCausal || key <= query + past);
+      return isSeen ? ifSeen : ifHidden;
+    });
+  };
+  if (!selects)
+    return combine(writer, "arith.addf", scores,
+                   table(scores.element, 0, hidden), axes);
+  Value seen = writer.castTo(table({ElementType::Bool}, 1, 0), scores.declared);
+  Value other =
+      writer.castTo(table(scores.element, hidden, hidden), scores.declared);
+  return writer.define(writer.like(scores, scores.element),
+                       "arith.select {0} : {1}", namesOf({seen, scores, other}),
+                       typesOf({seen, scores}));
+}
+
+static Value drawMask(Writer &writer, const Value &scores, int64_t past) {
+  Shape axes{scores.rank() - 2, scores.rank() - 1};
+  switch (writer.choices.below(5)) {
+  case 0:
+    return scores;
+  case 1:
+    return maskFuture(writer, scores, past);
+  case 2:
+    return combine(
+        writer, "arith.addf", scores,
+        writer.operand(scores.element, select(scores.shape, axes), 4), axes);
+  default:
+    return maskByConstant(writer, scores, past);
+  }
+}
+
+/// Elements `first` to `first + count` of the last axis.
+static Value columnsOf(Writer &writer, const Value &x, int64_t first,
+                       int64_t count) {
+  Value y = writer.like(x, x.element);
+  y.shape.back() = y.declared.back() = count;
+  Shape offsets(x.rank(), 0);
+  offsets.back() = first;
+  Texts sizes;
+  for (int64_t axis : llvm::seq(x.rank() - 1))
+    sizes.push_back(writer.sizeOf(x, axis));
+  sizes.push_back(std::to_string(count));
+  return writer.define(y,
+                       "tensor.extract_slice {0}[{1}] [{2}] [{3}] : {4} to {5}",
+                       x.name, listOf(offsets), listOf(sizes),
+                       listOf(Shape(x.rank(), 1)), x.type(), y.type());
+}
+
+/// Swaps the halves of the last axis and negates one, as rotary embeddings do.
+static Value rotate(Writer &writer, const Value &x) {
+  int64_t half = x.shape.back() / 2;
+  Value turned = join(
+      writer, apply(writer, "arith.negf", columnsOf(writer, x, half, half)),
+      columnsOf(writer, x, 0, half), x.rank() - 1);
+  Shape axes{x.rank() - 2, x.rank() - 1};
+  auto scaled = [&](const Value &y) {
+    return combine(writer, "arith.mulf", y,
+                   writer.operand(x.element, select(x.shape, axes), 1), axes);
+  };
+  Value straight = scaled(x);
+  return residual(writer, straight, scaled(turned));
+}
+
 Value differential::attention(Writer &writer, const Value &x) {
-  if (!isReal(x) || x.rank() < 2 || x.rank() > 3 || x.shape.end()[-2] > 40 ||
-      x.shape.back() > 130)
+  if (!isReal(x) || x.rank() < 2 || x.rank() > 3 || x.shape.end()[-2] > 70 ||
+      x.shape.back() > kMaxWidth)
     return x;
   Choices &choices = writer.choices;
-  int64_t groups = choices.between(1, 2), sharing = choices.between(1, 3);
-  int64_t width = choices.pick({2, 1, 4, 8, 16}),
-          past = choices.pick({0, 1, 5, 16});
-  bool hasPast = choices.oneIn(2);
+  // Each group of queries' heads shares one head of keys and of values.
+  int64_t groups = choices.between(1, 3), sharing = choices.pick({1, 1, 2, 3});
+  int64_t width = choices.pick({2, 1, 4, 8, 16, 20});
+  bool hasPast = choices.oneIn(2), rotates = width > 1 && choices.oneIn(6);
+  int64_t past = hasPast ? choices.pick({0, 1, 5, 16}) : 0;
   // The axes are [batch, heads, steps, width].
   int64_t heads = x.rank() - 2, steps = heads + 1;
-  Shape swapped = axesOf(x);
-  swapped.push_back(x.rank());
+  Shape swapped = numbersBelow(x.rank() + 1);
   std::swap(swapped[heads], swapped[steps]);
 
-  auto intoHeads = [&](int64_t count) {
-    Value flat = project(writer, x, count * width);
-    return permute(writer, split(writer, flat, steps, count), swapped);
+  Projector project(writer);
+  Value input = perhapsNormalized(writer, x);
+  std::optional<Value> together;
+  if (choices.oneIn(4))
+    together = project(input, groups * (sharing + 2) * width);
+  int64_t taken = 0;
+  auto intoHeads = [&](int64_t count, bool mayRotate) {
+    Value flat = together ? columnsOf(writer, *together, taken, count * width)
+                          : project(input, count * width);
+    taken += count * width;
+    Value y = permute(writer, split(writer, flat, steps, count), swapped);
+    return rotates && mayRotate ? rotate(writer, y) : y;
   };
-  auto memory = [&] {
-    Value y = intoHeads(groups);
+  auto memory = [&](bool mayRotate) {
+    Value y = intoHeads(groups, mayRotate);
     if (hasPast) {
       Shape shape = y.shape;
       shape[steps] = past;
@@ -138,29 +288,32 @@ Value differential::attention(Writer &writer, const Value &x) {
       if (writer.depth == 0)
         writer.results.push_back(y);
     }
-    return sharing == 1
+    // A product broadcasts a single head by itself.
+    return sharing == 1 || (groups == 1 && choices.oneIn(2))
                ? y
                : merge(writer, repeat(writer, y, steps, sharing), heads);
   };
-  Value queries = intoHeads(groups * sharing), keys = memory();
-  Value values = choices.oneIn(2) ? memory() : keys;
+  Value queries = intoHeads(groups * sharing, /*mayRotate=*/true);
+  Value keys = memory(/*mayRotate=*/true);
+  Value values = choices.oneIn(4) ? keys : memory(/*mayRotate=*/false);
 
-  bool transposes = choices.oneIn(2);
-  if (!transposes) {
-    Shape axes = axesOf(keys);
-    std::swap(axes[steps], axes[steps + 1]);
-    keys = permute(writer, keys, axes);
-  }
-  Value scores = multiply(writer, queries, keys, transposes);
-  scores = withNumber(writer, "arith.mulf", scores, 0.1 / std::sqrt(width));
-  if (Shape axes{steps, steps + 1}; choices.oneIn(3))
-    scores =
-        combine(writer, "arith.addf", scores,
-                writer.operand(x.element, select(scores.shape, axes), 4), axes);
-  else if (choices.oneIn(2))
-    scores = maskFuture(writer, scores, hasPast ? past : 0);
-  Value y =
-      multiply(writer, softmaxAlong(writer, scores, steps + 1), values, false);
+  Spelling spelling = drawSpelling(choices);
+  double scale = 0.1 / std::sqrt(width);
+  bool scalesQueries = choices.oneIn(3), isTransposed = choices.oneIn(2);
+  if (scalesQueries)
+    queries = withNumber(writer, "arith.mulf", queries, scale);
+  if (!isTransposed)
+    keys = transposeMatrices(writer, keys);
+  Value scores = multiply(writer, spelling, {queries, keys, isTransposed});
+  if (!scalesQueries)
+    scores = choices.oneIn(2)
+                 ? withNumber(writer, "arith.divf", scores, 1 / scale)
+                 : withNumber(writer, "arith.mulf", scores, scale);
+  Value shares =
+      softmaxAlong(writer, drawMask(writer, scores, past), steps + 1);
+  if (writer.depth == 0 && choices.oneIn(8))
+    writer.results.push_back(shares);
+  Value y = multiply(writer, spelling, {shares, values});
   y = merge(writer, permute(writer, y, swapped), steps);
-  return residual(writer, x, project(writer, y, x.shape.back()));
+  return residual(writer, x, project(y, x.shape.back()));
 }

@@ -8,6 +8,7 @@ refops_tool(ref-differential
     GenericSteps.cpp
     NamedSteps.cpp
     Ops.cpp
+    Products.cpp
     RefSteps.cpp
     UpstreamSteps.cpp
     ViewSteps.cpp

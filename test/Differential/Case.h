@@ -25,8 +25,16 @@ struct Case {
   bool mayBeRefused = false;
 };
 
-/// Draws the CPU from `cpus`.
-Case generate(Choices &choices, llvm::ArrayRef<std::string> cpus);
+enum class Kind : uint8_t { Op, Chain, Blocks };
+
+/// What cases are drawn from.
+struct Menu {
+  std::vector<std::string> cpus;
+  /// Empty for all.
+  std::optional<Kind> kind;
+};
+
+Case generate(Choices &choices, const Menu &menu);
 
 /// A program whose context has been through one compilation. Setting up
 /// MLIR and LLVM takes longer than most cases do.

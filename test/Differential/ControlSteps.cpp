@@ -26,10 +26,6 @@ static std::vector<Value> namesLike(Writer &writer,
   return named;
 }
 
-static std::string namesOf(llvm::ArrayRef<Value> values) {
-  return listOf(llvm::map_to_vector(values, std::mem_fn(&Value::name)));
-}
-
 /// A few steps on each value, and the scf.yield.
 static void writeBody(Writer &writer, const std::vector<Value> &starts) {
   Choices &choices = writer.choices;

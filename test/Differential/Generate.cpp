@@ -1,4 +1,4 @@
-// Draws a whole case: one ref op, or a short chain of steps.
+// Draws a whole case: one ref op, a short chain of steps, or a few blocks.
 
 #include "Steps.h"
 
@@ -69,7 +69,7 @@ static Value drawStep(Writer &writer, const Value &x) {
                    {concat, 4},        {reshape, 10},
                    {loop, 8},          {branch, 8},
                    {normalization, 1}, {perceptron, 1},
-                   {attention, 2}},
+                   {siblingLayers, 2}, {attention, 1}},
                   writer, x);
 }
 
@@ -112,40 +112,79 @@ static void resizeInput(Choices &choices, Case &generated) {
   generated.mayFail = true;
 }
 
-Case differential::generate(Choices &choices,
-                            llvm::ArrayRef<std::string> cpus) {
-  Case generated;
-  Writer writer(choices, generated);
-  generated.cpu = cpus[choices.below(static_cast<int64_t>(cpus.size()))];
-  generated.threads = choices.pick({1, 1, 1, 1, 2, 3, 4, 7});
-  writer.hasDynamicSizes = choices.oneIn(3);
-  generated.specializes = choices.oneIn(4);
-  writer.hasInfinities = choices.oneIn(6);
-  int64_t steps = choices.pick({0, 1, 1, 2, 2, 2, 3, 3, 4, 6});
-  // Chains are about how ops fit together, which small tensors show as well.
-  bool isLarge = steps == 0 || choices.oneIn(16);
-  writer.work =
-      int64_t{1} << (isLarge ? choices.pick({16, 18, 20, 20, 22, 22, 24})
-                             : choices.between(12, 17));
-  generated.isExact = steps == 0 && choices.oneIn(2);
+/// [batch, steps, width] or [steps, width].
+static Value drawSequence(Writer &writer) {
+  Choices &choices = writer.choices;
+  Shape shape{choices.oneIn(4) ? 1 : writer.drawSize(50), writer.drawSize(50)};
+  if (!choices.oneIn(3))
+    shape.insert(shape.begin(), choices.pick({1, 1, 2, 3}));
+  return writer.argument(
+      {choices.oneIn(5) ? choices.pick({ElementType::F16, ElementType::BF16})
+                        : ElementType::F32},
+      shape, 2);
+}
 
-  Value x = drawInput(writer, isLarge, steps == 0);
-  std::string input = x.name;
-  if (isLarge)
-    x = refOp(writer, x);
+static Value drawBlock(Writer &writer, const Value &x) {
+  return drawFrom({{attention, 6},
+                   {perceptron, 2},
+                   {siblingLayers, 2},
+                   {normalization, 1},
+                   {drawStep, 2}},
+                  writer, x);
+}
+
+static void writeChain(Writer &writer, Value x, Step step, int64_t steps) {
   for (int attempt = 0; steps > 0 && attempt < 20; ++attempt) {
-    // A rounded value may be 0 or not, and times a new infinity that is NaN or
-    // not.
-    writer.hasInfinities &= x.name == input;
-    Value y = drawStep(writer, x);
+    Value y = step(writer, x);
     if (y.name == x.name)
       continue;
-    if (choices.oneIn(8))
+    // A rounded value may be 0 or not, and times a new infinity that is NaN or
+    // not.
+    writer.hasInfinities = false;
+    if (writer.choices.oneIn(8))
       writer.results.push_back(writer.earlier());
     x = y;
     --steps;
   }
   writer.results.push_back(x);
+}
+
+static void writeBody(Writer &writer, Kind kind) {
+  Choices &choices = writer.choices;
+  if (kind == Kind::Blocks) {
+    writer.work = 1 << 18;
+    Value x = drawSequence(writer);
+    writer.hasInfinities = false;
+    return writeChain(writer, x, drawBlock, choices.pick({1, 1, 1, 2}));
+  }
+  // Chains are about how ops fit together, which small tensors show as well.
+  bool isAlone = kind == Kind::Op, isLarge = isAlone || choices.oneIn(16);
+  writer.work =
+      int64_t{1} << (isLarge ? choices.pick({16, 18, 20, 20, 22, 22, 24})
+                             : choices.between(12, 17));
+  writer.generated.isExact = isAlone && choices.oneIn(2);
+  Value x = drawInput(writer, isLarge, isAlone);
+  if (isLarge) {
+    x = refOp(writer, x);
+    writer.hasInfinities = false;
+  }
+  writeChain(writer, x, drawStep,
+             isAlone ? 0 : choices.pick({1, 1, 2, 2, 2, 3, 3, 4, 6}));
+}
+
+Case differential::generate(Choices &choices, const Menu &menu) {
+  Case generated;
+  Writer writer(choices, generated);
+  generated.cpu =
+      menu.cpus[choices.below(static_cast<int64_t>(menu.cpus.size()))];
+  generated.threads = choices.pick({1, 1, 1, 1, 2, 3, 4, 7});
+  writer.hasDynamicSizes = choices.oneIn(3);
+  generated.specializes = choices.oneIn(4);
+  writer.hasInfinities = choices.oneIn(6);
+  int64_t lot = choices.below(20);
+  writeBody(writer, menu.kind.value_or(lot < 2    ? Kind::Op
+                                       : lot < 19 ? Kind::Chain
+                                                  : Kind::Blocks));
   writer.finish();
   if (writer.hasDynamicSizes && !writer.needsItsSizes &&
       !generated.inputs.empty() && choices.oneIn(3))

@@ -55,7 +55,7 @@ private:
   void addOwnAxis(Access &access, int64_t size);
   Access accessBy(Shape loops, bool mayCompute);
   Shape someLoops();
-  std::string read(const Value &table);
+  std::string drawRead(const Value &table);
   std::string drawTerm(const Texts &terms, const std::optional<Value> &table);
   std::string operate(const char *name, const std::string &a,
                       const std::string &b);
@@ -200,8 +200,7 @@ void Nest::drawProduct() {
     addPlain(inputs[0], loop);
   inputs.push_back(accessBy(rhs, /*mayCompute=*/choices.oneIn(4)));
   for (int64_t count = choices.pick({1, 1, 2}); count > 0; --count)
-    outputs.push_back(
-        accessBy(numbersBelow(k), /*mayCompute=*/false));
+    outputs.push_back(accessBy(numbersBelow(k), /*mayCompute=*/false));
 }
 
 std::string Nest::operate(const char *name, const std::string &a,
@@ -214,8 +213,8 @@ std::string Nest::operate(const char *name, const std::string &a,
   return writer.scalar("arith.{0} {1}, {2} : {3}", op, a, b, x.element.text());
 }
 
-/// An element of the table, at indices that follow from the loops'.
-std::string Nest::read(const Value &table) {
+/// A tensor.extract, yet to be written, at indices that follow from the loops'.
+std::string Nest::drawRead(const Value &table) {
   Texts indices;
   for (int64_t size : table.shape) {
     int64_t loop = choices.below(signedSize(ranges));
@@ -229,8 +228,8 @@ std::string Nest::read(const Value &table) {
           index);
     indices.push_back(index);
   }
-  return writer.scalar("tensor.extract {0}[{1}] : {2}", table.name,
-                       listOf(indices), table.type());
+  return formatv("tensor.extract {0}[{1}] : {2}", table.name, listOf(indices),
+                 table.type());
 }
 
 std::string Nest::drawTerm(const Texts &terms,
@@ -241,7 +240,7 @@ std::string Nest::drawTerm(const Texts &terms,
       term = operate(choices.pick({"mul", "mul", "add", "sub", "max"}), term,
                      other);
   if (table)
-    term = operate("add", term, read(*table));
+    term = operate("add", term, writer.scalar("{0}", drawRead(*table)));
   if (ranges.empty() || !choices.oneIn(4))
     return term;
   std::string index = writer.scalar("linalg.index {0} : index",
@@ -250,10 +249,12 @@ std::string Nest::drawTerm(const Texts &terms,
     return operate("sub", term, indexAsNumber(writer, index, x.element));
   std::string isEarly =
       writer.scalar("arith.cmpi ult, {0}, {1} : index", index, writer.index(2));
+  // A linalg.index may not stand within the branch.
+  std::string read = table ? drawRead(*table) : "";
   std::string chosen =
       writer.scalar("scf.if {0} -> {1} {{", isEarly, x.element.text());
   writer.line("scf.yield {0} : {1}",
-              operate("add", term, term),
+              table ? writer.scalar("{0}", read) : operate("add", term, term),
               x.element.text());
   writer.line("} else {{ scf.yield {0} : {1} }", term, x.element.text());
   return chosen;
@@ -328,8 +329,7 @@ Value Nest::write() {
 
   writer.line(
       "{0} = linalg.generic {{indexing_maps = [{1}], iterator_types = [{2}]}",
-      listOf(llvm::map_to_vector(results, std::mem_fn(&Value::name))),
-      listOf(maps), listOf(kinds));
+      namesOf(results), listOf(maps), listOf(kinds));
   std::string attributes;
   // Most generated ops are too small to be given threads otherwise.
   if (writer.generated.threads > 1 && choices.oneIn(2)) {

@@ -44,9 +44,12 @@ std::string differential::typesOf(llvm::ArrayRef<Value> values) {
   return listOf(llvm::map_to_vector(values, std::mem_fn(&Value::type)));
 }
 
+std::string differential::namesOf(llvm::ArrayRef<Value> values) {
+  return listOf(llvm::map_to_vector(values, std::mem_fn(&Value::name)));
+}
+
 std::string differential::namesAndTypes(llvm::ArrayRef<Value> values) {
-  return listOf(llvm::map_to_vector(values, std::mem_fn(&Value::name))) +
-         " : " + typesOf(values);
+  return namesOf(values) + " : " + typesOf(values);
 }
 
 std::string differential::number(Writer &writer, const Element &element,

@@ -22,6 +22,7 @@ std::string mapOf(size_t loops, const Texts &indices);
 std::string mapOf(size_t loops, const Shape &indices);
 /// "%a, %b : type, type".
 std::string namesAndTypes(llvm::ArrayRef<Value> values);
+std::string namesOf(llvm::ArrayRef<Value> values);
 std::string typesOf(llvm::ArrayRef<Value> values);
 
 std::string number(Writer &writer, const Element &element, double value);

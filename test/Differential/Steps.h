@@ -49,6 +49,8 @@ Value branch(Writer &writer, const Value &x);
 
 Value normalization(Writer &writer, const Value &x);
 Value perceptron(Writer &writer, const Value &x);
+/// Several products that read `x`, with constant weights.
+Value siblingLayers(Writer &writer, const Value &x);
 Value attention(Writer &writer, const Value &x);
 
 /// Any step whose result has the elements and the sizes of `x`.

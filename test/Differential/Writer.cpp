@@ -200,8 +200,9 @@ Shape Writer::hideSizes(Shape shape) {
 
 Value Writer::operand(const Element &element, const Shape &shape,
                       double magnitude) {
-  return choices.oneIn(2) ? constant(element, shape, magnitude)
-                          : argument(element, shape, magnitude);
+  return wantsConstants || choices.oneIn(2)
+             ? constant(element, shape, magnitude)
+             : argument(element, shape, magnitude);
 }
 
 Value Writer::argument(const Element &element, const Shape &shape,
@@ -234,10 +235,25 @@ Value Writer::earlier() {
 
 Value Writer::constant(const Element &element, const Shape &shape,
                        double magnitude) {
+  return constantOf(element, drawValues(element, shape, magnitude));
+}
+
+Value Writer::table(const Element &element, const Shape &shape,
+                    llvm::function_ref<double(int64_t)> elementAt) {
+  Tensor values = llvm::cantFail(Tensor::create(element.storage, shape));
+  for (int64_t i : llvm::seq(countOf(shape))) {
+    values.set(i, elementAt(i));
+    drewInfinity |= !std::isfinite(values.get(i));
+  }
+  return constantOf(element, values);
+}
+
+Value Writer::constantOf(const Element &element, const Tensor &values) {
+  const Shape &shape = values.shape();
   Value bits = fresh(element, shape, shape);
   std::string type = tensorType(shape, element.signlessText());
-  line("{0} = arith.constant dense<{1}> : {2}", bits.name,
-       denseText(drawValues(element, shape, magnitude)), type);
+  line("{0} = arith.constant dense<{1}> : {2}", bits.name, denseText(values),
+       type);
   if (!element.isQuantized())
     return offer(bits);
   Value value = like(bits, element);

@@ -55,6 +55,9 @@ public:
   Value operand(const Element &element, const Shape &shape, double magnitude);
   Value argument(const Element &element, const Shape &shape, double magnitude);
   Value constant(const Element &element, const Shape &shape, double magnitude);
+  /// A constant with those elements, in row-major order.
+  Value table(const Element &element, const Shape &shape,
+              llvm::function_ref<double(int64_t)> elementAt);
   /// An operand, or often an earlier value of that kind, which so gets another
   /// reader.
   Value partner(const Element &element, const Shape &shape, double magnitude);
@@ -121,6 +124,8 @@ public:
   Choices &choices;
   Case &generated;
   bool hasDynamicSizes = false;
+  /// Whether every operand is a constant.
+  bool wantsConstants = false;
   /// Whether the values drawn from here on may be infinite or NaN.
   bool hasInfinities = false;
   /// Whether any value drawn so far is.
@@ -138,6 +143,7 @@ public:
 private:
   Tensor drawValues(const Element &element, const Shape &shape,
                     double magnitude);
+  Value constantOf(const Element &element, const Tensor &values);
 
   std::vector<std::string> arguments;
   std::vector<Value> inScope;

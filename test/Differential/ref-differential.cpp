@@ -30,6 +30,12 @@ static cl::opt<unsigned> seconds("seconds", cl::desc("Or after this long"),
 static cl::list<std::string> cpuNames("cpu", cl::CommaSeparated,
                                       cl::desc("Draw from these CPUs only"),
                                       cl::cat(category));
+static cl::opt<Kind> onlyKind(
+    "kind", cl::desc("Draw this kind of program only"),
+    cl::values(clEnumValN(Kind::Op, "op", "One ref op"),
+               clEnumValN(Kind::Chain, "chain", "Steps of any sort"),
+               clEnumValN(Kind::Blocks, "blocks", "A transformer's blocks")),
+    cl::cat(category));
 static cl::opt<bool> minimizes("minimize",
                                cl::desc("Shrink each failing case first"),
                                cl::cat(category));
@@ -80,9 +86,8 @@ static std::string kindOf(llvm::StringRef fault) {
 }
 
 /// Lowers one choice at a time, for as long as the same fault remains.
-static void minimize(std::vector<int64_t> script,
-                     llvm::ArrayRef<std::string> cpus, Case &smallest,
-                     std::string &fault) {
+static void minimize(std::vector<int64_t> script, const Menu &menu,
+                     Case &smallest, std::string &fault) {
   for (size_t i = 0; i < script.size(); ++i) {
     for (int64_t smaller : {int64_t{0}, int64_t{1}, script[i] / 2}) {
       if (i >= script.size() || smaller >= script[i])
@@ -90,7 +95,7 @@ static void minimize(std::vector<int64_t> script,
       std::vector<int64_t> attempt = script;
       attempt[i] = smaller;
       Choices choices(attempt);
-      Case generated = generate(choices, cpus);
+      Case generated = generate(choices, menu);
       if (generated.program.size() > smallest.program.size() + 16)
         continue;
       std::string found = faultOf(generated);
@@ -134,10 +139,12 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv);
   // Cases use more threads than there may be cores, and those must not spin.
   setenv("OMP_WAIT_POLICY", "passive", /*overwrite=*/0);
-  std::vector<std::string> cpus = cpuNames;
-  if (cpus.empty())
-    cpus = {"", "haswell", "nehalem",        "x86-64",    "znver4",
-            "", "znver4",  "skylake-avx512", "alderlake", "cortex-a76"};
+  Menu menu{cpuNames, std::nullopt};
+  if (onlyKind.getNumOccurrences())
+    menu.kind = onlyKind;
+  if (menu.cpus.empty())
+    menu.cpus = {"", "haswell", "nehalem",        "x86-64",    "znver4",
+                 "", "znver4",  "skylake-avx512", "alderlake", "cortex-a76"};
 
   using Clock = std::chrono::steady_clock;
   Clock::time_point end = Clock::now() + std::chrono::seconds(seconds);
@@ -145,7 +152,7 @@ int main(int argc, char **argv) {
   for (; done < count && (seconds == 0 || Clock::now() < end); ++done) {
     uint64_t seed = firstSeed + done;
     Choices choices(seed);
-    Case generated = generate(choices, cpus);
+    Case generated = generate(choices, menu);
     if (onlyWrites) {
       save(generated, seed);
       continue;
@@ -160,7 +167,7 @@ int main(int argc, char **argv) {
     }
     ++faults;
     if (minimizes)
-      minimize(choices.record(), cpus, generated, fault);
+      minimize(choices.record(), menu, generated, fault);
     outs() << "seed " << seed << ": " << fault << "\n";
     std::string text = save(generated, seed);
     outs() << (text.size() < 4000 ? text : text.substr(0, text.find('\n') + 1))
