@@ -23,7 +23,9 @@ refops::runReference(const Program &program, llvm::StringRef entry,
   Diagnostics diagnostics(source.context, source.path);
   auto tensors = reference::evaluate(copy->entry, inputs);
   if (mlir::failed(tensors))
-    return diagnostics.takeError();
+    return withUnequalSizes(diagnostics.takeError(),
+                            llvm::cantFail(signatureOf(copy->entry)).inputs,
+                            shapesOf(inputs));
   ReferenceResults results{std::move(*tensors), {}};
   if (withTolerances)
     results.tolerances =

@@ -1,5 +1,5 @@
-// A verified program, ready to compile. Errors are values: nothing here exits
-// or prints. To open a file, see RefOps/Loader/Loader.h.
+// A verified program, ready to compile. Errors are values, but for the few
+// that docs/limits.md lists. To open a file, see RefOps/Loader/Loader.h.
 
 #ifndef REFOPS_ENGINE_PROGRAM_H
 #define REFOPS_ENGINE_PROGRAM_H
