@@ -194,10 +194,12 @@ static void spellOutStrides(memref::ExpandShapeOp op) {
 }
 
 /// Upstream works out from the strides which axes a view drops, and crashes
-/// where that is ambiguous. Any axis of size 1 will do.
-static void spellOutDroppedAxes(memref::SubViewOp op) {
+/// where that is ambiguous. Any axis of size 1 will do. Its verifier also
+/// rejects an empty view, once a fold shows that the source is empty too.
+static void spellOutView(memref::SubViewOp op) {
   MemRefType type = op.getType();
-  if (type.getRank() == op.getSourceType().getRank())
+  if (type.getRank() == op.getSourceType().getRank() &&
+      !llvm::is_contained(type.getShape(), 0))
     return;
   OpsBuilder b(op.getLoc(), op);
   auto source = memref::ExtractStridedMetadataOp::create(b, op.getSource());
@@ -248,7 +250,7 @@ struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
     bufferization::BufferizationState state;
     if (failed(bufferization::runOneShotBufferize(module, options, state)))
       return signalPassFailure();
-    module.walk(spellOutDroppedAxes);
+    module.walk(spellOutView);
     traceSizes(module);
 
     module.walk([](memref::CopyOp copy) {

@@ -23,6 +23,9 @@ struct Case {
   bool mayFail = false;
   /// Has a hand-written schedule, which may not suit the CPU or the types.
   bool mayBeRefused = false;
+  /// Whether code that runs by emulation also goes through its own CPU's
+  /// backend, which takes as long as all the rest.
+  bool triesBackend = false;
 };
 
 enum class Kind : uint8_t { Op, Chain, Blocks };

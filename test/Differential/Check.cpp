@@ -219,7 +219,8 @@ static Error compareWithReference(const Case &generated, Program &host) {
 Error differential::check(const Case &generated, Program &host) {
   if (Error error = compareWithReference(generated, host))
     return error;
-  if (generated.mayFail || !needsEmulation(generated.cpu))
+  if (generated.mayFail || !generated.triesBackend ||
+      !needsEmulation(generated.cpu))
     return Error::success();
   return compileForCpu(std::move(host), optionsOf(generated));
 }

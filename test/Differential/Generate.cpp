@@ -186,6 +186,7 @@ Case differential::generate(Choices &choices, const Menu &menu) {
                                        : lot < 19 ? Kind::Chain
                                                   : Kind::Blocks));
   writer.finish();
+  generated.triesBackend = choices.oneIn(4);
   if (writer.hasDynamicSizes && !writer.needsItsSizes &&
       !generated.inputs.empty() && choices.oneIn(3))
     resizeInput(choices, generated);
