@@ -69,6 +69,52 @@ static WalkResult settle(func::CallOp call) {
                        *constants[1], *constants[2]));
 }
 
+/// Upstream's folds take a slice to drop its first axes of size 1. Where it
+/// keeps one that is or may turn out to be such, this gives the reshape that
+/// drops the right ones.
+template <typename Slice>
+static std::optional<SmallVector<ReassociationIndices>>
+groupsIfAmbiguous(Slice op) {
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  SmallVector<ReassociationIndices> groups(1);
+  bool keptAny = false, keptUnit = false, isAmbiguous = false;
+  for (auto [axis, size] : llvm::enumerate(op.getStaticSizes())) {
+    if (dropped[axis]) {
+      isAmbiguous |= keptUnit;
+    } else {
+      keptUnit |= size == 1 || ShapedType::isDynamic(size);
+      if (std::exchange(keptAny, true))
+        groups.emplace_back();
+    }
+    groups.back().push_back(static_cast<int64_t>(axis));
+  }
+  return isAmbiguous ? std::optional(groups) : std::nullopt;
+}
+
+static void dropAxesApart(tensor::ExtractSliceOp op) {
+  auto groups = groupsIfAmbiguous(op);
+  if (!groups)
+    return;
+  OpsBuilder b(op.getLoc(), op);
+  Value part =
+      tensor::ExtractSliceOp::create(b, op.getSource(), op.getMixedOffsets(),
+                                     op.getMixedSizes(), op.getMixedStrides());
+  op.replaceAllUsesWith(
+      tensor::CollapseShapeOp::create(b, op.getType(), part, *groups)
+          .getResult());
+  op.erase();
+}
+
+static void addAxesApart(tensor::InsertSliceOp op) {
+  auto groups = groupsIfAmbiguous(op);
+  if (!groups)
+    return;
+  OpsBuilder b(op.getLoc(), op);
+  op.getSourceMutable().set(tensor::ExpandShapeOp::create(
+      b, op.getSourceType().clone(op.getStaticSizes()), op.getSource(), *groups,
+      op.getMixedSizes()));
+}
+
 /// Upstream folds `x ^ x` and its like to a constant, even of a `?` size. It
 /// cannot do that to a linalg op.
 static void protectFromFolds(func::FuncOp function) {
@@ -241,6 +287,8 @@ struct CheckSizes : ref::impl::CheckSizesPassBase<CheckSizes> {
       if (function.isExternal())
         continue;
       FunctionChecker(&getContext()).visitFunction(function);
+      function.walk(dropAxesApart);
+      function.walk(addAxesApart);
       protectFromFolds(function);
       (void)applyPatternsGreedily(
           function, patterns, GreedyRewriteConfig().setUseTopDownTraversal());

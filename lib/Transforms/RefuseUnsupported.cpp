@@ -68,16 +68,19 @@ static bool losesInitialValues(linalg::LinalgOp op, OpOperand &output) {
       output.get().getDefiningOp<tensor::EmptyOp>())
     return false;
   SmallVector<int64_t> ranges = op.getStaticLoopRanges();
+  llvm::SmallBitVector isUsed(ranges.size());
   for (auto [index, size] :
        llvm::zip(op.getMatchingIndexingMap(&output).getResults(),
                  op.getShape(&output))) {
     auto loop = dyn_cast<AffineDimExpr>(index);
-    if (size != 1 && (!loop || ranges[loop.getPosition()] == 1))
+    if (size != 1 && (!loop || isUsed[loop.getPosition()]))
       return true;
     if (loop)
-      ranges[loop.getPosition()] = 1;
+      isUsed.set(loop.getPosition());
   }
-  return llvm::any_of(ranges, [](int64_t range) { return range < 1; });
+  // Any other loop might never run.
+  return llvm::any_of(isUsed.flip().set_bits(),
+                      [&](unsigned loop) { return ranges[loop] < 1; });
 }
 
 /// Upstream defines an affine division only for a positive divisor.

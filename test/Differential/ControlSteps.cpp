@@ -56,7 +56,10 @@ Value differential::loop(Writer &writer, const Value &x) {
   if (writer.depth == kMaxDepth)
     return x;
   Choices &choices = writer.choices;
-  std::vector<Value> starts = drawCompany(writer, x);
+  // Then `x` must outlive all that each step computes after reading it.
+  bool isRereadInside = isNumber(x) && choices.oneIn(3);
+  std::vector<Value> starts = drawCompany(
+      writer, isRereadInside ? writer.partner(x.element, x.shape, 1) : x);
   int64_t first = choices.pick({0, 0, 3}), stride = choices.pick({1, 1, 2});
   int64_t last = first + stride * choices.pick({2, 3, 2, 3, 1, 0});
   std::string end = choices.oneIn(2)
@@ -77,6 +80,12 @@ Value differential::loop(Writer &writer, const Value &x) {
   writer.inRegion([&] {
     writer.counters.push_back(counter);
     offerAll(writer, carried);
+    if (isRereadInside)
+      carried[0] = writer.castTo(
+          drawTypeKeepingStep(
+              writer, combine(writer, isReal(x) ? "arith.addf" : "arith.addi",
+                              carried[0], x, axesOf(x))),
+          carried[0].declared);
     writeBody(writer, carried);
     writer.counters.pop_back();
   });

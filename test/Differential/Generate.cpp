@@ -57,6 +57,11 @@ static Value drawFrom(std::initializer_list<std::pair<Step, int>> steps,
                                                                        x);
 }
 
+/// A result of one region that lives on through another.
+static Value regionsInTurn(Writer &writer, const Value &x) {
+  return loop(writer, branch(writer, x));
+}
+
 static Value drawStep(Writer &writer, const Value &x) {
   return drawFrom({{unary, 3},         {binary, 8},
                    {choose, 2},        {convert, 6},
@@ -67,9 +72,10 @@ static Value drawStep(Writer &writer, const Value &x) {
                    {slice, 8},         {updateSlice, 6},
                    {updateElement, 2}, {pad, 4},
                    {concat, 4},        {reshape, 10},
-                   {loop, 8},          {branch, 8},
-                   {normalization, 1}, {perceptron, 1},
-                   {siblingLayers, 2}, {attention, 1}},
+                   {loop, 7},          {regionsInTurn, 2},
+                   {branch, 6},        {normalization, 1},
+                   {perceptron, 1},    {siblingLayers, 2},
+                   {attention, 1}},
                   writer, x);
 }
 

@@ -42,3 +42,10 @@ func.func @product_and_largest(%a: !m, %b: !m) -> (!m, !m) {
   } -> (!m, !m)
   return %r#0, %r#1 : !m, !m
 }
+
+// A loop of one step covers an axis whose ? is 1.
+// RUN: %each_way ref-runner %s --entry overwrite_one --input 1xf32=3 --input 1xf32=5 --expect 1xf32=3
+func.func @overwrite_one(%x: tensor<1xf32>, %start: tensor<?xf32>) -> tensor<?xf32> {
+  %y = linalg.copy ins(%x : tensor<1xf32>) outs(%start : tensor<?xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}

@@ -119,3 +119,15 @@ func.func @cancel(%x: tensor<?xi32>) -> tensor<?xi32> {
   %y = arith.xori %x, %x : tensor<?xi32>
   return %y : tensor<?xi32>
 }
+
+// The first axis of size 1 stays, also once the ? is known.
+// RUN: %each_way ref-runner %s --entry keep_unit_axis --input 2x2x2x2xi32=0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15 \
+// RUN:   --expect 1x2x2xi32=20,22,28,30 --expect 2x2x2x2xi32=20,22,2,3,28,30,6,7,8,9,10,11,12,13,14,15
+func.func @keep_unit_axis(%x: tensor<2x2x2x?xi32>) -> (tensor<1x2x?xi32>, tensor<2x2x2x?xi32>) {
+  %last = arith.constant 3 : index
+  %n = tensor.dim %x, %last : tensor<2x2x2x?xi32>
+  %part = tensor.extract_slice %x[1, 0, 1, 0] [1, 2, 1, %n] [1, 1, 1, 1] : tensor<2x2x2x?xi32> to tensor<1x2x?xi32>
+  %twice = arith.addi %part, %part : tensor<1x2x?xi32>
+  %y = tensor.insert_slice %twice into %x[0, 0, 0, 0] [1, 2, 1, %n] [1, 1, 1, 1] : tensor<1x2x?xi32> into tensor<2x2x2x?xi32>
+  return %twice, %y : tensor<1x2x?xi32>, tensor<2x2x2x?xi32>
+}
