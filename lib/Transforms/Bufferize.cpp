@@ -66,6 +66,36 @@ static void replaceByCopy(OpsBuilder &b, OpOperand &use, Value like) {
       linalg::CopyOp::create(b, use.get(), emptyLike(b, like)).getResult(0));
 }
 
+/// A fold makes a select of a branch that only yields. Its result would share
+/// both operands' buffers.
+static void restoreBranch(arith::SelectOp op) {
+  if (!isa<TensorType>(op.getType()) ||
+      !op.getCondition().getType().isInteger())
+    return;
+  OpsBuilder b(op.getLoc(), op);
+  auto yielding = [](Value value) {
+    return [value](OpBuilder &inner, Location loc) {
+      scf::YieldOp::create(inner, loc, value);
+    };
+  };
+  op->replaceAllUsesWith(scf::IfOp::create(b, op.getCondition(),
+                                           yielding(op.getTrueValue()),
+                                           yielding(op.getFalseValue())));
+  op.erase();
+}
+
+/// Upstream takes 0 times ? for a static 0 in a buffer, but not in a tensor.
+static void replaceIfEmpty(tensor::CollapseShapeOp op) {
+  if (!llvm::is_contained(op.getSrcType().getShape(), 0))
+    return;
+  OpsBuilder b(op.getLoc(), op->getContext());
+  b.setInsertionPointAfter(op);
+  auto uses = llvm::to_vector(llvm::make_pointer_range(op->getUses()));
+  Value empty = emptyLike(b, op);
+  for (OpOperand *use : uses)
+    use->set(empty);
+}
+
 /// The result may be either branch's buffer. Were one of them read-only or in
 /// use outside, the other could not be written in place. A loop's carried
 /// tensor is its own to write.
@@ -231,6 +261,8 @@ namespace {
 struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
   void runOnOperation() final {
     ModuleOp module = getOperation();
+    module.walk(replaceIfEmpty);
+    module.walk(restoreBranch);
     module.walk(giveOwnDestinations);
     module.walk(yieldOwnBuffers);
     traceSizes(module);

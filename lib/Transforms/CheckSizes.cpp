@@ -170,8 +170,18 @@ private:
                   "has a size of {0} where its result type has {1}");
       size = b.getIndexAttr(declared);
     }
-    if (isDynamicTensor(result.getType()))
-      setShape(result, std::move(shape));
+    if (!isDynamicTensor(result.getType()))
+      return;
+    // Upstream's verifier rejects a slice at the end of an axis, unless a fold
+    // sees that it is empty.
+    if (llvm::any_of(shape, isZeroInteger)) {
+      Value empty = b.createOrFold<tensor::CastOp>(
+          result.getType(),
+          tensor::EmptyOp::create(b, shape, getElementTypeOrSelf(result)));
+      result.replaceAllUsesWith(empty);
+      result = empty;
+    }
+    setShape(result, std::move(shape));
   }
 
   void visitPlain(Operation *op) {

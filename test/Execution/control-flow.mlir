@@ -125,3 +125,24 @@ func.func @square_rows(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   }
   return %r : tensor<3x2xf32>
 }
+
+// The branch folds to a select only once its constant is plain.
+// RUN: %each_way ref-runner %s --entry reset_at_step_one --input 2xi8=1,2 --expect 2xi8=7,7
+!q = !quant.uniform<i8:f32, 0.5>
+func.func @reset_at_step_one(%x: tensor<2x!q>) -> tensor<2x!q> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %y = scf.for %i = %c0 to %c3 step %c1 iter_args(%state = %x) -> tensor<2x!q> {
+    %resets = arith.cmpi eq, %i, %c1 : index
+    %next = scf.if %resets -> tensor<2x!q> {
+      %bits = arith.constant dense<7> : tensor<2xi8>
+      %sevens = quant.scast %bits : tensor<2xi8> to tensor<2x!q>
+      scf.yield %sevens : tensor<2x!q>
+    } else {
+      scf.yield %state : tensor<2x!q>
+    }
+    scf.yield %next : tensor<2x!q>
+  }
+  return %y : tensor<2x!q>
+}
