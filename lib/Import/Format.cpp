@@ -5,9 +5,12 @@
 using namespace mlir;
 using namespace mlir::ref;
 
+bool importer::isCircle(StringRef bytes) {
+  return bytes.substr(4, 4) == "CIR0";
+}
+
 bool importer::hasTFLiteIdentifier(StringRef bytes) {
-  StringRef identifier = bytes.substr(4, 4);
-  return identifier == "TFL3" || identifier == "CIR0";
+  return bytes.substr(4, 4) == "TFL3" || isCircle(bytes);
 }
 
 StringRef importer::describeOtherFormat(StringRef bytes) {

@@ -12,6 +12,7 @@ namespace mlir::ref::importer {
 /// Circle counts as TFLite: one reader serves both.
 enum class Format : uint8_t { None, TFLite, Onnx, Other };
 
+bool isCircle(llvm::StringRef bytes);
 bool hasTFLiteIdentifier(llvm::StringRef bytes);
 
 /// What a file of a format that RefOps does not read is, and what to give it

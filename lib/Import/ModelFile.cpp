@@ -108,8 +108,8 @@ static void build(Model &model, GraphBuilder &b, StringRef entry,
   for (Declared &input : all.inputs)
     if (input.type)
       input.value = b.addArgument(input.type, input.name);
-  Values results = model.build(b, entry, all.inputs, request.results);
-  finish(b, results);
+  Values results =
+      finish(b, model.build(b, entry, all.inputs, request.results));
 
   // No layer has read an input without a type, so a call needs none.
   llvm::erase_if(all.inputs, [](const Declared &input) { return !input.type; });

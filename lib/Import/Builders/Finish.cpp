@@ -73,10 +73,10 @@ static void eraseUnused(func::FuncOp function) {
       });
 }
 
-void finish(GraphBuilder &b, ArrayRef<Value> results) {
+Values finish(GraphBuilder &b, ArrayRef<Value> results) {
   require(!results.empty(), "the graph has no outputs");
   func::FuncOp function = b.function();
-  func::ReturnOp::create(b, function.getLoc(), results);
+  auto end = func::ReturnOp::create(b, function.getLoc(), results);
   function.setFunctionType(b.getFunctionType(
       function.front().getArgumentTypes(), ValueRange(results).getTypes()));
 
@@ -87,6 +87,7 @@ void finish(GraphBuilder &b, ArrayRef<Value> results) {
   IRRewriter rewriter(b.getContext());
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, function);
+  return end->getOperands();
 }
 
 } // namespace mlir::ref::importer

@@ -7,7 +7,8 @@
 
 namespace mlir::ref::importer {
 
-void finish(GraphBuilder &b, ArrayRef<Value> results);
+/// Gives the results as they are afterwards: tidying may replace any value.
+Values finish(GraphBuilder &b, ArrayRef<Value> results);
 
 } // namespace mlir::ref::importer
 

@@ -1,6 +1,7 @@
 #include "Import/TFLite/Subgraph.h"
 
 #include "Import/Builders/Quantization.h"
+#include "Import/Format.h"
 #include "Import/LayerOrder.h"
 
 namespace mlir::ref::importer {
@@ -134,6 +135,12 @@ void Subgraph::import(Opcode code, const tflite::Operator &op,
   Layer layer{b, graph, op, {}, {}};
   require(layer.option(&tflite::FullyConnectedOptions::weights_format) == 0,
           "shuffled weights are not supported");
+  bool takesImages = code == Opcode::CONV_2D ||
+                     code == Opcode::DEPTHWISE_CONV_2D ||
+                     code == Opcode::INSTANCE_NORM;
+  require(
+      !(takesImages && isCircle(file.bytes()) && graph.has_channels_first()),
+      "images with their channels first are not supported");
   bool isReachable = true;
   for (int64_t input : listOf(op.inputs())) {
     layer.operands.push_back(input == -1 ? nullptr : lookUp(input));
