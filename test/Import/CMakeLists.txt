@@ -1,4 +1,10 @@
-if(REFOPS_IMPORTERS)
-  refops_fuzzer(fuzz-onnx RefOpsImport)
-  refops_fuzzer(fuzz-tflite RefOpsImport)
+if(NOT REFOPS_IMPORTERS)
+  return()
 endif()
+
+foreach(fuzzer fuzz-onnx fuzz-tflite)
+  refops_fuzzer(${fuzzer} RefOpsImport)
+  if(TARGET ${fuzzer})
+    target_link_libraries(${fuzzer} PRIVATE RefOpsEngine)
+  endif()
+endforeach()

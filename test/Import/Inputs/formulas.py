@@ -32,3 +32,61 @@ def dequantize(q, scale, zero):
 def requantize(sums, x_scale, w_scale, scale, zero, dtype=np.int8):
     multiplier = np.float32(x_scale) * np.float32(w_scale) / np.float32(scale)
     return quantize(sums.astype(np.float32) * multiplier, 1, zero, dtype)
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def rms_norm(x, axes, epsilon):
+    return x / np.sqrt((x * x).mean(axes, keepdims=True) + epsilon)
+
+
+def standardize(x, axes, epsilon):
+    return rms_norm(x - x.mean(axes, keepdims=True), axes, epsilon)
+
+
+def convolve(x, w, bias, strides=1, dilations=1, pads=0, group=1):
+    """The arguments are ONNX's."""
+    rank = x.ndim - 2
+    pads = np.broadcast_to(pads, 2 * rank).reshape(2, rank).T
+    x = np.pad(x, [(0, 0), (0, 0), *pads]).astype("d")
+    reach = (np.array(w.shape[2:]) - 1) * dilations + 1
+    sizes = (x.shape[2:] - reach) // strides + 1
+    sums = np.zeros((len(x), len(w), *sizes))
+    for output, channel, *tap in np.ndindex(w.shape):
+        source = output // (len(w) // group) * w.shape[1] + channel
+        first = np.multiply(tap, dilations)
+        window = map(slice, first, first + (sizes - 1) * strides + 1,
+                     np.broadcast_to(strides, rank))
+        sums[:, output] += (x[(slice(None), source, *window)]
+                            * w[(output, channel, *tap)])
+    return (sums + np.reshape(bias, [-1] + [1] * rank)).astype(w.dtype)
+
+
+def split_heads(x, heads):
+    return x.reshape(*x.shape[:2], heads, -1).swapaxes(1, 2)
+
+
+def merge_heads(x):
+    return x.swapaxes(1, 2).reshape(len(x), x.shape[2], -1)
+
+
+def attend(q, k, v, bias=0, scale=None):
+    k, v = (part.repeat(q.shape[1] // part.shape[1], 1) for part in (k, v))
+    scores = q @ k.swapaxes(2, 3) * (scale or q.shape[3] ** -0.5)
+    return (softmax(scores + bias) @ v).astype(q.dtype)
+
+
+def hidden_unless(mask):
+    return np.where(mask, 0, -np.inf)
+
+
+def rotate(x, cosines, sines, interleaved=False):
+    pairs = np.arange(cosines.shape[-1])
+    first, second = ((2 * pairs, 2 * pairs + 1) if interleaved
+                     else (pairs, pairs + len(pairs)))
+    turned = (x[..., first] + 1j * x[..., second]) * (cosines + 1j * sines)
+    x = x.copy()
+    x[..., first], x[..., second] = turned.real, turned.imag
+    return x

@@ -30,10 +30,10 @@ def booleans(*shape):
     return generator.integers(0, 2, shape).astype(bool)
 
 
-def documented_ops(column):
-    """The names in a column of the manual's table of ops."""
+def documented_ops(column, heading="## Ops"):
+    """The names in a column of one of the manual's tables of ops."""
     page = (ROOT / "docs/importing.md").read_text()
-    section = page.split("## Ops")[1].split("\n## ")[0]
+    section = page.split(f"\n{heading}\n")[1].split("\n#")[0]
     rows = [line.split("|")
             for line in section.splitlines() if line.startswith("|")]
     return {name for row in rows
@@ -78,8 +78,15 @@ def check(model, inputs, expected, ways, atol=1e-5, rtol=1e-5, flags=()):
         else:
             found = [mismatch(np.load(path), np.asarray(want), atol, rtol)
                      for path, want in zip(outputs, expected)]
-        faults.extend(f"{model.name} {way}: {fault}"
-                      for fault in found if fault)
+        faults.extend(f"{model.name} {way}, result {index}: {fault}"
+                      for index, fault in enumerate(found) if fault)
+
+
+def check_says(model, flags, *words):
+    done = run(model, [], flags)
+    if done.returncode or not all(word in done.stdout for word in words):
+        faults.append(f"{model.name} {flags}: wanted status 0 and {words}, "
+                      f"got {done.returncode}: {done.stdout}{done.stderr}")
 
 
 def check_refused(model, words, inputs=(), ways=(COMPILED,)):

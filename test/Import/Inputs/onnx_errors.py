@@ -10,11 +10,11 @@ f32 = np.float32
 x, w = floats(2, 3), floats(3, 40)
 
 m = Model("all_at_once")
-v = m.Relu(m.Conv(m.Conv(m.input(x), w, name="stem"), w))
+v = m.Relu(m.LSTM(m.LSTM(m.input(x), w, name="stem"), w))
 v = m.Gelu(m.MatMul(v, TensorProto(dims=[3, 2], data_type=22, raw_data=b"abc"),
                     name="packed"),
            domain="com.example", name="evil\x1b[2J")
-m.refused(v, "4 layers", "Conv 'stem', 'Conv1_0': the op is not supported",
+m.refused(v, "4 layers", "LSTM 'stem', 'LSTM1_0': the op is not supported",
           "MatMul 'packed': tensor 'c2': 4-bit",
           "com.example.Gelu 'evil\\x1B[2J'")
 
@@ -32,14 +32,23 @@ for name, build, words in [
      "3 is not a multiple of 2"),
     ("constant_index", lambda m, v: m.Gather(v, [0, 2]), "index 2 is outside"),
     ("shape_from_data", lambda m, v: m.Reshape(v, m.input(np.array([6]))),
-     "must be constant"),
+     "depends on a tensor's values"),
     ("too_large", lambda m, v: m.Expand(v, [2**62, 1, 1]), "limit"),
     ("input_missing", lambda m, v: m.Add(v), "input 1 is missing"),
     ("undefined", lambda m, v: m.Add(v, "ghost"), "'ghost' is used before"),
     ("attribute_type", lambda m, v: m.Softmax(v, axis=0.5),
      "'axis' must be INT"),
     ("training", lambda m, v: m.Dropout(v, f32(0.5), True), "training"),
-    ("blocks", lambda m, v: m.QuantizeLinear(v, x, block_size=2), "by blocks"),
+    ("random", lambda m, v: m.RandomNormalLike(v), "pass them as an input"),
+    ("loop", lambda m, v: m.Loop(v), "export one step"),
+    ("non_zero", lambda m, v: m.NonZero(v), "use Where or TopK"),
+    ("tree", lambda m, v: m.TreeEnsembleRegressor(v, domain="ai.onnx.ml"),
+     "not trees"),
+    ("sequence", lambda m, v: m.SplitToSequence(v), "in place of each list"),
+    ("one_machine", lambda m, v: m.Conv(v, domain="com.microsoft.nchwc"),
+     "ORT_ENABLE_EXTENDED"),
+    ("too_many", lambda m, v: m.TopK(v, [4], outputs=2)[0], "4 of 3"),
+    ("equation", lambda m, v: m.Einsum(v, equation="ijk"), "does not fit"),
     ("scale_count", lambda m,
      v: m.DequantizeLinear(integers(2, 3), f32([1, 2])), "2 scales"),
     ("data_missing", lambda m,
@@ -67,6 +76,28 @@ for index in (3, -4, 2**62):
     m.fails(m.Gather(w, m.input(np.array([0, index]), [0]), name="lookup"),
             "lookup", f"index {index}")
 
+for op, updates in [
+    ("GatherElements", []), ("GatherND", []),
+    ("ScatterElements", [x[:1, :1]]), ("ScatterND", [x[:1]]),
+]:
+    for index in (2, -3):
+        m = Model(f"{op}_{index}")
+        m.fails(getattr(m, op)(m.input(x), m.input(np.array([[index]])),
+                               *updates, name="place"),
+                "place", f"index {index}")
+
+# Its flat position would be inside.
+m = Model("inner_coordinate")
+m.fails(m.GatherND(m.input(x), m.input(np.array([[0, 3]]))), "index 3")
+
+m = Model("cache_is_full", 24)
+m.fails(m.TensorScatter(m.input(x), x[:, :2], m.input(np.array([0, 2])),
+                        axis=1), "index 3")
+
+m = Model("moving_slice")
+start = m.input(np.array([38]))
+m.fails(m.Slice(w, start, m.Add(start, 3), [1]), "cut short")
+
 m = Model("divide_by_zero")
 m.fails(m.Div(7, m.input(np.array([1, 0])), name="ratio"), "ratio",
         "divided by zero")
@@ -81,8 +112,9 @@ m.refused(m.Split(m.input(x), sizes, axis=1, outputs=3, name="parts")[1],
           "'parts'", "size 2 does not fit")
 
 m = Model("squeeze_unknown")
-m.fails(m.Squeeze(m.input(floats(1, 3), [0]), name="drop"), "drop",
-        "change the rank")
+v = m.input(floats(1, 3), [0])
+m.ways = [harness.DYNAMIC]
+m.fails(m.Squeeze(v, name="drop"), "drop", "change the rank")
 
 
 def external(name, **entries):
@@ -116,6 +148,18 @@ for name, entries, words in [
 ]:
     m, v = external(name, **entries)
     m.refused(v, words)
+
+# Hugging Face's cache links each file of a snapshot into blobs/.
+snapshot = FOLDER / "snapshots/first/onnx"
+snapshot.mkdir(parents=True)
+m, v = external("hash_of_model", location="model.onnx_data")
+(FOLDER / "inner/hash_of_data").write_bytes(w.tobytes())
+(snapshot / "model.onnx").symlink_to("../../../inner/" + m.save(v).name)
+(snapshot / "model.onnx_data").symlink_to("../../../inner/hash_of_data")
+harness.check(snapshot / "model.onnx", [x], [x @ w], m.ways)
+(snapshot / "model.onnx_data").unlink()
+(snapshot / "model.onnx_data").symlink_to("../../../inner.bin")
+harness.check_refused(snapshot / "model.onnx", ["outside the model's folder"])
 
 m = Model("whole")
 harness.check_cuts(m.save(m.MatMul(m.input(x), w)))

@@ -14,11 +14,12 @@ import harness
 OPS = harness.documented_ops(1)
 # The suite's bfloat16 tensors are saved as uint16, with truncated values.
 LEFT_OUT = re.compile(
-    "training|dropout.*mask|STRING|BFLOAT16|sequence|identity_opt")
+    "training|STRING|BFLOAT16|sequence|identity_opt|test_if")
 
 # The inputs that give shapes, axes or modes, which RefOps wants constant.
 CONSTANT_INPUTS = {
     "ConstantOfShape": [0], "Expand": [1], "Range": [0, 1, 2],
+    "CumSum": [1], "OneHot": [1], "Pad": [1], "Tile": [1], "TopK": [1],
     "ReduceSum": [1], "Reshape": [1],
     "Slice": [1, 2, 3, 4], "Split": [1], "Squeeze": [1], "Unsqueeze": [1],
 }

@@ -5,16 +5,19 @@ from onnx import helper, mapping, numpy_helper
 
 import harness
 
+ops_written = set()
+
 
 class Model:
     """`m.Relu(x)` adds a node and gives its output's name.
 
-    An array is an initializer.
+    An array is an initializer, and "" an input that is left out.
     """
 
-    def __init__(self, name, opset=17):
+    def __init__(self, name, opset=17, domain=""):
         self.path = harness.FOLDER / f"{name}.onnx"
-        self.opset = opset
+        self.opset, self.domain = opset, domain
+        self.functions = []
         self.graph = onnx.GraphProto(name=name)
         self.inputs = []
         self.ways = [harness.REFERENCE, harness.COMPILED]
@@ -45,6 +48,8 @@ class Model:
         def add(*operands, outputs=1, **attributes):
             names = [f"{op}{len(self.graph.node)}_{i}" for i in range(outputs)]
             operands = [self.operand(value) for value in operands]
+            ops_written.add(op)
+            attributes.setdefault("domain", self.domain)
             self.graph.node.append(helper.make_node(op, operands, names,
                                                     **attributes))
             return names[0] if outputs == 1 else names
@@ -53,8 +58,12 @@ class Model:
     def save(self, *outputs):
         self.graph.output.extend(onnx.ValueInfoProto(name=name)
                                  for name in outputs)
-        model = onnx.ModelProto(ir_version=10, graph=self.graph)
+        model = onnx.ModelProto(ir_version=10, graph=self.graph,
+                                functions=self.functions)
         model.opset_import.add(version=self.opset)
+        for domain in {node.domain for node in self.graph.node} - {""}:
+            model.opset_import.add(domain=domain,
+                                   version=3 if domain == "ai.onnx.ml" else 1)
         self.path.write_bytes(model.SerializeToString())
         return self.path
 

@@ -39,21 +39,38 @@ harness.check(m.path, [x], [y], [COMPILED])
 
 m, second = dense("signatures"), Model("second")
 second.NEG(second.input(x), gives=-x)
-m.root["subgraphs"].append(second.graph)
-second.graph["operators"][0]["opcode_index"] = 1
-m.root["operator_codes"] += second.root["operator_codes"]
+third = Model("third")
+third.LSTM(third.input(x), gives=Tensor(x, name="memory"))
 m.root["signature_defs"] = [
     {"signature_key": "serving_default"},
-    {"signature_key": "negate", "subgraph_index": 1,
-     "inputs": [{"name": 'the "x"'}]}]
+    {"signature_key": "negate", "subgraph_index": m.adopt(second),
+     "inputs": [{"name": 'the "x"'}]},
+    {"signature_key": "recur", "subgraph_index": m.adopt(third)}]
 m.check()
 harness.check(m.path, [x], [y], [COMPILED], flags=["--entry=serving_default"])
 harness.check(m.path, [x], [-x], [COMPILED], flags=["--entry=negate"])
-if 'the "x"' not in harness.run(m.path, [], ["--describe"]).stdout:
-    harness.faults.append("the signature does not name its input")
+harness.check_says(m.path, ["--describe"], 'the "x"', "recur")
+harness.check_refused(m.path, ["LSTM 'memory'"], ways=[["--entry=recur"]])
+
+m = dense("unneeded_layer")
+m.LSTM(m.input(x), gives=Tensor(x, name="memory"))
+harness.check(m.save(), [x, x], [y], [COMPILED], flags=["--result=dense"])
+m.graph["outputs"].pop()
+m.expected.pop()
+m.check()
+
+m = Model("out_of_order")
+m.NEG(m.EXP(m.input(x), gives=np.exp(x)), gives=-np.exp(x))
+m.graph["operators"].reverse()
+m.check()
+
+m = Model("endless_composite")
+m.STABLEHLO_COMPOSITE(m.input(x), gives=x,
+                      Composite={"decomposition_subgraph_index": 0})
+m.refused("nest deeper")
 
 m = Model("all_at_once")
-v = m.CONV_2D(m.input(x), w, gives=Tensor(x, name="stem"))
+v = m.CONV_3D(m.input(x), w, gives=Tensor(x, name="stem"))
 v = m.CUSTOM(v, gives=Tensor(x, name="mine"))
 m.root["operator_codes"][-1]["custom_code"] = "MyOp"
 v = m.FULLY_CONNECTED(v, Tensor(w, sparsity={}), gives=Tensor(y, name="a"))
@@ -61,17 +78,22 @@ v = m.FULLY_CONNECTED(v, Tensor(integers(5, 5), 1, type="INT4"),
                       gives=Tensor(y, name="b"))
 m.FULLY_CONNECTED(v, w, gives=Tensor(y, name="c"),
                   FullyConnected={"weights_format": 1})
-m.refused("5 layers", "CONV_2D 'stem'", "MyOp 'mine'",
+m.refused("5 layers", "CONV_3D 'stem'", "MyOp 'mine'", "builtin ops only",
           "'a': tensor 't4': sparse",
           "'b': tensor 't6': element type INT4", "'c': shuffled")
 
 m = dense("own_op")
-m.root["operator_codes"] = [{"deprecated_builtin_code": -2}]
-for model, words in [(m, "INSTANCE_NORM 'dense'"),
+m.root["operator_codes"] = [{"deprecated_builtin_code": -5}]
+for model, words in [(m, "GRU 'dense'"),
                      (dense("own_type", Tensor(w, type=-4)), "GGML_Q8_0"),
                      (dense("own_layout", weights_format=127), "shuffled"),
                      (dense("huffman", Tensor(w, encoding=1)), "compressed")]:
     harness.check_refused(as_circle(model), [".circle", words])
+
+m = Model("channels_first")
+m.INSTANCE_NORM(m.input(floats(1, 2, 2, 2)), x[0, :2], x[1, :2], gives=x)
+m.graph["has_channels_first"] = True
+harness.check_refused(as_circle(m), ["channels first"])
 
 for name, weights, words in [
     ("k_differs", w[:, :7], "K = 7"),
@@ -99,6 +121,19 @@ for index in (5, -1):
     m = Model(f"index_{index}")
     m.GATHER(w, m.input([0, index], [0]), gives=Tensor(x, name="lookup"))
     m.fails("lookup", f"index {index}")
+
+for index in (5, -1):
+    m = Model(f"gather_nd_{index}")
+    m.GATHER_ND(w, m.input([[index, 0]]), gives=Tensor(x, name="lookup"))
+    m.fails("lookup", f"index {index}")
+    m = Model(f"scatter_nd_{index}")
+    m.SCATTER_ND(m.input([[index], [0]]), x, [5, 20],
+                 gives=Tensor(w, name="write"))
+    m.fails("write", f"index {index}")
+
+m = Model("interleaved_rope")
+m.ROPE(m.input(x), x, x, gives=x, RoPE={"mode": 1})
+m.refused("GPT_NEOX")
 
 for name, op, operands, words in [
     ("begin_negative", "SLICE", ([-1, 0], [1, 1]), "cannot begin at -1"),

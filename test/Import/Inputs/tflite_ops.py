@@ -2,7 +2,8 @@
 import numpy as np
 
 import harness
-from formulas import dequantize, gelu, gelu_tanh, quantize, requantize, softmax
+from formulas import (convolve, dequantize, gelu, gelu_tanh, quantize,
+                      requantize, rms_norm, softmax, standardize)
 from harness import booleans, floats, integers
 from tflite_writer import Model, Tensor, ops_written
 
@@ -24,7 +25,9 @@ for op, result in {
     "NEG": -x, "RELU": x.clip(0),
     "RELU6": x.clip(0, 6), "RELU_0_TO_1": x.clip(0, 1),
     "RELU_N1_TO_1": x.clip(-1, 1),
-    "ROUND": np.rint(x), "SIN": np.sin(x), "SQUARE": x * x, "TANH": np.tanh(x),
+    "ROUND": np.rint(x), "SIGN": np.sign(x), "ZEROS_LIKE": 0 * x,
+    "L2_NORMALIZATION": x / np.linalg.norm(x, axis=1, keepdims=True),
+    "SIN": np.sin(x), "SQUARE": x * x, "TANH": np.tanh(x),
 }.items():
     getattr(m, op)(v, gives=result)
 m.LOG(size, gives=np.log(abs(x)))
@@ -43,7 +46,8 @@ for op, result in {
     "EQUAL": x == y, "GREATER": x > y, "GREATER_EQUAL": x >= y, "LESS": x < y,
     "LESS_EQUAL": x <= y,
     "MAXIMUM": np.maximum(x, y), "MINIMUM": np.minimum(x, y),
-    "NOT_EQUAL": x != y,
+    "NOT_EQUAL": x != y, "ATAN2": np.arctan2(x, y),
+    "FLOOR_DIV": np.floor(x / y), "FLOOR_MOD": x % y,
     "PRELU": np.where(x < 0, x * y, x), "SQUARED_DIFFERENCE": (x - y) ** 2,
 }.items():
     getattr(m, op)(u, v, gives=result)
@@ -207,6 +211,98 @@ both = np.concatenate([quantize(x, 0.1, 9, np.uint8), xq])
 m.CONCATENATION(v, Tensor(xq, 0.1, 9), gives=Tensor(both, 0.1, 9),
                 Concatenation={})
 m.check(atol=1)
+
+m, x, y = Model("integers"), integers(3, 21, dtype=np.int32), integers(21) | 1
+y = y.astype(np.int32)
+u, v = m.input(x, [0]), m.input(y)
+m.FLOOR_DIV(u, v, gives=x // y)
+m.FLOOR_MOD(u, v, gives=x % y)
+m.BITWISE_XOR(u, v, gives=x ^ y)
+m.RIGHT_SHIFT(u, y % 32, gives=x >> y % 32)
+m.RANK(u, gives=2)
+m.BROADCAST_ARGS(m.SHAPE(u, gives=[3, 21]), [4, 1, 1], gives=[4, 3, 21])
+m.check()
+
+m, x, pads = Model("extending"), floats(3, 4), [[1, 2], [3, 0]]
+v = m.input(x, [0])
+m.PAD(v, pads, gives=np.pad(x, pads))
+m.PADV2(v, pads, f32(7), gives=np.pad(x, pads, constant_values=7))
+m.MIRROR_PAD(v, pads, gives=np.pad(x, pads, "reflect"), MirrorPad={})
+m.MIRROR_PAD(v, pads, gives=np.pad(x, pads, "symmetric"),
+             MirrorPad={"is_symmetric": True})
+m.TILE(v, [2, 3], gives=np.tile(x, [2, 3]))
+m.REVERSE_V2(v, [0, -1], gives=x[::-1, ::-1])
+xq = integers(3, 4)
+m.PAD(m.input(Tensor(xq, 0.5, -7)), pads,
+      gives=Tensor(np.pad(xq, pads, constant_values=-7), 0.5, -7))
+m.check()
+
+m, x, at = Model("positions"), floats(4, 5, 3), np.int32([[3, 0], [1, 4]] * 2)
+v, indices, part = m.input(x, [0]), m.input(at), floats(1, 2, 3)
+m.GATHER_ND(v, indices, gives=x[at[:, 0], at[:, 1]])
+sums = np.zeros_like(x)
+np.add.at(sums, tuple(at.T), x[:, 0])
+m.SCATTER_ND(indices, x[:, 0], [4, 5, 3], gives=sums)
+m.ONE_HOT(indices, 4, f32(5), f32(-1), OneHot={"axis": 1},
+          gives=f32(at[:, None] == np.arange(4)[:, None]) * 6 - 1)
+for starts, (row, column) in [([2, 1, 0], (2, 1)), ([-1, 9, 9], (0, 3))]:
+    updated = x.copy()
+    updated[row, column:column + 2] = part
+    m.DYNAMIC_UPDATE_SLICE(v, part, m.input(starts), gives=updated)
+m.CUMSUM(v, 1, gives=x.cumsum(1), Cumsum={})
+m.CUMSUM(v, 0, gives=x[::-1].cumsum(0)[::-1] - x,
+         Cumsum={"exclusive": True, "reverse": True})
+m.TOPK_V2(v, 2, gives=(-np.sort(-x)[..., :2],
+                       np.argsort(-x)[..., :2].astype(np.int32)))
+m.check()
+
+
+def convolve_pixels(x, w, bias, **how):
+    """The channels are last."""
+    sums = convolve(np.moveaxis(x, 3, 1), np.moveaxis(w, 3, 1), bias, **how)
+    return np.moveaxis(sums, 1, 3)
+
+
+m, x, w = Model("convolutions"), floats(2, 6, 7, 3), floats(6, 3, 2, 3)
+v, bias, each = m.input(x, [0, 1]), floats(6), floats(1, 2, 3, 6)
+m.CONV_2D(v, w, bias, Conv2D=fused("RELU", stride_h=2, stride_w=1),
+          gives=convolve_pixels(x, w, bias, strides=[2, 1],
+                                pads=[0, 0, 1, 1]).clip(0))
+m.DEPTHWISE_CONV_2D(
+    v, each, bias,
+    DepthwiseConv2D={"padding": "VALID", "stride_h": 1, "stride_w": 2,
+                     "dilation_h_factor": 3},
+    gives=convolve_pixels(x, each.swapaxes(0, 3), bias, strides=[1, 2],
+                          dilations=[3, 1], group=3))
+m.check()
+
+m, xq, wq = Model("quantized_conv"), integers(1, 4, 4, 3), integers(5, 2, 2, 3)
+real = convolve_pixels(dequantize(xq, 0.02, -5), dequantize(wq.T, scales, 0).T,
+                       bq * scales * 0.02, strides=[2, 2])
+m.CONV_2D(m.input(Tensor(xq, 0.02, -5)), Tensor(wq, scales),
+          Tensor(bq, scales * 0.02), Conv2D={"stride_h": 2, "stride_w": 2},
+          gives=Tensor(quantize(real, 0.05, 3), 0.05, 3))
+m.check(atol=1)
+
+m, x, gain, bias = Model("circle_ops"), floats(2, 3, 5, 6), *floats(2, 6)
+v, (sines, cosines) = m.input(x, [0]), floats(2, 1, 1, 5, 6)
+m.RMS_NORM(v, gain, gives=rms_norm(x, -1, 0.5) * gain,
+           RmsNorm={"epsilon": 0.5})
+m.INSTANCE_NORM(v, gain, bias, InstanceNorm=fused("RELU", epsilon=0.5),
+                gives=(standardize(x, (1, 2), 0.5) * gain + bias).clip(0))
+m.ROPE(v, sines, cosines, RoPE={}, gives=x * cosines
+       + np.concatenate([-x[..., 3:], x[..., :3]], 3) * sines)
+m.check()
+
+m, body, x, y = Model("composite"), Model("body"), floats(2, 5), floats(5)
+u, v = body.input(x), body.input(y)
+body.TANH(body.SUB(u, v, gives=x), gives=x)
+call = {"name": "any.name", "decomposition_subgraph_index": m.adopt(body)}
+u, v = m.input(x, [0]), m.input(y)
+w = m.STABLEHLO_COMPOSITE(u, v, gives=(x - y, np.tanh(x - y)), Composite=call)
+m.STABLEHLO_COMPOSITE(v, w, gives=(2 * y - x, np.tanh(2 * y - x)),
+                      Composite=call)
+m.check()
 
 for op in ops_written ^ harness.documented_ops(2):
     harness.faults.append(

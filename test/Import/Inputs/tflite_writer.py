@@ -82,14 +82,23 @@ class Model:
                      "inputs": [self.operand(value) for value in operands],
                      "outputs": [self.add(result) for result in results]}
             for table, fields in options.items():
-                layer.update(builtin_options_type=f"{table}Options",
-                             builtin_options=fields)
+                union = ("more_options" if table == "Composite"
+                         else "builtin_options")
+                layer |= {f"{union}_type": f"{table}Options", union: fields}
             self.root["operator_codes"].append({"builtin_code": op})
             self.graph["operators"].append(layer)
             self.graph["outputs"] += layer["outputs"]
             self.expected += [result.values for result in results]
             return results[0]
         return add
+
+    def adopt(self, other):
+        """Takes a model without constants as one more subgraph."""
+        for layer in other.graph["operators"]:
+            layer["opcode_index"] += len(self.root["operator_codes"])
+        self.root["operator_codes"] += other.root["operator_codes"]
+        self.root["subgraphs"].append(other.graph)
+        return len(self.root["subgraphs"]) - 1
 
     def save(self):
         source = self.path.with_suffix(".json")

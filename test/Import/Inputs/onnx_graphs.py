@@ -1,0 +1,120 @@
+"""The structure of ONNX graphs: order, need, functions, branches, sizes."""
+import numpy as np
+import onnx
+from onnx import AttributeProto, TensorProto, helper
+from onnx.helper import make_node
+
+import harness
+from harness import COMPILED, DYNAMIC, REFERENCE, floats
+from onnx_writer import Model
+
+f32 = np.float32
+x, w = floats(2, 3), floats(3, 4)
+
+m = Model("out_of_order")
+v = m.Relu(m.MatMul(m.Neg(m.input(x, [0])), w))
+m.graph.node.reverse()
+m.check((v, (-x @ w).clip(0)))
+
+m = Model("equal_results")
+v = m.input(x, [0])
+m.check((m.Neg(v), -x), (m.Neg(v), -x),
+        (m.Transpose(np.tri(40, dtype=f32)), np.tri(40, dtype=f32).T))
+
+m = Model("cycle")
+m.refused(m.Relu(m.Add(m.input(x), "Relu1_0")), "used before")
+
+m = Model("unneeded")
+v = m.Neg(m.input(x))
+m.graph.input.append(helper.make_tensor_value_info("text", TensorProto.STRING,
+                                                   [1]))
+m.Unknown(v, "text", TensorProto(dims=[9], data_type=TensorProto.FLOAT))
+m.check((v, -x))
+
+m = Model("stops_early")
+v = m.Neg(m.input(x, [0]))
+m.refused(m.NonZero(v), "NonZero")
+harness.check(m.path, [x], [-x], m.ways, flags=[f"--result={v}"])
+harness.check_says(m.path, ["--describe"], "x0_0")
+harness.check_refused(m.path, [f"the nearest is '{v}'"],
+                      ways=[["--result=Neg_0"]])
+
+# Softmax took all the later axes before opset 13.
+m = Model("two_opsets", 11)
+m.save(m.Softmax(m.input(np.zeros((1, 2, 4), f32)), axis=1))
+model = onnx.load(str(m.path))
+model.opset_import.add(domain="ai.onnx", version=13)
+onnx.save(model, str(m.path))
+harness.check(m.path, m.inputs, [np.full((1, 2, 4), f32(0.5))], [COMPILED])
+
+
+def function(name, inputs, outputs, *nodes):
+    return helper.make_function("local", name, inputs, outputs, nodes,
+                                [helper.make_opsetid("", 17)], ["slope"])
+
+
+def passing_slope(node, attribute):
+    node.attribute.add(name=attribute, ref_attr_name="slope",
+                       type=AttributeProto.FLOAT)
+    return node
+
+
+# The two bodies use the same names for their tensors.
+m = Model("functions")
+m.functions = [
+    function("Outer", ["a"], ["b", "c"],
+             passing_slope(make_node("Inner", ["a"], ["b"], domain="local"),
+                           "slope"),
+             make_node("Inner", ["b"], ["c"], domain="local", slope=0.5)),
+    function("Inner", ["a", "least"], ["c"],
+             passing_slope(make_node("LeakyRelu", ["a"], ["b"]), "alpha"),
+             make_node("Clip", ["b", "least"], ["c"]))]
+v = m.input(x, [0])
+m.check(*zip(m.Outer(v, domain="local", slope=0.25, outputs=2),
+             [np.maximum(x, x / 4), np.maximum(x, x / 8)]),
+        (m.Inner(v, f32(-0.005), domain="local"),
+         np.maximum(x, x / 100).clip(-0.005)))
+
+m = Model("endless_function")
+m.functions = [function("Again", ["a"], ["b"],
+                        make_node("Again", ["a"], ["b"], domain="local"))]
+m.refused(m.Again(m.input(x), domain="local"), "nest deeper")
+
+
+def branches(then, otherwise, operand):
+    return {f"{role}_branch": helper.make_graph(
+        [make_node(op, [operand], [role])], role, [],
+        [onnx.ValueInfoProto(name=role)])
+        for role, op in [("then", then), ("else", otherwise)]}
+
+
+m = Model("constant_branch")
+v = m.Relu(m.input(x, [0]))
+m.check((m.If(True, **branches("Neg", "Unknown", v)), -x.clip(0)),
+        (m.If([False], **branches("Unknown", "Exp", v)), np.exp(x.clip(0))))
+
+for rows in (1, 2):
+    m = Model(f"branch_on_{rows}_rows")
+    v = m.input(x[:rows], [0])
+    is_one = m.Equal(m.Gather(m.Shape(v), 0), 1)
+    m.ways = [REFERENCE, COMPILED]
+    m.check((m.If(is_one, **branches("Squeeze", "Neg", v)),
+             x[0] if rows == 1 else -x),
+            (m.Squeeze(v), x[:rows].squeeze()))
+    harness.check_refused(m.path, ["--size"], m.inputs, [DYNAMIC])
+
+m = Model("branch_on_values")
+m.refused(m.If(m.input(np.array(True)), **branches("Neg", "Exp", m.input(x))),
+          "must not depend on a tensor's values")
+
+m, table, pairs = Model("moving_slices"), floats(9, 4), []
+length = m.Shape(m.input(floats(3), [0]))
+for first in (0, 6, -4):
+    start = m.input(np.array([first]))
+    pairs += [(m.Slice(table, start, m.Add(start, length)),
+               table[first:first + 3]),
+              (m.Slice(m.input(table.T), start, m.Add([3], start), [1], [2]),
+               table.T[:, first:first + 3:2])]
+m.check(*pairs)
+
+harness.finish()
