@@ -62,11 +62,20 @@ function(refops_tablegen target source output)
   file(MAKE_DIRECTORY ${folder})
   add_custom_command(OUTPUT ${folder}/${output}
     COMMAND ${MLIR_TABLEGEN_EXE} ${ARGN} ${includes}
-      -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/${source}
+      -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/lib
+      ${PROJECT_SOURCE_DIR}/${source}
       --write-if-changed -o ${folder}/${output}
     DEPENDS ${PROJECT_SOURCE_DIR}/${source}
+      ${PROJECT_SOURCE_DIR}/lib/Support/RefPass.td
     VERBATIM)
   target_sources(${target} PRIVATE ${folder}/${output})
+endfunction()
+
+# refops_stage(Name ...) is a library with the passes of lib/Name/Passes.td.
+function(refops_stage name)
+  refops_library(${name} ${ARGN})
+  refops_tablegen(RefOps${name} lib/${name}/Passes.td
+    Passes.h.inc -gen-pass-decls -name=Ref${name})
 endfunction()
 
 # Parsing MLIR's headers is most of a file's compile time.

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Prints the coefficients in lib/Transforms/Math, and each fit's error."""
+"""Prints the coefficients in lib/Codegen/Math, and each fit's error."""
 import math
 from fractions import Fraction
 from typing import Any, Callable

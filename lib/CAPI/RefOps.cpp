@@ -152,6 +152,10 @@ void refops_load_options_allow_bytecode(refops_load_options *options,
   options->allowsBytecode = allow;
 }
 
+void refops_load_options_map_files(refops_load_options *options, int map) {
+  options->mapsFiles = map;
+}
+
 refops_error *refops_program_load_with(const char *path,
                                        const refops_load_options *options,
                                        refops_program **program) {

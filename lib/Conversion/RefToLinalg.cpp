@@ -47,10 +47,11 @@ static Indexed broadcast(OpsBuilder &b, Value operand, Value other,
     if (!type.isDynamicDim(axis))
       continue;
     // A map cannot say that a `?` may be 1, but a slice with stride 0 can.
-    Value one = arith::ConstantIndexOp::create(b, 1);
-    Value moves = arith::CmpIOp::create(
-        b, arith::CmpIPredicate::ne,
-        getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[axis]), one);
+    Value own = getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[axis]);
+    Value moves =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, own,
+                              getValueOrCreateConstantIndexOp(
+                                  b, b.getLoc(), resultShape.end()[-back]));
     strides[axis] =
         arith::IndexCastUIOp::create(b, b.getIndexType(), moves).getResult();
     sizes[axis] = resultShape.end()[-back];

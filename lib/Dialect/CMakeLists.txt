@@ -1,5 +1,6 @@
 refops_library(Dialect SOURCES
   BatchMatmul.cpp
+  Dots.cpp
   ElementTypes.cpp
   FullyConnected.cpp
   Interface.cpp

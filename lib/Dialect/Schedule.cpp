@@ -7,33 +7,30 @@ using namespace mlir::ref;
 
 namespace {
 
-struct DotInfo {
-  StringLiteral name;
-  int64_t steps;
-};
-
 struct Limits {
   int64_t least = 0, most = 0;
 };
 
 } // namespace
 
-/// In the order of the enum.
-constexpr DotInfo kDots[] = {{"fma", 1},      {"mla", 1},      {"pmaddwd", 2},
-                             {"vpdpwssd", 2}, {"vpdpbusd", 4}, {"vdpbf16ps", 2},
-                             {"sdot", 4}};
+constexpr int64_t kHuge = int64_t{1} << 48;
 
-int64_t ref::stepsOf(Dot dot) { return kDots[static_cast<int>(dot)].steps; }
-StringRef ref::nameOf(Dot dot) { return kDots[static_cast<int>(dot)].name; }
+// The one list of each type's own keys, for reading, writing and verifying.
 
-/// The one list of keys, for reading, writing and verifying.
-template <typename AnySchedule, typename Visitor>
-static void forEachField(AnySchedule &schedule, Visitor visit) {
-  constexpr int64_t kHuge = int64_t{1} << 48;
+template <typename Visitor>
+static void forOwnFields(Schedule &schedule, Visitor visit) {
   visit("lanes", schedule.lanes, Limits{1, 256});
   visit("threads", schedule.threads, Limits{1, kMaxThreads});
   visit("parallel_work", schedule.parallelWork, Limits{0, kHuge});
+}
+
+template <typename Visitor>
+static void forOwnFields(LoopSchedule &schedule, Visitor visit) {
   visit("bypass_cache", schedule.bypassCache, Limits{});
+}
+
+template <typename Visitor>
+static void forOwnFields(ProductSchedule &schedule, Visitor visit) {
   visit("dot", schedule.dot, Limits{});
   visit("rows", schedule.rows, Limits{1, kMaxRows});
   visit("columns", schedule.columns, Limits{1, 512});
@@ -49,6 +46,7 @@ static void forEachField(AnySchedule &schedule, Visitor visit) {
   visit("block_columns", schedule.blockColumns, Limits{1, kMaxBlockColumns});
   visit("prefetch", schedule.prefetch, Limits{0, 1 << 20});
   visit("prefetch_next", schedule.prefetchNext, Limits{});
+  visit("prefetch_block", schedule.prefetchBlock, Limits{});
   visit("mask_edges", schedule.maskEdges, Limits{});
 }
 
@@ -69,7 +67,7 @@ static void read(Attribute value, std::optional<bool> &field, Limits) {
 
 static void read(Attribute value, std::optional<Dot> &field, Limits) {
   auto name = dyn_cast_if_present<StringAttr>(value);
-  for (auto [index, dot] : llvm::enumerate(kDots))
+  for (auto [index, dot] : llvm::enumerate(allDots()))
     if (name && name == dot.name)
       field = static_cast<Dot>(index);
 }
@@ -85,7 +83,8 @@ static std::string legalValues(const std::optional<bool> &, Limits) {
 }
 
 static std::string legalValues(const std::optional<Dot> &, Limits) {
-  auto names = llvm::map_range(kDots, [](DotInfo dot) { return dot.name; });
+  auto names =
+      llvm::map_range(allDots(), [](const DotInfo &dot) { return dot.name; });
   return "one of \"" + llvm::join(names, "\", \"") + "\"";
 }
 
@@ -98,22 +97,19 @@ static Attribute toAttribute(Builder &builder, bool value) {
 }
 
 static Attribute toAttribute(Builder &builder, Dot value) {
-  return builder.getStringAttr(nameOf(value));
+  return builder.getStringAttr(infoOf(value).name);
 }
 
-bool Schedule::hasProductFields() const {
-  Schedule rest = *this;
-  rest.lanes = rest.threads = rest.parallelWork = std::nullopt;
-  rest.bypassCache = std::nullopt;
-  bool hasAny = false;
-  forEachField(rest, [&](StringRef, const auto &field, Limits) {
-    hasAny |= field.has_value();
-  });
-  return hasAny;
+template <typename Kind, typename Visitor>
+static void forEachField(Kind &schedule, Visitor visit) {
+  if constexpr (!std::is_same_v<Kind, Schedule>)
+    forOwnFields(static_cast<Schedule &>(schedule), visit);
+  forOwnFields(schedule, visit);
 }
 
-Schedule Schedule::of(Operation *op) {
-  Schedule schedule;
+template <typename Kind>
+static Kind readFrom(Operation *op) {
+  Kind schedule;
   if (auto written = op->getAttrOfType<DictionaryAttr>(kScheduleAttr))
     forEachField(schedule, [&](StringRef key, auto &field, Limits limits) {
       read(written.get(key), field, limits);
@@ -121,14 +117,37 @@ Schedule Schedule::of(Operation *op) {
   return schedule;
 }
 
-void Schedule::writeTo(Operation *op) const {
+template <typename Kind>
+static void write(Kind schedule, Operation *op) {
   Builder builder(op);
-  NamedAttrList entries;
-  forEachField(*this, [&](StringRef key, const auto &field, Limits) {
+  NamedAttrList entries(op->getAttrOfType<DictionaryAttr>(kScheduleAttr));
+  forEachField(schedule, [&](StringRef key, const auto &field, Limits) {
     if (field)
-      entries.append(key, toAttribute(builder, *field));
+      entries.set(key, toAttribute(builder, *field));
   });
   op->setAttr(kScheduleAttr, entries.getDictionary(op->getContext()));
+}
+
+Schedule Schedule::of(Operation *op) { return readFrom<Schedule>(op); }
+void Schedule::writeTo(Operation *op) const { write(*this, op); }
+
+LoopSchedule LoopSchedule::of(Operation *op) {
+  return readFrom<LoopSchedule>(op);
+}
+void LoopSchedule::writeTo(Operation *op) const { write(*this, op); }
+
+ProductSchedule ProductSchedule::of(Operation *op) {
+  return readFrom<ProductSchedule>(op);
+}
+void ProductSchedule::writeTo(Operation *op) const { write(*this, op); }
+
+bool ref::hasProductFields(Operation *op) {
+  ProductSchedule schedule = ProductSchedule::of(op);
+  bool hasAny = false;
+  forOwnFields(schedule, [&](StringRef, const auto &field, Limits) {
+    hasAny |= field.has_value();
+  });
+  return hasAny;
 }
 
 LogicalResult ref::verifySchedule(Operation *op) {
@@ -136,16 +155,19 @@ LogicalResult ref::verifySchedule(Operation *op) {
   if (!written)
     return op->emitOpError() << kScheduleAttr << " must be a dictionary, not "
                              << op->getAttr(kScheduleAttr);
-  Schedule schedule = Schedule::of(op);
   SmallVector<StringRef> keys;
   LogicalResult result = success();
-  forEachField(schedule, [&](StringRef key, const auto &field, Limits limits) {
+  auto verifyField = [&](StringRef key, const auto &field, Limits limits) {
     keys.push_back(key);
     if (!field && written.contains(key))
       result = op->emitOpError()
                << "schedule has " << key << " = " << written.get(key)
                << ", but it must be " << legalValues(field, limits);
-  });
+  };
+  LoopSchedule ofLoops = LoopSchedule::of(op);
+  ProductSchedule ofProduct = ProductSchedule::of(op);
+  forEachField(ofLoops, verifyField);
+  forOwnFields(ofProduct, verifyField);
   for (NamedAttribute entry : written)
     if (!llvm::is_contained(keys, entry.getName().getValue()))
       return op->emitOpError("schedule has the unknown key ")

@@ -1,8 +1,12 @@
 // The `ref.schedule` attribute: how one op is to be turned into loops.
-// Strategy writes it, a user may write any part of it, and Transforms obey it.
+// Strategy writes it, a user may write any part of it, and the later stages
+// obey it. docs/schedules.md explains each field. One that is not yet chosen is
+// empty.
 
 #ifndef REFOPS_LIB_DIALECT_SCHEDULE_H
 #define REFOPS_LIB_DIALECT_SCHEDULE_H
+
+#include "Dialect/Dots.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Operation.h"
@@ -18,29 +22,25 @@ constexpr int64_t kMaxRows = 32;
 constexpr int64_t kMaxUnroll = 16;
 constexpr int64_t kMaxBlockColumns = 1 << 20;
 
-/// How a product multiplies and adds.
-enum class Dot : uint8_t {
-  Fma,      ///< f32 multiply-add.
-  Mla,      ///< Integer multiply-add, as wide as the sums.
-  Pmaddwd,  ///< x86: pairs of i16, then a separate add.
-  Vpdpwssd, ///< x86 VNNI: pairs of i16.
-  Vpdpbusd, ///< x86 VNNI: fours of u8 x i8.
-  Vdpbf16,  ///< x86: pairs of bf16.
-  Sdot,     ///< Arm: fours of i8 x i8.
-};
-
-/// How many steps along K one instruction takes.
-int64_t stepsOf(Dot dot);
-StringRef nameOf(Dot dot);
-
-/// docs/schedules.md explains each field. A loop nest that is not a product has
-/// only the first four. Fields not yet chosen are empty.
+/// The fields of every kind of kernel. `of` reads those that are written on a
+/// verified op, and `writeTo` leaves any others as they are.
 struct Schedule {
   std::optional<int64_t> lanes;
   std::optional<int64_t> threads;
   std::optional<int64_t> parallelWork;
+
+  static Schedule of(Operation *op);
+  void writeTo(Operation *op) const;
+};
+
+struct LoopSchedule : Schedule {
   std::optional<bool> bypassCache;
 
+  static LoopSchedule of(Operation *op);
+  void writeTo(Operation *op) const;
+};
+
+struct ProductSchedule : Schedule {
   std::optional<Dot> dot;
   std::optional<int64_t> rows;
   std::optional<int64_t> columns;
@@ -56,23 +56,24 @@ struct Schedule {
   std::optional<int64_t> blockColumns;
   std::optional<int64_t> prefetch;
   std::optional<bool> prefetchNext;
+  std::optional<bool> prefetchBlock;
   std::optional<bool> maskEdges;
-
-  bool hasProductFields() const;
 
   /// Where lanes run along N: the steps along K that one vector of the rhs
   /// holds, and its columns.
   int64_t stepsPerVector() const {
-    return stepsOf(*dot) * lanesPerColumn.value_or(1);
+    return infoOf(*dot).steps * lanesPerColumn.value_or(1);
   }
   int64_t columnsPerVector() const {
     return *lanes / lanesPerColumn.value_or(1);
   }
 
-  /// The fields written on a verified op; all empty if it has no schedule.
-  static Schedule of(Operation *op);
+  static ProductSchedule of(Operation *op);
   void writeTo(Operation *op) const;
 };
+
+/// Whether the op's schedule has a field that only a product can obey.
+bool hasProductFields(Operation *op);
 
 LogicalResult verifySchedule(Operation *op);
 

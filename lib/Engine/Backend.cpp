@@ -2,9 +2,11 @@
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -13,6 +15,9 @@ using namespace llvm;
 constexpr StringLiteral kPasses =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(licm),early-cse)";
+
+constexpr unsigned kMostCarefulInstructions = 2000;
+constexpr unsigned kInstructionsInBlock = 256;
 
 Expected<std::unique_ptr<TargetMachine>>
 refops::createTargetMachine(const mlir::ref::Target &target) {
@@ -81,6 +86,27 @@ void refops::optimize(Module &module, const mlir::ref::Target &target,
 
 void refops::dropUnused(Module &module) {
   runPasses(module, "deadargelim,globaldce", nullptr);
+}
+
+void refops::hurry(ArrayRef<Function *> callers) {
+  if (sum_of(map_range(callers, std::mem_fn(&Function::getInstructionCount))) <
+      kMostCarefulInstructions)
+    return;
+  for (Function *function : callers) {
+    // A value that outlives a short block then waits on the stack.
+    for (BasicBlock &block : *function)
+      if (hasNItemsOrMore(block.getFirstNonPHIOrDbgOrAlloca(), block.end(),
+                          2 * kInstructionsInBlock))
+        block.splitBasicBlock(std::next(block.getFirstNonPHIOrDbgOrAlloca(),
+                                        kInstructionsInBlock));
+    for (Instruction *value :
+         to_vector(make_pointer_range(instructions(function))))
+      if (!isa<AllocaInst>(value) &&
+          value->isUsedOutsideOfBlock(value->getParent()))
+        DemoteRegToStack(*value);
+    function->addFnAttr(Attribute::OptimizeNone);
+    function->addFnAttr(Attribute::NoInline);
+  }
 }
 
 void refops::collectErrors(LLVMContext &context, std::string &errors) {

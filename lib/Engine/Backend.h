@@ -20,6 +20,11 @@ void optimize(llvm::Module &module, const mlir::ref::Target &target,
 /// Arguments, functions and globals, once all of them are in the module.
 void dropUnused(llvm::Module &module);
 
+/// Has the functions that only call kernels compiled quickly, if they are
+/// large. LLVM's schedulers and its register allocator take more than linear
+/// time over them, and gain nothing.
+void hurry(llvm::ArrayRef<llvm::Function *> callers);
+
 /// Appends the context's errors to `errors`; by default LLVM prints and exits.
 void collectErrors(llvm::LLVMContext &context, std::string &errors);
 

@@ -51,6 +51,7 @@ namespace {
 struct Code {
   /// Outlives the engine, which unmaps through it.
   SectionArena sections;
+  std::vector<mlir::AsmResourceBlob> packedWeights;
   std::unique_ptr<mlir::ExecutionEngine> engine;
 };
 
@@ -84,6 +85,12 @@ private:
 } // namespace
 
 Error Jit::placeWeights(Buffer &arena) {
+  lowered.weights->giveOwn(
+      [&](llvm::ArrayRef<std::string> symbols, mlir::AsmResourceBlob blob) {
+        for (const std::string &symbol : symbols)
+          addresses[symbol] = blob.getMutableData().data();
+        code->packedWeights.push_back(std::move(blob));
+      });
   if (Error error =
           Buffer::allocate(lowered.weights->totalBytes()).moveInto(arena))
     return error;

@@ -105,7 +105,7 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
   pipeline.profile = options.profile;
   PassManager planning(&program.context);
   planning.enableVerifier(program.verifiesPasses);
-  ref::addPlanningHalf(planning, pipeline);
+  ref::addPlanningHalf(planning, pipeline, program.taskRows);
 
   Lowered lowered{{},
                   std::move(copy->module),
@@ -172,6 +172,8 @@ refops::translate(Program::Impl &program, Lowered &lowered,
   if (!module)
     return module;
   optimize(**module);
+  auto callers =
+      llvm::to_vector(llvm::make_pointer_range((*module)->getFunctionDefs()));
   llvm::Linker linker(**module);
   for (OwningOpRef<ModuleOp> &batch : lowered.kernels) {
     if (failed(lowered.codeHalf->run(*batch)) || diagnostics.hasErrors())
@@ -184,6 +186,7 @@ refops::translate(Program::Impl &program, Lowered &lowered,
     if (!linkKernels(linker, **module, std::move(*kernels)))
       return llvm::createStringError("internal error: the kernels do not link");
   }
+  hurry(callers);
   dropUnused(**module);
   return module;
 }

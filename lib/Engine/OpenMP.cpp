@@ -35,19 +35,6 @@ static void runRegion(void *, int32_t captures, Region region, ...) {
   });
 }
 
-/// Narrows the steps from `first` to `last`, inclusive, to this thread's.
-static void shareLoop(void *, int32_t, int32_t /*schedule*/, int32_t *hasLast,
-                      uint32_t *first, uint32_t *last, int32_t *stride,
-                      int32_t /*increment*/, int32_t /*chunk*/) {
-  uint64_t steps = *last - *first + 1, index = indexInTeam(), size = teamSize();
-  *last = *first + steps * (index + 1) / size - 1;
-  *first += steps * index / size;
-  *hasLast = index + 1 == size;
-  *stride = steps;
-}
-
-static void endLoop(void *, int32_t) {}
-
 static void barrier(void *, int32_t) { waitForTeam(); }
 
 bool refops::isOpenMPSymbol(llvm::StringRef name) {
@@ -62,8 +49,8 @@ void *refops::findOpenMPFunction(llvm::StringRef name) {
       .Case("__kmpc_global_thread_num", address(threadNumber))
       .Case("__kmpc_push_num_threads", address(wantThreads))
       .Case("__kmpc_fork_call", address(runRegion))
-      .Case("__kmpc_for_static_init_4u", address(shareLoop))
-      .Case("__kmpc_for_static_fini", address(endLoop))
       .Case("__kmpc_barrier", address(barrier))
+      .Case("omp_get_num_threads", address(teamSize))
+      .Case("omp_get_thread_num", address(indexInTeam))
       .Default(nullptr);
 }

@@ -32,6 +32,8 @@ struct Program::Impl {
       importForSizes;
   /// For tests: whether the verifier runs after each pass.
   bool verifiesPasses = false;
+  /// For tests, if not 0: every group is made, with tasks of this many rows.
+  unsigned taskRows = 0;
 };
 
 /// Makes a program of the module that `read` builds, if it is valid and within

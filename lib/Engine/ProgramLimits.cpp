@@ -155,6 +155,6 @@ llvm::Error refops::checkMemoryForConstants(ModuleOp module) {
     total += bytes;
     largest = std::max(largest, bytes);
   });
-  // Each is packed, then moved to its final place one at a time.
+  // One may be converted before it is packed.
   return checkMemory(total + largest);
 }

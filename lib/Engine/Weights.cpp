@@ -1,5 +1,7 @@
 #include "Engine/Weights.h"
 
+#include "System/Mappings.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/BuiltinDialect.h"
 
@@ -52,6 +54,19 @@ LogicalResult Weights::takeFrom(ModuleOp module) {
   return success();
 }
 
+void Weights::giveOwn(
+    function_ref<void(ArrayRef<std::string> symbols, AsmResourceBlob blob)>
+        take) {
+  symbolsOf.remove_if([&](auto &entry) {
+    AsmResourceBlob &blob = *entry.first->getBlob();
+    // Bytes of a model file are not mutable.
+    if (programResources.contains(entry.first) || !blob.isMutable())
+      return false;
+    take(entry.second, std::exchange(blob, AsmResourceBlob()));
+    return true;
+  });
+}
+
 size_t Weights::totalBytes() const {
   size_t total = 0;
   for (Resource *resource : symbolsOf.keys())
@@ -65,6 +80,7 @@ void Weights::drain(
   for (auto &[resource, symbols] : symbolsOf.takeVector()) {
     ArrayRef<char> bytes = resource->getBlob()->getData();
     take(symbols, StringRef(bytes.data(), bytes.size()));
+    evict(bytes);
     release(*resource);
   }
 }

@@ -24,6 +24,12 @@ public:
   /// Leaves a declaration for each global whose value is a resource.
   mlir::LogicalResult takeFrom(mlir::ModuleOp module);
 
+  /// Hands over the constants that compiling has made. They are aligned, and
+  /// nothing else needs them.
+  void giveOwn(llvm::function_ref<void(llvm::ArrayRef<std::string> symbols,
+                                       mlir::AsmResourceBlob blob)>
+                   take);
+
   /// With each constant padded to the alignment.
   size_t totalBytes() const;
 

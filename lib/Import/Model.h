@@ -4,7 +4,7 @@
 #define REFOPS_LIB_IMPORT_MODEL_H
 
 #include "Import/Builders/GraphBuilder.h"
-#include "RefOps/Tensor/Tensor.h"
+#include "System/Mappings.h"
 
 #include <memory>
 
@@ -35,10 +35,12 @@ struct Declarations {
 
 /// The bytes of a model file, aligned. Constants point into them.
 struct File {
-  std::shared_ptr<const refops::Buffer> buffer;
+  refops::SharedFile buffer;
   std::string path;
+  /// Whether it, and its data files, may be mapped.
+  bool staysAsItIs = false;
 
-  StringRef bytes() const { return {buffer->data(), buffer->size()}; }
+  StringRef bytes() const { return buffer->getBuffer(); }
 };
 
 class Model {

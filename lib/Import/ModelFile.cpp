@@ -27,16 +27,18 @@ void refuseUnknownTensor(StringRef name, ArrayRef<StringRef> known) {
          known.empty() ? "" : "; the nearest is " + quoted(*nearest));
 }
 
-llvm::Expected<std::shared_ptr<Model>> openModel(StringRef bytes,
-                                                 StringRef path) {
+llvm::Expected<std::shared_ptr<Model>>
+openModel(StringRef bytes, StringRef path, refops::SharedFile mapped) {
   try {
     require(!bytes.empty(), "the file is empty");
     if (StringRef other = describeOtherFormat(bytes); !other.empty())
       refuse("{0}", other);
-    auto buffer = std::make_shared<refops::Buffer>();
-    require(refops::Buffer::allocate(bytes.size()).moveInto(*buffer));
-    llvm::copy(bytes, buffer->data());
-    File file{buffer, path.str()};
+    File file{mapped, path.str(), /*staysAsItIs=*/mapped != nullptr};
+    if (!mapped) {
+      require(refops::checkMemory(bytes.size()));
+      file.buffer = llvm::MemoryBuffer::getMemBufferCopy(bytes);
+      require(file.buffer != nullptr, "out of memory");
+    }
     return formatOf(bytes, path) == Format::Onnx ? openOnnx(file)
                                                  : openTFLite(file);
   } catch (const Refusal &refusal) {
@@ -107,7 +109,7 @@ static void build(Model &model, GraphBuilder &b, StringRef entry,
                   Declarations all, const Request &request) {
   for (Declared &input : all.inputs)
     if (input.type)
-      input.value = b.addArgument(input.type, input.name);
+      input.value = b.addArgument(input.type, input.name, input.dimensions);
   Values results =
       finish(b, model.build(b, entry, all.inputs, request.results));
 

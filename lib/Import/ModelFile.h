@@ -5,6 +5,7 @@
 #define REFOPS_LIB_IMPORT_MODELFILE_H
 
 #include "RefOps/Tensor/TensorInfo.h"
+#include "System/Mappings.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -34,9 +35,10 @@ struct Imported {
   OwningOpRef<ModuleOp> refused;
 };
 
-/// Copies the bytes. Fails unless they are a well-formed model.
-llvm::Expected<std::shared_ptr<Model>> openModel(StringRef bytes,
-                                                 StringRef path);
+/// Fails unless the bytes are a well-formed model. Copies them, unless they are
+/// those of `mapped`; data files are then mapped too.
+llvm::Expected<std::shared_ptr<Model>>
+openModel(StringRef bytes, StringRef path, refops::SharedFile mapped = {});
 
 /// Fails only for a file that is damaged. Errors do not name it.
 llvm::Expected<Imported> importEntries(Model &model, StringRef path,

@@ -9,7 +9,8 @@ static llvm::Error noImporters() {
       "this RefOps was built without importers (REFOPS_IMPORTERS is off)");
 }
 
-llvm::Expected<std::shared_ptr<Model>> openModel(StringRef, StringRef) {
+llvm::Expected<std::shared_ptr<Model>> openModel(StringRef, StringRef,
+                                                 refops::SharedFile) {
   return noImporters();
 }
 

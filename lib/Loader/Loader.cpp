@@ -20,12 +20,14 @@ using llvm::StringRef;
 namespace importer = mlir::ref::importer;
 
 static Expected<OwnedModule> importInto(Program::Impl &program, StringRef bytes,
-                                        const LoadOptions &options) {
+                                        const LoadOptions &options,
+                                        const SharedFile &mapped) {
   auto inFile = [&program](Error error) {
     return llvm::createFileError(printable(program.path), std::move(error));
   };
   std::shared_ptr<importer::Model> model;
-  if (Error error = importer::openModel(bytes, program.path).moveInto(model))
+  if (Error error =
+          importer::openModel(bytes, program.path, mapped).moveInto(model))
     return inFile(std::move(error));
   auto import = [&program, model, options](StringRef entry,
                                            llvm::ArrayRef<Shape> shapes) {
@@ -87,7 +89,8 @@ static Error checkSizeNames(const Program &program,
 }
 
 Expected<Program> refops::openProgram(StringRef bytes, StringRef path,
-                                      const LoadOptions &options) {
+                                      const LoadOptions &options,
+                                      const SharedFile &mapped) {
   for (const auto &[name, size] : options.sizes)
     if (size < 0)
       return llvm::createStringError("the size of '" + printable(name) +
@@ -96,7 +99,7 @@ Expected<Program> refops::openProgram(StringRef bytes, StringRef path,
       mlir::ref::isModelFile(bytes, path)
           ? readProgram(path,
                         [&](Program::Impl &impl) {
-                          return importInto(impl, bytes, options);
+                          return importInto(impl, bytes, options, mapped);
                         })
           : readMlir(bytes, path, options);
   if (program && !options.sizes.empty())
@@ -110,7 +113,9 @@ Expected<Program> refops::openFile(StringRef path, const LoadOptions &options) {
                                           /*RequiresNullTerminator=*/false);
   if (!file)
     return llvm::createFileError(printable(path), file.getError());
-  return openProgram((*file)->getBuffer(), path, options);
+  SharedFile shared = shareFile(std::move(*file));
+  return openProgram(shared->getBuffer(), path, options,
+                     options.mapsFiles ? shared : nullptr);
 }
 
 /// Fails with the first entry's refusal if every entry is refused.

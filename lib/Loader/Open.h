@@ -4,11 +4,13 @@
 #define REFOPS_LIB_LOADER_OPEN_H
 
 #include "RefOps/Loader/Loader.h"
+#include "System/Mappings.h"
 
 namespace refops {
 
 llvm::Expected<Program> openProgram(llvm::StringRef bytes, llvm::StringRef path,
-                                    const LoadOptions &options);
+                                    const LoadOptions &options,
+                                    const SharedFile &mapped = {});
 llvm::Expected<Program> openFile(llvm::StringRef path,
                                  const LoadOptions &options);
 

@@ -1,3 +1,4 @@
 refops_library(Pipelines
   SOURCES Pipelines.cpp Registration.cpp
-  USES RefOps::Conversion RefOps::Strategy RefOps::System RefOps::Transforms)
+  USES RefOps::Admit RefOps::Codegen RefOps::Conversion RefOps::Fusion
+    RefOps::Memory RefOps::Strategy RefOps::System)

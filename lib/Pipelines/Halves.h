@@ -9,7 +9,9 @@
 namespace mlir::ref {
 
 /// Leaves the entries, and a private function of linalg ops for each kernel.
-void addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options);
+/// `taskRows` is for tests; see --ref-find-groups.
+void addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
+                     unsigned taskRows = 0);
 /// Needs no function but the one that it is lowering.
 void addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options);
 

@@ -2,11 +2,15 @@
 
 #include "Pipelines/Halves.h"
 
+#include "Admit/Passes.h"
+#include "Codegen/Passes.h"
+#include "Fusion/Passes.h"
+#include "Graph/Passes.h"
+#include "Memory/Passes.h"
 #include "RefOps/Conversion/Passes.h"
 #include "Strategy/Passes.h"
 #include "Strategy/Target.h"
 #include "System/Cpus.h"
-#include "Transforms/Passes.h"
 
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
 #include "mlir/Conversion/Passes.h"
@@ -35,22 +39,33 @@ static void addAdmission(OpPassManager &pm, const std::string &entry) {
   pm.addPass(createCheckSizesPass());
 }
 
-static void addTensorStages(OpPassManager &pm,
-                            const SchedulePassOptions &schedule) {
+static void addGraphStage(OpPassManager &pm) {
   addCleanUp(pm);
   pm.addPass(createConvertRefToLinalgPass({/*checkSizes=*/false}));
   pm.addPass(createNormalizePass());
   pm.addPass(createPreventTrapsPass());
+  pm.addPass(createSettleSizesPass());
   addCleanUp(pm);
+  pm.addPass(createRecognizeProductsPass());
+  pm.addPass(createMoveScalesPass());
+  pm.addPass(createFoldViewsPass());
+  pm.addPass(createEvaluateConstantsPass());
+  addCleanUp(pm);
+}
+
+static void addTensorStages(OpPassManager &pm,
+                            const SchedulePassOptions &schedule) {
   pm.addPass(createSchedulePass(schedule));
   pm.addPass(createPrepareProductsPass());
   pm.addPass(createFusePass());
   pm.addPass(createPackConstantsPass());
+  pm.addPass(createCheckFirstPass());
 }
 
 static void addBufferStages(OpPassManager &pm,
                             const SchedulePassOptions &schedule,
-                            const Target &target, bool profile) {
+                            const Target &target, bool profile,
+                            unsigned taskRows) {
   pm.addPass(createBindBuffersPass());
   pm.addPass(createBufferizePass());
   // That pattern takes a product with K = 0 for dead, and its epilogue with it.
@@ -59,10 +74,15 @@ static void addBufferStages(OpPassManager &pm,
           .setUseTopDownTraversal()
           .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal),
       /*disabledPatterns=*/{"(anonymous namespace)::EraseDeadLinalgOp"}));
+  pm.addPass(createFindGroupsPass(
+      {schedule.triple, schedule.cpu, schedule.threads, taskRows}));
+  pm.addPass(createTileGroupsPass());
   pm.addPass(createSchedulePass(schedule));
   pm.addPass(createOutlineKernelsPass({profile}));
+  pm.addPass(createCSEPass());
   pm.addPass(
       createPlanWorkspacePass({target.triple.isArch32Bit() ? 32U : 64U}));
+  pm.addPass(createCSEPass());
 }
 
 /// --ref-schedule reports a bad triple or CPU, as a pipeline cannot.
@@ -71,13 +91,15 @@ static Target targetOf(const RefToLLVMOptions &options) {
       .value_or(Target());
 }
 
-void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
+void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
+                          unsigned taskRows) {
   SchedulePassOptions schedule{options.triple, options.cpu,
                                options.threads ? options.threads
                                                : refops::defaultThreadCount()};
   addAdmission(pm, options.entry);
+  addGraphStage(pm);
   addTensorStages(pm, schedule);
-  addBufferStages(pm, schedule, targetOf(options), options.profile);
+  addBufferStages(pm, schedule, targetOf(options), options.profile, taskRows);
 }
 
 void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
@@ -108,7 +130,11 @@ void ref::buildRefToLLVMPipeline(OpPassManager &pm,
 void ref::registerRefPasses() {
   registerRefConversionPasses();
   registerRefStrategyPasses();
-  registerRefTransformsPasses();
+  registerRefAdmitPasses();
+  registerRefGraphPasses();
+  registerRefFusionPasses();
+  registerRefMemoryPasses();
+  registerRefCodegenPasses();
   PassPipelineRegistration<RefToLLVMOptions>(
       "ref-to-llvm", "Lower ref programs to the LLVM dialect",
       buildRefToLLVMPipeline);

@@ -1,5 +1,6 @@
 // The dialects and interfaces that the pipeline relies on.
 
+#include "Graph/Product.h"
 #include "RefOps/Dialect/RefOps.h"
 #include "RefOps/Pipelines/Pipelines.h"
 
@@ -17,5 +18,5 @@ void mlir::ref::registerRefDialects(DialectRegistry &registry) {
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
   registerOpenMPDialectTranslation(registry);
-  registry.insert<RefDialect>();
+  registry.insert<GraphDialect, RefDialect>();
 }

@@ -1,6 +1,13 @@
-refops_library(Strategy
-  SOURCES LoopSchedule.cpp ProductSchedule.cpp Strategy.cpp Target.cpp
+refops_stage(Strategy
+  SOURCES
+    Accesses.cpp
+    BlockSchedule.cpp
+    FindGroups.cpp
+    Group.cpp
+    GroupSchedule.cpp
+    LoopSchedule.cpp
+    Strategy.cpp
+    Target.cpp
     TileModel.cpp
-  USES RefOps::Support)
-refops_tablegen(RefOpsStrategy lib/Strategy/Passes.td
-  Passes.h.inc -gen-pass-decls -name=RefStrategy)
+    TileSchedule.cpp
+  USES RefOps::Graph)

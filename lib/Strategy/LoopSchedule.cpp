@@ -22,20 +22,41 @@ constexpr double kLeastBypassingBytes = 16 << 20;
 /// Each run has slow edges, up to the cache lines that it fills.
 constexpr int64_t kLeastBypassingRun = 4096;
 
-LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
-                                 int64_t threads) {
-  Schedule schedule = Schedule::of(op);
-  SmallVector<LoopGroup> groups = groupLoops(op, op.getNumLoops());
-  std::optional<size_t> vectorGroup = chooseVectorGroup(op, groups);
+namespace {
 
-  int64_t widest = 1, instructions = op->getNumOperands();
+/// What one step of a loop nest takes.
+struct LoopModel {
+  LoopModel(linalg::LinalgOp op, const Target &target);
+
+  std::optional<LoopGroup> vectorLoops;
+  int64_t instructions = 0;
+  /// How many of the widest elements a register holds.
+  int64_t native = 1;
   bool isStrided = false;
+  double steps = 0;
+
+  double cycles() const {
+    return steps * static_cast<double>(instructions) / 3 /
+           static_cast<double>(isStrided ? 2 : native);
+  }
+};
+
+} // namespace
+
+LoopModel::LoopModel(linalg::LinalgOp op, const Target &target)
+    : instructions(op->getNumOperands()),
+      steps(assumedSizeOf(op, llvm::to_vector(llvm::seq(op.getNumLoops())))) {
+  SmallVector<LoopGroup> groups = groupLoops(op, op.getNumLoops());
+  if (std::optional<size_t> chosen = chooseVectorGroup(op, groups))
+    vectorLoops = groups[*chosen];
+
+  int64_t widest = 1;
   for (OpOperand &operand : op->getOpOperands()) {
     if (!isa<ShapedType>(operand.get().getType()))
       continue;
     widest = std::max(widest, bytesOf(operand.get().getType()));
-    if (vectorGroup) {
-      unsigned loop = groups[*vectorGroup].back();
+    if (vectorLoops) {
+      unsigned loop = vectorLoops->back();
       isStrided |= op.getMatchingIndexingMap(&operand).isFunctionOfDim(loop) &&
                    !runsAlongLastAxis(op, &operand, loop);
     }
@@ -47,13 +68,23 @@ LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
       if (!type.isIndex())
         widest = std::max(widest, bytesOf(type));
   }
+  native = target.vectorBytes / widest;
+}
 
-  int64_t native = target.vectorBytes / widest;
+double ref::loopCycles(linalg::LinalgOp op, const Target &target) {
+  return LoopModel(op, target).cycles();
+}
+
+LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
+                                 int64_t threads) {
+  LoopSchedule schedule = LoopSchedule::of(op);
+  LoopModel model(op, target);
   int64_t vectors = std::clamp<int64_t>(
-      llvm::bit_floor<uint64_t>(kInstructionsInFlight / instructions), 2, 4);
-  int64_t lanes = native * vectors;
-  if (isStrided || op.hasIndexSemantics())
-    lanes = std::min(native, kMaxStridedLanes);
+      llvm::bit_floor<uint64_t>(kInstructionsInFlight / model.instructions), 2,
+      4);
+  int64_t lanes = model.native * vectors;
+  if (model.isStrided || op.hasIndexSemantics())
+    lanes = std::min(model.native, kMaxStridedLanes);
   if (!isVectorizable(op)) {
     if (schedule.lanes.value_or(1) > 1 || schedule.threads.value_or(1) > 1)
       return emitError(op.getLoc(),
@@ -65,22 +96,19 @@ LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
     threads = 1;
   schedule.lanes = schedule.lanes.value_or(lanes);
 
-  double steps =
-      assumedSizeOf(op, llvm::to_vector(llvm::seq(op.getNumLoops())));
-  double cyclesPerStep = static_cast<double>(instructions) / 3 /
-                         static_cast<double>(isStrided ? 2 : native);
   bool canBypass = op.getNumReductionLoops() == 0 && op.getNumDpsInits() == 1 &&
                    isVectorizable(op);
   if (schedule.bypassCache == true && !canBypass)
     return emitError(op.getLoc(),
                      "bypass_cache needs an elementwise op with one result");
-  if (!schedule.bypassCache && canBypass && vectorGroup && !isStrided &&
-      !op.hasDynamicShape() &&
-      staticSizeOf(op, groups[*vectorGroup]) >= kLeastBypassingRun &&
-      steps * static_cast<double>(bytesOf(op.getDpsInits()[0].getType())) >=
+  if (!schedule.bypassCache && canBypass && model.vectorLoops &&
+      !model.isStrided && !op.hasDynamicShape() &&
+      staticSizeOf(op, *model.vectorLoops) >= kLeastBypassingRun &&
+      model.steps *
+              static_cast<double>(bytesOf(op.getDpsInits()[0].getType())) >=
           kLeastBypassingBytes)
     schedule.bypassCache = true;
-  chooseThreads(schedule, op, steps * cyclesPerStep, threads);
+  chooseThreads(schedule, op, model.cycles(), threads);
   schedule.writeTo(op);
   return success();
 }

@@ -1,7 +1,7 @@
 #ifndef REFOPS_LIB_STRATEGY_PASSES_H
 #define REFOPS_LIB_STRATEGY_PASSES_H
 
-#include "mlir/Pass/Pass.h"
+#include "Support/RefPass.h"
 
 namespace mlir::ref {
 

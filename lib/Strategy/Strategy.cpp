@@ -1,8 +1,11 @@
 #include "Strategy/Strategy.h"
 
+#include "Strategy/Group.h"
 #include "Strategy/Passes.h"
+#include "Support/Membership.h"
 
 namespace mlir::ref {
+#define GEN_PASS_DEF_FINDGROUPSPASS
 #define GEN_PASS_DEF_SCHEDULEPASS
 #include "Strategy/Passes.h.inc"
 } // namespace mlir::ref
@@ -39,27 +42,42 @@ void ref::chooseThreads(Schedule &schedule, linalg::LinalgOp op, double cycles,
                                                  steps / std::max(cycles, 1.0));
 }
 
-static LogicalResult schedule(linalg::LinalgOp op, const Target &target,
-                              int64_t threads) {
-  Schedule written = Schedule::of(op);
-  if (op.hasPureBufferSemantics())
-    return written.dot ? success() : scheduleLoops(op, target, threads);
+static LogicalResult scheduleOnTensors(linalg::LinalgOp op,
+                                       const Target &target, int64_t threads) {
+  LoopSchedule written = LoopSchedule::of(op);
   if (written.threads.value_or(1) > threads)
     return emitError(op.getLoc(), "the schedule has threads = ")
            << *written.threads << ", but the program is compiled for "
            << threads;
-  if (std::optional<Product> product = Product::match(op)) {
+  if (auto product = dyn_cast<ProductOp>(*op)) {
     if (written.bypassCache == true)
       return emitError(op.getLoc(),
                        "a product's stores cannot bypass the cache");
-    return scheduleProduct(*product, target, threads);
+    return scheduleTile(Product(product), target);
   }
-  if (written.hasProductFields())
+  if (hasProductFields(op))
     return emitError(
         op.getLoc(),
         "this op is not a product, so its schedule may "
         "have only lanes, threads, parallel_work and bypass_cache");
   return success();
+}
+
+static int64_t weightBytesOf(Operation *root) {
+  int64_t bytes = 0;
+  root->walk([&](memref::GlobalOp global) {
+    bytes += global.getType().getNumElements() * bytesOf(global.getType());
+  });
+  return bytes;
+}
+
+static FailureOr<Target> targetOf(Operation *root, StringRef triple,
+                                  StringRef cpu) {
+  llvm::Expected<Target> target = Target::get(triple, cpu);
+  if (!target)
+    return emitError(UnknownLoc::get(root->getContext()),
+                     toString(target.takeError()));
+  return std::move(*target);
 }
 
 namespace {
@@ -68,16 +86,34 @@ struct ChooseSchedules : ref::impl::SchedulePassBase<ChooseSchedules> {
   using Base::Base;
 
   void runOnOperation() final {
-    llvm::Expected<Target> target = Target::get(triple, cpu);
-    if (!target) {
-      emitError(UnknownLoc::get(&getContext()), toString(target.takeError()));
+    FailureOr<Target> target = targetOf(getOperation(), triple, cpu);
+    if (failed(target))
       return signalPassFailure();
-    }
+    auto most = std::clamp<int64_t>(threads, 1, kMaxThreads);
+    int64_t weightBytes = weightBytesOf(getOperation());
     getOperation()->walk([&](linalg::LinalgOp op) {
-      if (failed(schedule(op, *target,
-                          std::clamp<int64_t>(threads, 1, kMaxThreads))))
+      bool isOnBuffers = op.hasPureBufferSemantics();
+      if (auto product = dyn_cast<ProductOp>(*op); product && isOnBuffers)
+        scheduleBlocks(Product(product), *target, most, weightBytes);
+      else if (failed(isOnBuffers ? scheduleLoops(op, *target, most)
+                                  : scheduleOnTensors(op, *target, most)))
         signalPassFailure();
     });
+  }
+};
+
+struct FindGroups : ref::impl::FindGroupsPassBase<FindGroups> {
+  using Base::Base;
+
+  void runOnOperation() final {
+    FailureOr<Target> target = targetOf(getOperation(), triple, cpu);
+    if (failed(target))
+      return signalPassFailure();
+    // The next pass trusts these marks, so none may come from the program.
+    getOperation()->walk([](Operation *op) { op->removeAttr(kGroupAttr); });
+    findGroups(
+        getOperation(),
+        {*target, std::clamp<int64_t>(threads, 1, kMaxThreads), taskRows});
   }
 };
 

@@ -3,21 +3,29 @@
 #ifndef REFOPS_LIB_STRATEGY_STRATEGY_H
 #define REFOPS_LIB_STRATEGY_STRATEGY_H
 
+#include "Graph/Product.h"
 #include "Strategy/Target.h"
-#include "Support/Product.h"
 
 namespace mlir::ref {
 
 /// What a `?` is taken to be where a choice depends on it.
 constexpr int64_t kAssumedSize = 256;
 
-/// Each completes the schedule written on the op, or says why it cannot be
-/// obeyed. Only the blocks depend on `threads`, so the order of the sums, and
-/// with it the bits, do not.
-LogicalResult scheduleProduct(const Product &product, const Target &target,
-                              int64_t threads);
+// Each completes the schedule written on the op, or says why it cannot be
+// obeyed. A product's tile does not depend on the threads, so neither does the
+// order of its sums, nor their bits.
+
+LogicalResult scheduleTile(const Product &product, const Target &target);
+/// `weightBytes` are those of the whole program.
+void scheduleBlocks(const Product &product, const Target &target,
+                    int64_t threads, int64_t weightBytes);
 LogicalResult scheduleLoops(linalg::LinalgOp op, const Target &target,
                             int64_t threads);
+
+// The time on one thread. A product needs its tile.
+
+double productCycles(const Product &product, const Target &target);
+double loopCycles(linalg::LinalgOp op, const Target &target);
 
 /// The loops' total size, with kAssumedSize for each `?`.
 double assumedSizeOf(linalg::LinalgOp op, ArrayRef<unsigned> loops);

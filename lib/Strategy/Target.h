@@ -12,6 +12,15 @@
 
 namespace mlir::ref {
 
+/// What a core does in a cycle, and for how many a sum waits for the last.
+struct Rates {
+  double multiplies = 2;
+  double loads = 2;
+  double vectorOps = 4;
+  double vectorsFromL2 = 0.875;
+  double latency = 4;
+};
+
 struct Target {
   /// What LLVM's TargetMachine is to be created with.
   llvm::Triple triple;
@@ -22,6 +31,7 @@ struct Target {
   int64_t vectorRegisters = 16;
   int64_t l1Bytes = 32 << 10;
   int64_t l2Bytes = 256 << 10;
+  Rates rates;
   /// Whether a masked load or store costs no more than a plain one.
   bool hasCheapMasks = false;
   /// The dot-product instructions that the CPU has, best first.

@@ -1,15 +1,7 @@
 #include "Strategy/TileModel.h"
 
-#include "Support/Constants.h"
-
 namespace mlir::ref {
 
-// The core: what it does in a cycle, and how long a sum waits for the last.
-constexpr double kMultipliesPerCycle = 2;
-constexpr double kLoadsPerCycle = 2;
-constexpr double kVectorOpsPerCycle = 4;
-constexpr double kL2VectorsPerCycle = 0.875;
-constexpr double kLatency = 4;
 // Cycles to enter and leave a tile, to finish and store one of its vectors, and
 // to add neighbouring lanes of one.
 constexpr double kTileOverhead = 16;
@@ -17,9 +9,8 @@ constexpr double kFinishVector = 1.5;
 constexpr double kFoldVector = 0.5;
 
 ProductModel::ProductModel(const Product &product, const Target &target)
-    : product(product), target(target),
-      isConstant(ConstantBytes::of(product.rhs.operand->get()).has_value()) {
-  linalg::GenericOp op = product.op;
+    : product(product), target(target), isConstant(product.hasWeights()) {
+  ProductOp op = product.op;
   auto sizeOf = [&](ArrayRef<unsigned> loops) {
     return static_cast<int64_t>(
         std::clamp(assumedSizeOf(op, loops), 1.0, 0x1p40));
@@ -63,7 +54,7 @@ double ProductModel::wideningOps(int64_t vectors) const {
 }
 
 bool ProductModel::addsSeparately() const {
-  return dot == Dot::Pmaddwd || dot == Dot::Mla ||
+  return infoOf(dot).addsSeparately ||
          (dot == Dot::Fma && !target.fusesMultiplyAdd);
 }
 
@@ -93,17 +84,18 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
   auto loads = static_cast<double>(rows + vectors);
   auto width = static_cast<double>(vectors);
   auto splits = static_cast<double>(tile.splits);
-  int64_t steps = stepsOf(dot) * tile.lanes / tile.columnsPerVector();
-  double latency = dot == Dot::Pmaddwd || dot == Dot::Mla ? 1 : kLatency;
-  double fromL2 = width *
-                  static_cast<double>(tile.lanes * stepsOf(dot) * rhsBytes) /
-                  static_cast<double>(target.vectorBytes);
+  int64_t steps = infoOf(dot).steps * tile.lanes / tile.columnsPerVector();
+  double latency = infoOf(dot).addsSeparately ? 1 : target.rates.latency;
+  double fromL2 =
+      width * static_cast<double>(tile.lanes * infoOf(dot).steps * rhsBytes) /
+      static_cast<double>(target.vectorBytes);
   double widening = width * wideningOps(vectors);
-  double step = std::max(
-      {(sums + widening / 4) / kMultipliesPerCycle,
-       (sums * (addsSeparately() ? 2 : 1) + widening + loads) /
-           kVectorOpsPerCycle,
-       loads / kLoadsPerCycle, latency / splits, fromL2 / kL2VectorsPerCycle});
+  double step =
+      std::max({(sums + widening / 4) / target.rates.multiplies,
+                (sums * (addsSeparately() ? 2 : 1) + widening + loads) /
+                    target.rates.vectorOps,
+                loads / target.rates.loads, latency / splits,
+                fromL2 / target.rates.vectorsFromL2});
   // Near a limit the core falls short of it, so slack is worth something.
   step += 0.05 * loads + 0.12 * fromL2 +
           0.1 * std::max(0.0, 2.5 * latency - sums * splits);
@@ -117,7 +109,7 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
   finish += static_cast<double>(rows * vectors) * kFinishVector +
             sums * 0.5 * (splits - 1);
   if (tile.alongK)
-    finish += static_cast<double>(rows) * kLatency * 2;
+    finish += static_cast<double>(rows) * target.rates.latency * 2;
   return static_cast<double>(ceilDiv(k, steps)) * step + finish + kTileOverhead;
 }
 
@@ -131,7 +123,7 @@ double ProductModel::cyclesOf(const TileShape &tile) const {
             tileCycles(tile, height, vectors) +
         static_cast<double>(taller) * tileCycles(tile, height + 1, vectors);
     auto vectorsMoved = static_cast<double>(
-        vectors * ceilDiv(k, stepsOf(dot) * tile.lanesPerColumn));
+        vectors * ceilDiv(k, infoOf(dot).steps * tile.lanesPerColumn));
     if (tile.pack && !isConstant)
       total += vectorsMoved * (rhsRunsAlongN ? 1 : 2) + kTileOverhead;
     // Unless it fits L1, an unpacked rhs is read in short, scattered pieces.

@@ -1,3 +1,12 @@
 refops_library(Support
-  SOURCES Constants.cpp Generic.cpp Loops.cpp Product.cpp Retype.cpp
+  SOURCES
+    Constants.cpp
+    Entry.cpp
+    Generic.cpp
+    Index.cpp
+    Loops.cpp
+    Membership.cpp
+    Parts.cpp
+    Retype.cpp
+    TraceSizes.cpp
   USES RefOps::Dialect)

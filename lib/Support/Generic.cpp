@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -55,6 +56,16 @@ Value ref::mapElements(OpsBuilder &b, Type elementType,
                        ArrayRef<Indexed> inputs, BodyFn body) {
   return mapElements(b, tensor::getMixedSizes(b, b.getLoc(), inputs[0].value),
                      elementType, inputs, body);
+}
+
+Indexed ref::permuted(OpsBuilder &b, const Indexed &operand,
+                      ArrayRef<unsigned> order, Type elementType, BodyFn body) {
+  AffineMap permutation = AffineMap::getPermutationMap(order, b.getContext());
+  SmallVector<OpFoldResult> shape = applyPermutationMap<OpFoldResult>(
+      permutation, tensor::getMixedSizes(b, b.getLoc(), operand.value));
+  return {mapElements(b, shape, elementType,
+                      {{operand.value, inversePermutation(permutation)}}, body),
+          permutation.compose(operand.map)};
 }
 
 Value ref::sumElements(OpsBuilder &b, ArrayRef<OpFoldResult> shape,
@@ -127,6 +138,13 @@ Value ref::reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape) {
     return tensor::CollapseShapeOp::create(b, resultType, flat, oneGroup(0));
   return tensor::ExpandShapeOp::create(b, resultType, flat,
                                        oneGroup(resultType.getRank()), shape);
+}
+
+void ref::eraseDeadOps(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && isOpTriviallyDead(op))
+      op->erase();
+  });
 }
 
 int64_t ref::bytesOf(Type type) {

@@ -37,6 +37,11 @@ Value mapElements(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Type elementType,
 Value mapElements(OpsBuilder &b, Type elementType, ArrayRef<Indexed> inputs,
                   BodyFn body);
 
+/// A copy of the operand through `body`, with its axes in another order, and
+/// the map that reads the same elements from it.
+Indexed permuted(OpsBuilder &b, const Indexed &operand,
+                 ArrayRef<unsigned> order, Type elementType, BodyFn body);
+
 /// Sums `term` over the loops that `resultMap` leaves out.
 Value sumElements(OpsBuilder &b, ArrayRef<OpFoldResult> shape, Type elementType,
                   AffineMap resultMap, ArrayRef<Indexed> inputs, BodyFn term);
@@ -54,6 +59,10 @@ Value sliceFromStart(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> sizes,
 
 /// The same elements in another shape, without a copy.
 Value reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape);
+
+/// Erases the ops under `root` that have no effects and no readers, in one
+/// pass.
+void eraseDeadOps(Operation *root);
 
 /// A tensor or vector type with other elements; for a scalar type, just those.
 Type withElements(Type type, Type elementType);

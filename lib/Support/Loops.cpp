@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::ref;
@@ -82,6 +83,11 @@ bool ref::runsAlongLastAxis(LinalgOp op, OpOperand *operand, unsigned loop) {
   return false;
 }
 
+bool ref::picksLoops(AffineMap map) {
+  // Upstream allows no more zeros than there are loops to spare.
+  return map.dropZeroResults().isProjectedPermutation();
+}
+
 static bool isLinear(AffineExpr expression) {
   auto binary = dyn_cast<AffineBinaryOpExpr>(expression);
   if (!binary)
@@ -98,7 +104,7 @@ bool ref::isVectorizable(LinalgOp op) {
   // Each result element must belong to one step of the parallel loops.
   for (OpOperand &output : op.getDpsInitsMutable()) {
     AffineMap map = op.getMatchingIndexingMap(&output);
-    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
+    if (!picksLoops(map))
       return false;
     for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray()))
       if (staticSizeOf(op, loop) != 1 &&
@@ -111,6 +117,50 @@ bool ref::isVectorizable(LinalgOp op) {
            (step.hasTrait<OpTrait::Vectorizable>() &&
             step.getNumRegions() == 0);
   });
+}
+
+bool ref::isCopy(linalg::GenericOp op) {
+  if (op.getNumDpsInputs() != 1 || op.getNumDpsInits() != 1 ||
+      !op.isAllParallelLoops())
+    return false;
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  return op.getBody()->getTerminator()->getOperand(0) ==
+             op.getRegionInputArgs()[0] &&
+         picksLoops(maps[0]) && maps[1].isPermutation();
+}
+
+bool ref::writesAllOf(LinalgOp op, OpOperand &output) {
+  AffineMap map = op.getMatchingIndexingMap(&output);
+  for (auto [index, size] :
+       llvm::zip_equal(map.getResults(), op.getShape(&output)))
+    if (size != 1 && !isa<AffineDimExpr>(index))
+      return false;
+  return picksLoops(map);
+}
+
+SmallVector<linalg::FillOp> ref::fillsOf(LinalgOp op) {
+  SmallVector<linalg::FillOp> fills;
+  if (isa<linalg::FillOp>(op) || !isVectorizable(op))
+    return fills;
+  DenseSet<Value> outputs;
+  for (OpOperand &output : op.getDpsInitsMutable())
+    if (writesAllOf(op, output))
+      outputs.insert(output.get());
+  for (Operation *before = op->getPrevNode();
+       before && (isa<linalg::FillOp, memref::AllocOp>(before) ||
+                  (isMemoryEffectFree(before) && before->getNumRegions() == 0));
+       before = before->getPrevNode()) {
+    auto fill = dyn_cast<linalg::FillOp>(before);
+    if (!fill)
+      continue;
+    // Past any other fill, the order of writes could matter.
+    if (!outputs.erase(fill.output()) ||
+        llvm::is_contained(op.getDpsInputs(), fill.output()) ||
+        fill.value().getType() != getElementTypeOrSelf(fill.output()))
+      break;
+    fills.push_back(fill);
+  }
+  return fills;
 }
 
 Operation *ref::combinerOf(LinalgOp op, OpOperand &output) {

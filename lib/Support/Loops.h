@@ -19,8 +19,22 @@ int64_t staticSizeOf(linalg::LinalgOp op, ArrayRef<unsigned> loops);
 /// Whether the loop indexes the operand's last axis of a size other than 1.
 bool runsAlongLastAxis(linalg::LinalgOp op, OpOperand *operand, unsigned loop);
 
+/// Whether each index is 0, or a loop that no other index is.
+bool picksLoops(AffineMap map);
+
 /// Whether the indexing maps are linear and the body applies lane by lane.
 bool isVectorizable(linalg::LinalgOp op);
+
+/// Whether the op only transposes or broadcasts its one input.
+bool isCopy(linalg::GenericOp op);
+
+/// Whether the op stores to every element of that result. Its map may hold an
+/// axis at 0.
+bool writesAllOf(linalg::LinalgOp op, OpOperand &output);
+
+/// The fills just before an op on buffers that only give its results their
+/// initial values, which a kernel can hold in registers instead.
+SmallVector<linalg::FillOp> fillsOf(linalg::LinalgOp op);
 
 /// The op that folds a value into that result, if nothing else reads the result
 /// on the way.

@@ -1,3 +1,3 @@
 refops_library(System NO_PCH
-  SOURCES ControlGroups.cpp Cpus.cpp Files.cpp Team.cpp
+  SOURCES ControlGroups.cpp Cpus.cpp Files.cpp Mappings.cpp Team.cpp
   USES -pthread ${CMAKE_DL_LIBS})

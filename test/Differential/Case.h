@@ -16,6 +16,9 @@ struct Case {
   std::string cpu;
   /// If more than one, the bits must be those of one thread.
   unsigned threads = 1;
+  /// If not 0, every run of ops that can be a group is one, with tasks of this
+  /// many rows. Most cases are too small to have groups otherwise.
+  unsigned taskRows = 0;
   bool specializes = false;
   /// No float sum rounds in any order, so the tolerance is 0.
   bool isExact = false;

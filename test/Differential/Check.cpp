@@ -124,6 +124,7 @@ static bool usesThreads(const Executable &executable) {
 static Expected<Results> compileAndRun(Program &program,
                                        const Case &generated) {
   CompileOptions options = optionsOf(generated);
+  program.getImpl().taskRows = generated.taskRows;
   std::optional<Results> first;
   for (unsigned threads : llvm::SetVector<unsigned>(
            llvm::from_range, std::array{generated.threads, 1U})) {

@@ -184,6 +184,7 @@ Case differential::generate(Choices &choices, const Menu &menu) {
   generated.cpu =
       menu.cpus[choices.below(static_cast<int64_t>(menu.cpus.size()))];
   generated.threads = choices.pick({1, 1, 1, 1, 2, 3, 4, 7});
+  generated.taskRows = choices.pick({0, 0, 0, 1, 2, 3, 5, 8, 20});
   writer.hasDynamicSizes = choices.oneIn(3);
   generated.specializes = choices.oneIn(4);
   writer.hasInfinities = choices.oneIn(6);

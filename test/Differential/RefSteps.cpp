@@ -111,7 +111,7 @@ static void drawProductFields(Choices &choices, const Element &input,
   if (layout == 1)
     sometimes("lanes_per_column", {2, 4});
   if (choices.oneIn(3))
-    fields.emplace_back("prefetch_next = true");
+    fields.emplace_back("prefetch_next = true, prefetch_block = true");
   if (choices.oneIn(3))
     fields.push_back(formatv("mask_edges = {0}", choices.oneIn(2)));
   if (choices.oneIn(2))
@@ -134,7 +134,8 @@ static void drawSchedule(Writer &writer, const Element &input,
   Choices &choices = writer.choices;
   Attributes fields;
   // Most generated ops are too small to be given threads otherwise.
-  if (writer.generated.threads > 1 && !choices.oneIn(4))
+  if (writer.generated.threads > 1 && writer.generated.taskRows == 0 &&
+      !choices.oneIn(4))
     fields = {formatv("threads = {0}", writer.generated.threads),
               "parallel_work = 0"};
   if (choices.oneIn(5)) {

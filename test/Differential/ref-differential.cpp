@@ -126,6 +126,9 @@ static std::string save(const Case &generated, uint64_t seed) {
       return llvm::Error::success();
     }));
   }
+  if (generated.taskRows != 0)
+    command += formatv("\n// The tester forced groups of {0} rows.",
+                       generated.taskRows);
   std::string text = "// " + command + "\n" + generated.program;
   orExit(llvm::writeToOutput(stem + ".mlir", [&](llvm::raw_ostream &out) {
     out << text;

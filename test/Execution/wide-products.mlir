@@ -1,5 +1,5 @@
 // RUN: %python %S/Inputs/wide_products.py %t %each_way ref-runner
-// RUN: ref-opt %s --ref-normalize --ref-schedule='triple=x86_64-linux-gnu cpu=haswell' | FileCheck %s
+// RUN: ref-opt %s --ref-normalize --ref-recognize-products --ref-schedule='triple=x86_64-linux-gnu cpu=haswell' | FileCheck %s
 
 // Upstream's products in these types get the same kernels.
 // CHECK-LABEL: @matmuls

@@ -1,4 +1,4 @@
-// RUN: ref-opt %s --convert-ref-to-linalg --ref-schedule='triple=x86_64-linux-gnu cpu=haswell threads=2' \
+// RUN: ref-opt %s --convert-ref-to-linalg --ref-recognize-products --ref-schedule='triple=x86_64-linux-gnu cpu=haswell threads=2' \
 // RUN:   --verify-diagnostics
 
 !t = tensor<64x64xf32>

@@ -1,7 +1,11 @@
-// RUN: ref-opt %s --convert-ref-to-linalg -o %t
-// RUN: ref-opt %t --ref-schedule='triple=x86_64-linux-gnu cpu=haswell threads=4' | FileCheck %s -DLANES=8
-// RUN: ref-opt %t --ref-schedule='triple=x86_64-linux-gnu cpu=znver4 threads=4' | FileCheck %s -DLANES=16
-// RUN: ref-opt %t --ref-schedule='triple=aarch64-linux-gnu threads=4' | FileCheck %s -DLANES=4
+// DEFINE: %{cpu} = triple=x86_64-linux-gnu cpu=haswell
+// DEFINE: %{check} = ref-opt %s --convert-ref-to-linalg --ref-recognize-products --ref-schedule='%{cpu} threads=4' \
+// DEFINE:   --ref-pack-constants --ref-bind-buffers --ref-bufferize --ref-schedule='%{cpu} threads=4' | FileCheck %s
+// RUN: %{check} -DLANES=8
+// REDEFINE: %{cpu} = triple=x86_64-linux-gnu cpu=znver4
+// RUN: %{check} -DLANES=16
+// REDEFINE: %{cpu} = triple=aarch64-linux-gnu
+// RUN: %{check} -DLANES=4
 
 !large = tensor<512x512xf32>
 
@@ -11,6 +15,14 @@ func.func @large_fills_the_vectors_and_the_threads(%x: !large) -> !large {
   %w = arith.constant dense<1.0> : !large
   %y = ref.fully_connected %x, %w : (!large, !large) -> !large
   return %y : !large
+}
+
+// CHECK-LABEL: @few_rows_fetch_weights_ahead
+// CHECK: prefetch_block = true
+func.func @few_rows_fetch_weights_ahead(%x: tensor<24x512xf32>) -> tensor<24x4096xf32> {
+  %w = arith.constant dense<1.0> : tensor<512x4096xf32>
+  %y = ref.fully_connected %x, %w : (tensor<24x512xf32>, tensor<512x4096xf32>) -> tensor<24x4096xf32>
+  return %y : tensor<24x4096xf32>
 }
 
 // CHECK-LABEL: @small_gets_no_threads

@@ -71,6 +71,7 @@ static Program loadFileOrInput(llvm::StringRef path,
 
 Program ProgramOptions::load() const {
   LoadOptions options;
+  options.mapsFiles = true;
   options.results.assign(results.begin(), results.end());
   for (llvm::StringRef text : sizes) {
     auto [name, number] = text.rsplit('=');

@@ -115,6 +115,10 @@ void refops_load_options_set_size(refops_load_options *options,
 /* With 0, MLIR bytecode is refused; its reader may crash on a damaged file. */
 void refops_load_options_allow_bytecode(refops_load_options *options,
                                         int allow);
+/* With 1, refops_program_load_with maps a model's files, so that weights are in
+   memory only once. The files must not change until the program is destroyed.
+ */
+void refops_load_options_map_files(refops_load_options *options, int map);
 
 /* `options` may be null. */
 refops_error *refops_program_load_with(const char *path,

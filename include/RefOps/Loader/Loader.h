@@ -21,6 +21,11 @@ struct LoadOptions {
   /// MLIR's reader may crash on damaged bytecode. Turn this off for files from
   /// strangers.
   bool allowsBytecode = true;
+
+  /// Has loadProgram map a model's files, and not copy them, so that weights
+  /// are in memory only once. The files must then stay as they are until the
+  /// program is destroyed. Executables do not need them.
+  bool mapsFiles = false;
 };
 
 llvm::Expected<Program> loadProgram(llvm::StringRef path);

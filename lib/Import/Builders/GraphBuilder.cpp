@@ -102,10 +102,15 @@ void GraphBuilder::notifyOperationInserted(Operation *op, InsertPoint) {
         fromValues.insert(result);
 }
 
-Value GraphBuilder::addArgument(RankedTensorType type, StringRef name) {
+Value GraphBuilder::addArgument(RankedTensorType type, StringRef name,
+                                ArrayRef<StringRef> dimensions) {
   beginLayer(name);
   Value argument = entry.front().addArgument(type, getLoc());
-  return shaped(argument, shapeOf(argument));
+  Shape shape = shapeOf(argument);
+  for (auto [size, dimension] : llvm::zip(shape, dimensions))
+    if (!dimension.empty())
+      markAlike(size, namedSizes.try_emplace(dimension, size).first->second);
+  return shaped(argument, shape);
 }
 
 void GraphBuilder::beginLayer(StringRef name) {
@@ -115,7 +120,8 @@ void GraphBuilder::beginLayer(StringRef name) {
 Shape GraphBuilder::shapeOf(Value tensor) {
   auto known = shapes.find(tensor);
   if (known != shapes.end())
-    return known->second;
+    return llvm::map_to_vector(known->second,
+                               [&](Size size) { return settled(size); });
   return tensor::getMixedSizes(*this, getLoc(), tensor);
 }
 
@@ -268,11 +274,52 @@ Size GraphBuilder::same(Size x, Size y, const Twine &complaint) {
 }
 
 Shape GraphBuilder::broadcast(ArrayRef<Size> x, ArrayRef<Size> y) {
-  return llvm::map_to_vector(applyRule([&](SizeAlgebra &algebra) {
-                               return algebra.broadcast(
-                                   x, y, "sizes {0} and {1} do not broadcast");
-                             }),
-                             folded);
+  Shape result(x.size() > y.size() ? x : y);
+  for (auto [size, left, right] :
+       llvm::zip(llvm::reverse(result), llvm::reverse(x), llvm::reverse(y))) {
+    std::pair<Size, Size> both(settled(left), settled(right));
+    size = broadcasts.lookup({both.first, both.second});
+    if (!size)
+      size = folded(applyRule([&](SizeAlgebra &algebra) {
+        return algebra.broadcast(ArrayRef(both.first), ArrayRef(both.second),
+                                 "sizes {0} and {1} do not broadcast")[0];
+      }));
+    if (isAtTop())
+      broadcasts[{both.first, both.second}] = size;
+    size = settled(size);
+    if (modelOf(left) == modelOf(right))
+      markAlike(size, left);
+  }
+  return result;
+}
+
+void GraphBuilder::markAlike(Size size, Size model) {
+  if (isa<Value>(size) && isa<Value>(model))
+    models.try_emplace(size, modelOf(model));
+}
+
+Size GraphBuilder::settled(Size size) const {
+  while (Size other = equated.lookup(size))
+    size = other;
+  return size;
+}
+
+void GraphBuilder::equateAlike(ArrayRef<Size> from, ArrayRef<Size> to) {
+  auto sizesLike = [&](ArrayRef<Size> sizes, Size model) {
+    return llvm::filter_to_vector(
+        sizes, [&](Size size) { return modelOf(size) == modelOf(model); });
+  };
+  for (Size size : from) {
+    // With several on a side, the layer may mean to swap them.
+    Shape others = sizesLike(to, size);
+    if (!isAtTop() || others.size() != 1 || sizesLike(from, size).size() != 1 ||
+        settled(size) == settled(others[0]))
+      continue;
+    check(Predicate::eq, size, others[0],
+          "an axis of size {0} is reshaped to {1}, though the model gives both "
+          "one name; if that is meant, compile for fixed sizes");
+    equated[settled(size)] = settled(others[0]);
+  }
 }
 
 } // namespace mlir::ref::importer

@@ -60,7 +60,8 @@ public:
   GraphBuilder(ModuleOp module, StringRef name);
 
   func::FuncOp function() const { return entry; }
-  Value addArgument(RankedTensorType type, StringRef name);
+  Value addArgument(RankedTensorType type, StringRef name,
+                    ArrayRef<StringRef> dimensions);
 
   /// Names the location of the ops that follow.
   void beginLayer(StringRef name);
@@ -132,7 +133,22 @@ public:
   Size same(Size x, Size y, const Twine &complaint);
   Shape broadcast(ArrayRef<Size> x, ArrayRef<Size> y);
 
+  // Sizes may be alike without being equal: dimensions of one name, and what
+  // broadcasts or cuts a table to them. Exporters name carelessly, so they are
+  // held to be equal only where a layer makes no sense otherwise.
+
+  void markAlike(Size size, Size model);
+  /// Checks each `?` of `from` against one of `to` that it is alike, and from
+  /// then on takes it for that one.
+  void equateAlike(ArrayRef<Size> from, ArrayRef<Size> to);
+  /// The size that `size` has been equated with, or itself.
+  Size settled(Size size) const;
+
 private:
+  Size modelOf(Size size) const { return models.lookup_or(size, size); }
+  /// Whether what is built here is there for all later layers.
+  bool isAtTop() { return getBlock() == &entry.front(); }
+
   void notifyOperationInserted(Operation *op, InsertPoint previous) override;
 
   template <typename Rule>
@@ -144,6 +160,10 @@ private:
   DenseMap<Value, Shape> shapes;
   /// The run-time sizes in `shapes`, none of which is negative.
   DenseSet<Value> extents;
+  using SizeKey = PointerUnion<Attribute, Value>;
+  DenseMap<SizeKey, Size> models, equated;
+  llvm::StringMap<Size> namedSizes;
+  DenseMap<std::pair<SizeKey, SizeKey>, Size> broadcasts;
   DenseSet<Value> shared, fromValues;
   DenseMap<std::pair<Value, int64_t>, Value> elements;
 };

@@ -242,7 +242,7 @@ Shape sizesOf(GraphBuilder &b, Value tensor, StringRef role) {
           "its {0} must be constant, or computed from shapes alone", role);
   return llvm::map_to_vector(elementsOf(b, tensor), [&](Value value) -> Size {
     if (auto size = value.getDefiningOp<arith::IndexCastOp>())
-      return size.getIn();
+      return b.settled(size.getIn());
     return getAsOpFoldResult(
         b.createOrFold<arith::IndexCastOp>(b.getIndexType(), value));
   });

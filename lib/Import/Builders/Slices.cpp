@@ -94,6 +94,9 @@ Span spanBetween(GraphBuilder &b, Size size, Size start, Size end,
                            : b.compute<arith::SubIOp>(first, last);
   Size count = b.compute<arith::CeilDivUIOp>(b.atLeastZero(distance),
                                              b.size(std::abs(step)));
+  // The start of a table of positions, say.
+  if (isa<Attribute>(size) && isZeroInteger(first) && step == 1)
+    b.markAlike(count, end);
   return {first, count, isOneInteger(count) ? 1 : step};
 }
 

@@ -39,13 +39,36 @@ static Values importSize(const Node &n) {
   return {scalarOfSize(n.b, count)};
 }
 
+static bool isFactorOf(Size size, Size total) {
+  auto value = dyn_cast<Value>(total);
+  auto product = value ? value.getDefiningOp<arith::MulIOp>() : nullptr;
+  return size == total || (product && (size == Size(product.getLhs()) ||
+                                       size == Size(product.getRhs())));
+}
+
+/// A 0 in a reshape stands for `old`, the input's size there. Where a `?` only
+/// moves to another axis, allowing for that would hide that it is the same.
+static Size withZeroCopied(GraphBuilder &b, Size size, Size old,
+                           ArrayRef<Size> from) {
+  if (isa<Value>(size) && isFactorOf(size, old))
+    return size;
+  Size copied = b.choose(Predicate::eq, size, b.size(0), old, size);
+  if (isa<Attribute>(size) || !llvm::is_contained(from, size))
+    return copied;
+  b.check(Predicate::eq, copied, size,
+          "an empty axis would take the size {0} of another; if that is meant, "
+          "compile for fixed sizes");
+  return size;
+}
+
 static Values importReshape(const Node &n) {
   GraphBuilder &b = n.b;
   Shape shape = sizesOf(b, n.input(1), "shape");
-  // A 0 stands for the input's size.
+  b.equateAlike(b.shapeOf(n.input(0)), shape);
+  Shape from = b.shapeOf(n.input(0));
   if (!n.flag("allowzero"))
-    for (auto [size, old] : llvm::zip(shape, b.shapeOf(n.input(0))))
-      size = b.choose(Predicate::eq, size, b.size(0), old, size);
+    for (auto [size, old] : llvm::zip(shape, from))
+      size = withZeroCopied(b, size, old, from);
   return {reshapeInferring(b, n.input(0), shape)};
 }
 

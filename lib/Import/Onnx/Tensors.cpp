@@ -93,9 +93,9 @@ static std::string externalPath(StringRef model, StringRef location) {
   return real.str().str();
 }
 
-static std::shared_ptr<llvm::MemoryBuffer>
-externalData(const onnx::Tensor &tensor, RankedTensorType type,
-             StringRef model) {
+static refops::SharedFile externalData(const onnx::Tensor &tensor,
+                                       RankedTensorType type,
+                                       const File &model) {
   StringRef location;
   uint64_t length = type.getNumElements() * bytesOf(type), offset = 0,
            declared = 0;
@@ -111,7 +111,7 @@ externalData(const onnx::Tensor &tensor, RankedTensorType type,
           "it has {0} bytes in {1}, but {2} needs {3}", declared,
           quoted(location), describe(type), length);
 
-  std::string path = externalPath(model, location);
+  std::string path = externalPath(model.path, location);
   llvm::sys::fs::file_status status;
   require(!llvm::sys::fs::status(path, status) &&
               llvm::sys::fs::is_regular_file(status),
@@ -120,19 +120,19 @@ externalData(const onnx::Tensor &tensor, RankedTensorType type,
           "its data file {0} has {1} bytes, too few for {2} from byte {3} on",
           quoted(location), status.getSize(), length, offset);
   require(refops::checkMemory(length));
-  // Not mapped: the file may be rewritten before the program is compiled.
-  auto file = llvm::MemoryBuffer::getFileSlice(path, length, offset,
-                                               /*IsVolatile=*/true);
+  auto file =
+      llvm::MemoryBuffer::getFileSlice(path, length, offset,
+                                       /*IsVolatile=*/!model.staysAsItIs);
   require(!file.getError(), "cannot read its data file {0}: {1}",
           quoted(location), file.getError().message());
-  return std::move(*file);
+  return refops::shareFile(std::move(*file));
 }
 
 FileBytes OnnxConstants::bytesOf(const onnx::Tensor &tensor,
                                  RankedTensorType type) {
   uint64_t number = tensor.message.data() - file.bytes().data();
   if (tensor.isExternal) {
-    auto data = externalData(tensor, type, file.path);
+    auto data = externalData(tensor, type, file);
     return {{data->getBufferStart(), data->getBufferSize()}, data, number};
   }
   if (!tensor.raw.empty())

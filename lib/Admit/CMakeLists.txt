@@ -1,0 +1,10 @@
+refops_stage(Admit
+  SOURCES
+    CheckOperands.cpp
+    CheckSizes.cpp
+    Checker.cpp
+    DropFlags.cpp
+    PreventTraps.cpp
+    RefuseUnsupported.cpp
+    SelectEntry.cpp
+  USES RefOps::Support)

@@ -1,0 +1,311 @@
+// Upstream folds assume that sizes agree: a cast to a static type can erase the
+// very `?` that a later check would read. So the checks come first, and each
+// size is traced back to the arguments' as they are made.
+
+#include "Admit/Checker.h"
+#include "Admit/Passes.h"
+#include "Support/Entry.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::ref {
+#define GEN_PASS_DEF_CHECKSIZESPASS
+#include "Admit/Passes.h.inc"
+} // namespace mlir::ref
+
+using namespace mlir;
+using namespace mlir::ref;
+
+static bool isDynamicTensor(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && !tensor.hasStaticShape();
+}
+
+/// Moves the ops that compute `value` out of `op`, if they have no effects.
+static bool hoist(Value value, Operation *op) {
+  if (!op->isAncestor(value.getParentRegion()->getParentOp()))
+    return true;
+  Operation *source = value.getDefiningOp();
+  if (!source || !isMemoryEffectFree(source) || source->getNumRegions() != 0 ||
+      !llvm::all_of(source->getOperands(), [&](Value operand) {
+        return !isa<TensorType>(operand.getType()) && hoist(operand, op);
+      }))
+    return false;
+  source->moveBefore(op);
+  return true;
+}
+
+/// Whether the verifier has seen all that `op` depends on.
+static bool isStatic(Operation *op) {
+  return !isa<linalg::GenericOp, tensor::PadOp>(op) &&
+         llvm::all_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) &&
+         llvm::none_of(op->getOperandTypes(), isDynamicTensor) &&
+         llvm::none_of(op->getResultTypes(), isDynamicTensor);
+}
+
+/// Drops a check that always holds, and reports sizes that never agree: folding
+/// on with those would build invalid IR.
+static WalkResult settle(func::CallOp call) {
+  if (!isCheck(call))
+    return WalkResult::advance();
+  auto constants = llvm::map_to_vector(call.getOperands(), [](Value operand) {
+    return getConstantIntValue(operand);
+  });
+  if (constants[0].value_or(0) != 0) {
+    call.erase();
+    return WalkResult::advance();
+  }
+  // A cf.assert of `false` in a branch is how a program reports its own error.
+  if (!constants[0] || !constants[1] || !constants[2] ||
+      (constants[1] == constants[2] && !isa<func::FuncOp>(call->getParentOp())))
+    return WalkResult::advance();
+  return emitError(
+      call.getLoc(),
+      fillCheckMessage(call->getAttrOfType<StringAttr>(kMessageAttr),
+                       *constants[1], *constants[2]));
+}
+
+/// Upstream's folds take a slice to drop its first axes of size 1. Where it
+/// keeps one that is or may turn out to be such, this gives the reshape that
+/// drops the right ones.
+template <typename Slice>
+static std::optional<SmallVector<ReassociationIndices>>
+groupsIfAmbiguous(Slice op) {
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  SmallVector<ReassociationIndices> groups(1);
+  bool keptAny = false, keptUnit = false, isAmbiguous = false;
+  for (auto [axis, size] : llvm::enumerate(op.getStaticSizes())) {
+    if (dropped[axis]) {
+      isAmbiguous |= keptUnit;
+    } else {
+      keptUnit |= size == 1 || ShapedType::isDynamic(size);
+      if (std::exchange(keptAny, true))
+        groups.emplace_back();
+    }
+    groups.back().push_back(static_cast<int64_t>(axis));
+  }
+  return isAmbiguous ? std::optional(groups) : std::nullopt;
+}
+
+static void dropAxesApart(tensor::ExtractSliceOp op) {
+  auto groups = groupsIfAmbiguous(op);
+  if (!groups)
+    return;
+  OpsBuilder b(op.getLoc(), op);
+  Value part =
+      tensor::ExtractSliceOp::create(b, op.getSource(), op.getMixedOffsets(),
+                                     op.getMixedSizes(), op.getMixedStrides());
+  op.replaceAllUsesWith(
+      tensor::CollapseShapeOp::create(b, op.getType(), part, *groups)
+          .getResult());
+  op.erase();
+}
+
+static void addAxesApart(tensor::InsertSliceOp op) {
+  auto groups = groupsIfAmbiguous(op);
+  if (!groups)
+    return;
+  OpsBuilder b(op.getLoc(), op);
+  op.getSourceMutable().set(tensor::ExpandShapeOp::create(
+      b, op.getSourceType().clone(op.getStaticSizes()), op.getSource(), *groups,
+      op.getMixedSizes()));
+}
+
+/// Upstream folds `x ^ x` and its like to a constant, even of a `?` size. It
+/// cannot do that to a linalg op.
+static void protectFromFolds(func::FuncOp function) {
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    if (op->hasTrait<OpTrait::Elementwise>() &&
+        llvm::any_of(op->getResultTypes(), isDynamicTensor))
+      ops.push_back(op);
+  });
+  RewritePatternSet patterns(function.getContext());
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  (void)applyOpPatternsGreedily(
+      ops, std::move(patterns),
+      GreedyRewriteConfig().enableFolding(false).setStrictness(
+          GreedyRewriteStrictness::ExistingOps));
+}
+
+namespace {
+
+/// Visits the ops in order, and records the shape of each result.
+class FunctionChecker : Checker {
+public:
+  using Checker::Checker;
+
+  void visitFunction(func::FuncOp function) {
+    Block &body = function.front();
+    auto original = llvm::to_vector(llvm::make_pointer_range(body));
+    focus(function, &body.front());
+    for (Value argument : body.getArguments())
+      if (isDynamicTensor(argument.getType()))
+        setShape(argument, shapeOf(argument));
+    for (Operation *op : original)
+      visit(op);
+  }
+
+private:
+  void replaceIfTraced(Operation *op) {
+    auto dim = dyn_cast<tensor::DimOp>(op);
+    if (!dim || traced(dim.getResult()) == Size(dim.getResult()))
+      return;
+    b.setInsertionPoint(dim);
+    dim.replaceAllUsesWith(valueOf(traced(dim.getResult())));
+    dim.erase();
+  }
+
+  void record(Value result, Shape shape) {
+    for (auto [size, declared] :
+         llvm::zip(shape, cast<ShapedType>(result.getType()).getShape())) {
+      size = traced(size);
+      if (ShapedType::isDynamic(declared))
+        continue;
+      requireSame(size, Size(b.getIndexAttr(declared)),
+                  "has a size of {0} where its result type has {1}");
+      size = b.getIndexAttr(declared);
+    }
+    if (!isDynamicTensor(result.getType()))
+      return;
+    // Upstream's verifier rejects a slice at the end of an axis, unless a fold
+    // sees that it is empty.
+    if (llvm::any_of(shape, isZeroInteger)) {
+      Value empty = b.createOrFold<tensor::CastOp>(
+          result.getType(),
+          tensor::EmptyOp::create(b, shape, getElementTypeOrSelf(result)));
+      result.replaceAllUsesWith(empty);
+      result = empty;
+    }
+    setShape(result, std::move(shape));
+  }
+
+  void visitPlain(Operation *op) {
+    ReifiedRankedShapedTypeDims reified;
+    if (std::optional<Shape> shape = checkOperands(*this, op)) {
+      for (Value result : op->getResults())
+        record(result, *shape);
+    } else if (auto withInits = dyn_cast<DestinationStyleOpInterface>(op)) {
+      for (auto [result, init] :
+           llvm::zip(op->getResults(), withInits.getDpsInits()))
+        record(result, shapeOf(init));
+    } else if (llvm::any_of(op->getResultTypes(), isDynamicTensor) &&
+               succeeded(reifyResultShapes(b, op, reified))) {
+      requireNotNegative(reified[0]);
+      record(op->getResult(0), reified[0]);
+    }
+  }
+
+  void visitBlock(Block *block) {
+    for (Operation &op : llvm::make_early_inc_range(*block))
+      visit(&op);
+  }
+
+  void visitLoop(scf::ForOp loop) {
+    require(loop.getUnsignedCmp() ? arith::CmpIPredicate::ne
+                                  : arith::CmpIPredicate::sgt,
+            convertElements(b, loop.getStep(), b.getIndexType()),
+            b.getIndexAttr(0), "step {0} is not positive");
+    for (auto [init, carried, result] : llvm::zip(
+             loop.getInitArgs(), loop.getRegionIterArgs(), loop.getResults())) {
+      if (!isDynamicTensor(init.getType()))
+        continue;
+      Shape shape = shapeOf(init);
+      setShape(carried, shape);
+      setShape(result, shape);
+    }
+    visitBlock(loop.getBody());
+    focus(loop, loop.getBody()->getTerminator());
+    for (auto [result, yielded] :
+         llvm::zip(loop.getResults(), loop.getYieldedValues()))
+      if (isDynamicTensor(result.getType()))
+        requireSame(shapeOf(result), shapeOf(yielded),
+                    "a carried tensor changes a size from {0} to {1}");
+  }
+
+  void visitBranch(scf::IfOp branch) {
+    visitBlock(branch.thenBlock());
+    if (branch.elseBlock())
+      visitBlock(branch.elseBlock());
+    for (OpResult result : branch.getResults()) {
+      if (!isDynamicTensor(result.getType()))
+        continue;
+      focus(branch, branch.thenYield());
+      Shape shape =
+          shapeOf(branch.thenYield().getOperand(result.getResultNumber()));
+      if (!llvm::all_of(shape, [&](Size size) {
+            return isa<Attribute>(size) || hoist(cast<Value>(size), branch);
+          }))
+        continue;
+      focus(branch, branch.elseYield());
+      requireSame(
+          shape,
+          shapeOf(branch.elseYield().getOperand(result.getResultNumber())),
+          "the branches give sizes {0} and {1}");
+      // A whole slice carries the sizes for those who ask later.
+      b.setInsertionPointAfter(branch);
+      Value slice = sliceFromStart(b, result, shape,
+                                   Shape(shape.size(), b.getIndexAttr(1)));
+      Value sized = b.createOrFold<tensor::CastOp>(result.getType(), slice);
+      result.replaceAllUsesExcept(sized, slice.getDefiningOp());
+      setShape(sized, shape);
+    }
+  }
+
+  void pin(cf::AssertOp op) {
+    auto compare = op.getArg().getDefiningOp<arith::CmpIOp>();
+    if (compare) {
+      emit(op.getArg(), compare.getLhs(), compare.getRhs(), op.getMsg());
+    } else {
+      Value zero = integerConstant(b, b.getI64Type(), 0);
+      emit(op.getArg(), zero, zero, op.getMsg());
+    }
+    op.erase();
+  }
+
+  void visit(Operation *op) {
+    focus(op, op);
+    if (auto assertion = dyn_cast<cf::AssertOp>(op))
+      return pin(assertion);
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      return visitLoop(loop);
+    if (auto branch = dyn_cast<scf::IfOp>(op))
+      return visitBranch(branch);
+    if (isStatic(op))
+      return;
+    Operation *previous = op->getPrevNode();
+    visitPlain(op);
+    for (Operation &added : llvm::make_early_inc_range(llvm::make_range(
+             previous ? ++previous->getIterator() : op->getBlock()->begin(),
+             ++op->getIterator())))
+      replaceIfTraced(&added);
+  }
+};
+
+struct CheckSizes : ref::impl::CheckSizesPassBase<CheckSizes> {
+  void runOnOperation() final {
+    // What never runs has no sizes to disagree.
+    RewritePatternSet pruning(&getContext());
+    scf::IfOp::getCanonicalizationPatterns(pruning, &getContext());
+    scf::ForOp::getCanonicalizationPatterns(pruning, &getContext());
+    FrozenRewritePatternSet patterns(std::move(pruning));
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (function.isExternal())
+        continue;
+      FunctionChecker(&getContext()).visitFunction(function);
+      function.walk(dropAxesApart);
+      function.walk(addAxesApart);
+      protectFromFolds(function);
+      (void)applyPatternsGreedily(
+          function, patterns, GreedyRewriteConfig().setUseTopDownTraversal());
+      if (function.walk(settle).wasInterrupted())
+        return signalPassFailure();
+    }
+  }
+};
+
+} // namespace

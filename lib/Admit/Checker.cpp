@@ -1,0 +1,91 @@
+#include "Admit/Checker.h"
+
+#include "Support/Entry.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+using arith::CmpIPredicate;
+
+void Checker::focus(Operation *op, Operation *insertBefore) {
+  blamed = op;
+  b.setLoc(op->getLoc());
+  b.setInsertionPoint(insertBefore);
+}
+
+Shape Checker::shapeOf(Value tensor) {
+  if (auto entry = known.find(tensor); entry != known.end())
+    return entry->second;
+  return tensor::getMixedSizes(b, b.getLoc(), tensor);
+}
+
+Size Checker::traced(Size size) const {
+  auto value = dyn_cast<Value>(size);
+  auto dim = value ? value.getDefiningOp<tensor::DimOp>() : nullptr;
+  std::optional<int64_t> axis = dim ? dim.getConstantIndex() : std::nullopt;
+  auto entry = axis ? known.find(dim.getSource()) : known.end();
+  return entry != known.end() &&
+                 static_cast<size_t>(*axis) < entry->second.size()
+             ? entry->second[*axis]
+             : size;
+}
+
+Value Checker::valueOf(Size size) {
+  return getValueOrCreateConstantIndexOp(b, b.getLoc(), size);
+}
+
+Value Checker::isZero(Size size) {
+  Value value = valueOf(size);
+  return b.createOrFold<arith::CmpIOp>(CmpIPredicate::eq, value,
+                                       valueOf(b.getIndexAttr(0)));
+}
+
+SizeAlgebra Checker::algebra() {
+  return {b, b.getLoc(), [this](Value x, Value y, const Twine &complaint) {
+            require(CmpIPredicate::eq, x, y, complaint);
+          }};
+}
+
+void Checker::emit(Value holds, Value first, Value second,
+                   const Twine &message) {
+  first = convertElements(b, first, b.getI64Type());
+  second = convertElements(b, second, b.getI64Type());
+  SmallVector<Value, 3> operands{holds, first, second};
+  func::FuncOp callee =
+      declareFunction(blamed->getParentOfType<ModuleOp>(), kCheckFunction,
+                      b.getFunctionType(ValueRange(operands).getTypes(), {}));
+  func::CallOp::create(b, callee, operands)
+      ->setAttr(kMessageAttr, b.getStringAttr(message));
+}
+
+void Checker::require(CmpIPredicate predicate, Size first, Size second,
+                      const Twine &complaint, Value excuse) {
+  Value x = valueOf(traced(first)), y = valueOf(traced(second));
+  Value holds = b.createOrFold<arith::CmpIOp>(predicate, x, y);
+  if (excuse)
+    holds = b.createOrFold<arith::OrIOp>(holds, excuse);
+  if (!isOneInteger(holds))
+    emit(holds, x, y, blamed->getName().getStringRef() + ": " + complaint);
+}
+
+void Checker::requireSame(ArrayRef<Size> first, ArrayRef<Size> second,
+                          const Twine &complaint) {
+  for (auto [x, y] : llvm::zip(first, second))
+    if (x != y)
+      require(CmpIPredicate::eq, x, y, complaint);
+}
+
+void Checker::requireIndex(Size index, Size size, Value excuse) {
+  require(CmpIPredicate::ult, index, size,
+          "index {0} is outside an axis of size {1}", excuse);
+}
+
+void Checker::requireNotNegative(ArrayRef<Size> sizes) {
+  for (Size size : sizes)
+    if (auto value = dyn_cast<Value>(traced(size));
+        !value || !value.getDefiningOp<tensor::DimOp>())
+      require(CmpIPredicate::sge, size, b.getIndexAttr(0),
+              "size {0} is negative");
+}

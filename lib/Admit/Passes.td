@@ -1,0 +1,24 @@
+// What refuses a program, or adds the checks that make it safe to run.
+
+include "Support/RefPass.td"
+
+def SelectEntryPass : RefPass<"ref-select-entry"> {
+  let summary = "Make every function but one private";
+  let options = [Option<"entry", "entry", "std::string", "", "The one to keep">];
+}
+
+def DropFlagsPass : RefPass<"ref-drop-flags"> {
+  let summary = "Drop the fastmath, overflow and exact flags of upstream ops";
+}
+
+def RefuseUnsupportedPass : RefPass<"ref-refuse-unsupported"> {
+  let summary = "Name each op and type that the later stages cannot compile";
+}
+
+def CheckSizesPass : RefPass<"ref-check-sizes"> {
+  let summary = "Check, before anything folds, that run-time sizes agree";
+}
+
+def PreventTrapsPass : RefPass<"ref-prevent-traps"> {
+  let summary = "Keep computed indices within their axes, and divisors from 0";
+}

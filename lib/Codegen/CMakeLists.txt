@@ -1,0 +1,25 @@
+refops_stage(Codegen
+  SOURCES
+    GenerateKernels.cpp
+    KernelFunctions.cpp
+    Kernels/Buffer.cpp
+    Kernels/Dot.cpp
+    Kernels/Kernel.cpp
+    Kernels/LoopNest.cpp
+    Kernels/Pack.cpp
+    Kernels/PanelReader.cpp
+    Kernels/ProductLoops.cpp
+    Kernels/StackedTile.cpp
+    Kernels/Tile.cpp
+    Math/ExpandMath.cpp
+    Math/Exponentials.cpp
+    Math/Halves.cpp
+    Math/Logarithms.cpp
+    Math/Number.cpp
+    Math/Powers.cpp
+    Math/Rounding.cpp
+    Math/Trigonometry.cpp
+    OutlineKernels.cpp
+    ReportChecks.cpp
+    ShareThreads.cpp
+  USES RefOps::Graph)

@@ -1,0 +1,82 @@
+// Vector loads and stores at any stride, that touch nothing outside their
+// lanes.
+
+#ifndef REFOPS_LIB_CODEGEN_KERNELS_BUFFER_H
+#define REFOPS_LIB_CODEGEN_KERNELS_BUFFER_H
+
+#include "Support/Index.h"
+
+namespace mlir::ref {
+
+constexpr int64_t kCacheLineBytes = 64;
+
+/// A memref as a flat array of bits. Booleans are bytes there, since a vector
+/// of i1 would be stored as bits; f16 and bf16 are i16, since merely moving
+/// them can call a runtime library.
+class Buffer {
+public:
+  /// A static width that is no power of two is either masked, or cut into such.
+  Buffer(OpsBuilder &b, Value memref, bool masksEdges = false);
+
+  Index offset;
+  /// For each axis.
+  SmallVector<Index> strides;
+
+  Value load(const Index &at) const;
+  /// Lanes that are not in use come back as zero.
+  Value load(const Index &at, const Index &stride, const Extent &extent) const;
+  /// Padding is zero: stale bytes may spell an infinity, and 0 * inf would put
+  /// a NaN into a real sum.
+  Value loadPadded(const Index &at, const Index &stride, const Extent &extent,
+                   int64_t width) const;
+  Value gather(Value offsets, const Extent &extent) const;
+  void store(Value bits, const Index &at, const Index &stride,
+             const Extent &extent) const;
+  /// A whole vector, aligned to its size or to a cache line, that goes straight
+  /// to memory.
+  void storePastCache(Value bits, const Index &at) const;
+  /// How many elements from `at` on lie before a cache line starts.
+  Index elementsToLine(const Index &at) const;
+  void prefetch(const Index &at) const;
+  int64_t lineElements() const {
+    return kCacheLineBytes * 8 / bitsType().getIntOrFloatBitWidth();
+  }
+
+  /// Between the stored bits and the memref's element type.
+  Value decode(Value bits) const;
+  Value encode(Value value) const;
+
+  Type bitsType() const {
+    return cast<MemRefType>(flat.getType()).getElementType();
+  }
+
+private:
+  std::optional<Extent> masked(const Index &stride, const Extent &extent) const;
+  Value loadEachLane(const Index &at, const Index &stride,
+                     const Extent &extent) const;
+
+  OpsBuilder &b;
+  Value flat;
+  Type elementType;
+  bool masksEdges;
+};
+
+/// i16 for f16 and bf16, and any other element type as it is.
+Type withoutHalves(Type type);
+
+// Helpers on 1-D vectors.
+
+int64_t widthOf(Value vector);
+Value zeros(OpsBuilder &b, Type elementType, int64_t width);
+/// Leaves a vector as it is.
+Value splat(OpsBuilder &b, Value scalarOrVector, int64_t width);
+Value laneMask(OpsBuilder &b, const Extent &extent);
+/// Lanes `first` and on; those past the end are `padding`, or else zero.
+Value lanesOf(OpsBuilder &b, Value vector, int64_t first, int64_t width,
+              Value padding = {});
+Value concatenate(OpsBuilder &b, ArrayRef<Value> vectors);
+Value reinterpret(OpsBuilder &b, Value vector, Type elementType);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_CODEGEN_KERNELS_BUFFER_H

@@ -1,0 +1,28 @@
+#include "Codegen/Kernels/Tile.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+void ref::keepAlive(OpsBuilder &b, Value vector) {
+  LLVM::CallIntrinsicOp::create(b, b.getStringAttr("llvm.fake.use"), vector);
+}
+
+Value ref::multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs,
+                       Value rhs) {
+  if (dot == Dot::Fma)
+    return vector::FMAOp::create(b, lhs, rhs, sums);
+  const DotInfo &info = infoOf(dot);
+  auto call = [&](ValueRange operands) {
+    StringRef name = info.intrinsics[llvm::Log2_64(widthOf(sums) * 32 / 128)];
+    return LLVM::CallIntrinsicOp::create(b, sums.getType(),
+                                         b.getStringAttr(name), operands)
+        .getResult(0);
+  };
+  if (!info.addsSeparately)
+    return call({sums, lhs, rhs});
+  return arith::AddIOp::create(
+      b, sums,
+      info.steps == 1 ? arith::MulIOp::create(b, lhs, rhs) : call({lhs, rhs}));
+}

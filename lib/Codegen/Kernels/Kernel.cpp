@@ -1,0 +1,200 @@
+#include "Codegen/Kernels/Kernel.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::ref {
+
+Index Operand::at(const Position &position) const {
+  Index total = offset;
+  for (auto [index, stride] : llvm::zip_equal(position, strides))
+    total = total + index * stride;
+  return total;
+}
+
+/// Adds `scale` times an index expression. Floor divisions and remainders occur
+/// only in packed operands, whose layout the product generator knows.
+static void addLinear(Operand &operand, AffineExpr index, const Index &scale) {
+  if (auto loop = dyn_cast<AffineDimExpr>(index)) {
+    Index &stride = operand.strides[loop.getPosition()];
+    stride = stride + scale;
+  } else if (auto constant = dyn_cast<AffineConstantExpr>(index)) {
+    operand.offset = operand.offset + scale * constant.getValue();
+  } else if (index.getKind() == AffineExprKind::Add) {
+    addLinear(operand, cast<AffineBinaryOpExpr>(index).getLHS(), scale);
+    addLinear(operand, cast<AffineBinaryOpExpr>(index).getRHS(), scale);
+  } else if (index.getKind() == AffineExprKind::Mul) {
+    auto product = cast<AffineBinaryOpExpr>(index);
+    addLinear(operand, product.getLHS(),
+              scale * cast<AffineConstantExpr>(product.getRHS()).getValue());
+  }
+}
+
+Kernel::Kernel(OpsBuilder &b, linalg::LinalgOp op) : b(b), op(op) {
+  for (auto [range, known] : llvm::zip_equal(op.createLoopRanges(b, b.getLoc()),
+                                             op.getStaticLoopRanges()))
+    sizes.push_back(ShapedType::isStatic(known) ? known : Index(b, range.size));
+
+  for (OpOperand &use : op->getOpOperands()) {
+    if (!isa<MemRefType>(use.get().getType()) ||
+        use.get().getDefiningOp<memref::AllocOp>())
+      continue;
+    Buffer buffer(b, use.get(), ProductSchedule::of(op).maskEdges == true);
+    Operand operand{buffer, buffer.offset, Position(sizes.size())};
+    for (auto [index, stride] : llvm::zip_equal(
+             op.getMatchingIndexingMap(&use).getResults(), buffer.strides))
+      addLinear(operand, index, stride);
+    operands.emplace(use.getOperandNumber(), std::move(operand));
+  }
+
+  auto function = op->getParentOfType<func::FuncOp>();
+  for (BlockArgument argument : function.getArguments()) {
+    if (function.getArgAttr(argument.getArgNumber(), kPartAttr))
+      share.part = Index(b, argument);
+    if (function.getArgAttr(argument.getArgNumber(), kPartsAttr))
+      share.parts = Index(b, argument);
+    if (function.getArgAttr(argument.getArgNumber(), kScratchAttr))
+      scratch = argument;
+  }
+}
+
+Index Kernel::sizeOf(ArrayRef<unsigned> loops) const {
+  Index total = 1;
+  for (unsigned loop : loops)
+    total = total * sizes[loop];
+  return total;
+}
+
+const Operand *Kernel::operand(OpOperand *use) const {
+  auto found = operands.find(use->getOperandNumber());
+  return found == operands.end() ? nullptr : &found->second;
+}
+
+Value Kernel::initialValue(OpOperand *output) const {
+  for (Operation *user : output->get().getUsers())
+    if (auto fill = dyn_cast<linalg::FillOp>(user); fill && fill != op)
+      return fill.value();
+  return {};
+}
+
+Value Lanes::yielded(unsigned result) {
+  return vector(op.getBlock()->getTerminator()->getOperand(result));
+}
+
+void Lanes::store(unsigned result, Value value) {
+  if (const Operand *output = kernel.operand(op.getDpsInitOperand(result)))
+    output->buffer.store(output->buffer.encode(value), output->at(position),
+                         strideOf(*output), extent);
+}
+
+Value Lanes::evaluate(Value inBody) {
+  if (inBody.getParentBlock() != op.getBlock())
+    return inBody;
+  if (Value known = values.lookup(inBody))
+    return known;
+  auto argument = dyn_cast<BlockArgument>(inBody);
+  Value value = argument ? load(op.getMatchingOpOperand(argument))
+                         : compute(cast<OpResult>(inBody));
+  return values[inBody] = value;
+}
+
+static Value loadLanes(const Buffer &buffer, const Index &at,
+                       const Index &stride, const Extent &extent) {
+  return buffer.decode(stride.is(0) ? buffer.load(at)
+                                    : buffer.load(at, stride, extent));
+}
+
+Value Lanes::load(OpOperand *use) {
+  if (Value initial = op.isDpsInit(use) ? kernel.initialValue(use) : Value())
+    return initial;
+  const Operand *operand = kernel.operand(use);
+  if (!operand)
+    return use->get();
+  return loadLanes(operand->buffer, operand->at(position), strideOf(*operand),
+                   extent);
+}
+
+/// The first lane of an index whose lanes count up by one.
+std::optional<Index> Lanes::firstOfSequence(Value inBody) {
+  if (inBody.getParentBlock() != op.getBlock())
+    return std::nullopt;
+  if (auto index = inBody.getDefiningOp<linalg::IndexOp>();
+      index && index.getDim() == loop)
+    return position[index.getDim()];
+  if (auto add = inBody.getDefiningOp<arith::AddIOp>())
+    for (auto [sequence, other] : {std::pair(add.getLhs(), add.getRhs()),
+                                   std::pair(add.getRhs(), add.getLhs())})
+      if (std::optional<Index> first = firstOfSequence(sequence);
+          first && !isa<VectorType>(evaluate(other).getType()))
+        return *first + Index(b, evaluate(other));
+  return std::nullopt;
+}
+
+Value Lanes::loadIndexed(Operation *load) {
+  Buffer buffer(b, load->getOperand(0));
+  Index at = buffer.offset, stride = 0;
+  Value scattered;
+  for (auto [index, axisStride] :
+       llvm::zip_equal(load->getOperands().drop_front(), buffer.strides)) {
+    if (std::optional<Index> first = firstOfSequence(index)) {
+      at = at + *first * axisStride;
+      stride = stride + axisStride;
+    } else if (Value value = evaluate(index);
+               !isa<VectorType>(value.getType())) {
+      at = at + Index(b, value) * axisStride;
+    } else {
+      value = arith::MulIOp::create(
+          b, value, splat(b, axisStride.build(b), extent.width));
+      scattered =
+          scattered ? arith::AddIOp::create(b, scattered, value) : value;
+    }
+  }
+  if (!scattered)
+    return loadLanes(buffer, at, stride, extent);
+  Value steps = vector::StepOp::create(b, scattered.getType());
+  steps = b.createOrFold<arith::MulIOp>(
+      steps, splat(b, stride.build(b), extent.width));
+  scattered = b.createOrFold<arith::AddIOp>(scattered, steps);
+  scattered =
+      arith::AddIOp::create(b, scattered, splat(b, at.build(b), extent.width));
+  return buffer.decode(buffer.gather(scattered, extent));
+}
+
+Value Lanes::compute(OpResult result) {
+  Operation *step = result.getOwner();
+  if (isa<memref::LoadOp>(step))
+    return loadIndexed(step);
+  if (auto index = dyn_cast<linalg::IndexOp>(step)) {
+    Value first = position[index.getDim()].build(b);
+    if (index.getDim() != loop)
+      return first;
+    first = splat(b, first, extent.width);
+    return arith::AddIOp::create(b, first,
+                                 vector::StepOp::create(b, first.getType()));
+  }
+
+  Values operands = llvm::map_to_vector(
+      step->getOperands(), [&](Value operand) { return evaluate(operand); });
+  return cloneOn(b, step, operands)->getResult(result.getResultNumber());
+}
+
+Operation *cloneOn(OpsBuilder &b, Operation *op, ValueRange operands) {
+  Values matched(operands);
+  const auto *vector = llvm::find_if(matched, [](Value operand) {
+    return isa<VectorType>(operand.getType());
+  });
+  int64_t width = vector == matched.end() ? 0 : widthOf(*vector);
+  if (width != 0)
+    for (Value &operand : matched)
+      operand = splat(b, operand, width);
+  Operation *copy = b.clone(*op);
+  copy->setOperands(matched);
+  if (width != 0)
+    for (Value result : copy->getResults())
+      result.setType(VectorType::get(width, result.getType()));
+  return copy;
+}
+
+} // namespace mlir::ref

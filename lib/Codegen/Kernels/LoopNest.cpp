@@ -1,0 +1,279 @@
+// Vector loops for any linalg op that is not a product: elementwise ops,
+// copies, gathers and reductions.
+
+#include "Codegen/Kernels/Kernel.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// Masked accesses of bytes cost a branch for each lane on most CPUs.
+constexpr int64_t kMaxMaskedLanes = 8;
+
+namespace {
+
+class LoopNest {
+public:
+  explicit LoopNest(const Kernel &kernel)
+      : kernel(kernel), b(kernel.b), op(kernel.op),
+        schedule(LoopSchedule::of(op)), lanes(*schedule.lanes),
+        position(op.getNumLoops()) {
+    SmallVector<LoopGroup> groups = groupLoops(op, op.getNumLoops());
+    std::optional<size_t> chosen = chooseVectorGroup(op, groups);
+    for (auto [index, group] : llvm::enumerate(groups)) {
+      Loop loop{group.back(), kernel.sizeOf(group)};
+      bool isParallel = op.getIteratorTypesArray()[loop.index] ==
+                        utils::IteratorType::parallel;
+      if (index == chosen)
+        (isParallel ? vectorParallel : vectorReduction) = loop;
+      else
+        (isParallel ? parallel : reductions).push_back(loop);
+    }
+    shareLargestLoop();
+  }
+
+  void emit() {
+    forEach(b, unshared.of(1), 1, [&](const Index &) { emitLoops(0); });
+    // Other threads see such stores in no order until a fence.
+    if (bypassedOutput())
+      LLVM::FenceOp::create(b, LLVM::AtomicOrdering::seq_cst);
+  }
+
+private:
+  struct Loop {
+    unsigned index = 0;
+    Index size;
+    Share share = {};
+  };
+
+  void emitLoops(size_t depth) {
+    if (depth < parallel.size()) {
+      const Loop &loop = parallel[depth];
+      return forEach(b, loop.share.of(loop.size), 1, [&](const Index &index) {
+        position[loop.index] = index;
+        emitLoops(depth + 1);
+      });
+    }
+    if (!vectorParallel)
+      return emitResults({}, {});
+    if (const Operand *output = bypassedOutput())
+      return emitPastCache(*vectorParallel, *output);
+    forEachSegment(*vectorParallel, [&](const Interval &range, auto extentAt) {
+      forEach(b, range, extentAt(std::nullopt).width, [&](const Index &index) {
+        position[vectorParallel->index] = index;
+        emitResults(vectorParallel->index, extentAt(index));
+      });
+    });
+  }
+
+  /// The one result, if its stores are to bypass the cache and can.
+  const Operand *bypassedOutput() {
+    if (schedule.bypassCache != true || !vectorParallel ||
+        op.getNumReductionLoops() > 0 || op.getNumDpsInits() != 1)
+      return nullptr;
+    const Operand *output = kernel.operand(op.getDpsInitOperand(0));
+    return output && output->strides[vectorParallel->index].is(1) &&
+                   !output->buffer.bitsType().isIndex()
+               ? output
+               : nullptr;
+  }
+
+  /// Whole vectors from the first cache line on, and single lanes at each end.
+  void emitPastCache(const Loop &loop, const Operand &output) {
+    Interval range = loop.share.of(loop.size);
+    position[loop.index] = range.begin;
+    Index begin =
+        min(range.begin + output.buffer.elementsToLine(output.at(position)),
+            range.end);
+    Index end = range.end - (range.end - begin) % lanes;
+    forEach(b, {begin, end}, lanes, [&](const Index &index) {
+      position[loop.index] = index;
+      Value result = Lanes(kernel, position, loop.index, {lanes}).yielded(0);
+      output.buffer.storePastCache(output.buffer.encode(result),
+                                   output.at(position));
+    });
+    for (const Interval &edge :
+         {Interval{range.begin, begin}, Interval{end, range.end}})
+      forEach(b, edge, 1, [&](const Index &index) {
+        position[loop.index] = index;
+        emitResults(loop.index, {1});
+      });
+  }
+
+  /// Threads never share a reduction, so the bits do not depend on them.
+  void shareLargestLoop() {
+    Share *best = &unshared;
+    int64_t most = 1;
+    auto consider = [&](Loop &loop, int64_t step) {
+      // Past a few steps for each thread, an outer loop is as good as any.
+      int64_t enough = 8 * schedule.threads.value_or(1);
+      int64_t steps =
+          std::min(ceilDiv(loop.size, step).known().value_or(enough), enough);
+      if (steps > most)
+        std::tie(best, most) = std::pair(&loop.share, steps);
+    };
+    for (Loop &loop : parallel)
+      consider(loop, 1);
+    if (vectorParallel)
+      consider(*vectorParallel, lanes);
+    *best = kernel.share;
+  }
+
+  /// The extent at an index, or with none the widest.
+  using ExtentFn = function_ref<Extent(std::optional<Index>)>;
+
+  /// Visits the whole vectors of a loop, and then its edge: one narrower vector
+  /// if the size is static, else masked ones.
+  void forEachSegment(const Loop &loop,
+                      function_ref<void(const Interval &, ExtentFn)> visit) {
+    Interval vectors = loop.share.of(ceilDiv(loop.size, lanes));
+    Index begin = vectors.begin * lanes, wholeEnd = loop.size / lanes * lanes;
+    Index end = loop.share.parts.is(1) ? loop.size
+                                       : min(vectors.end * lanes, loop.size);
+    if (!wholeEnd.is(0))
+      visit({begin, min(end, wholeEnd)},
+            [&](std::optional<Index>) { return Extent{lanes}; });
+
+    Interval edge{max(begin, wholeEnd), end};
+    std::optional<int64_t> rest = (loop.size % lanes).known();
+    if (rest == 0)
+      return;
+    visit(edge, [&](std::optional<Index> index) {
+      Extent extent{rest.value_or(std::min(lanes, kMaxMaskedLanes))};
+      if (index && !rest)
+        extent.count = min(end - *index, extent.width);
+      return extent;
+    });
+  }
+
+  void emitResults(std::optional<unsigned> loop, const Extent &extent) {
+    Lanes results(kernel, position, loop, extent);
+    Values values;
+    if (reductions.empty() && !vectorReduction) {
+      for (unsigned result : llvm::seq<unsigned>(op.getNumDpsInits()))
+        values.push_back(results.yielded(result));
+    } else {
+      for (Value initial : op.getRegionOutputArgs())
+        values.push_back(results.vector(initial));
+      values = reduce(0, values, loop, extent);
+    }
+    for (auto [result, value] : llvm::enumerate(values))
+      results.store(result, value);
+  }
+
+  /// A loop that carries the bits of its state, for the reason that Buffer
+  /// gives.
+  Values carry(const Interval &range, int64_t step, const Values &state,
+               function_ref<Values(const Index &, Values)> body) {
+    auto toBits = [&](const Values &values) {
+      return llvm::map_to_vector(values, [&](Value value) {
+        return reinterpret(b, value,
+                           withoutHalves(getElementTypeOrSelf(value)));
+      });
+    };
+    auto fromBits = [&](Values values) {
+      for (auto [value, original] : llvm::zip_equal(values, state))
+        value = reinterpret(b, value, getElementTypeOrSelf(original));
+      return values;
+    };
+    return fromBits(forEach(
+        b, range, step, toBits(state), [&](const Index &index, Values bits) {
+          return toBits(body(index, fromBits(std::move(bits))));
+        }));
+  }
+
+  Values reduce(size_t depth, Values state, std::optional<unsigned> loop,
+                const Extent &extent) {
+    if (depth < reductions.size())
+      return carry({0, reductions[depth].size}, 1, state,
+                   [&](const Index &index, Values carried) {
+                     position[reductions[depth].index] = index;
+                     return reduce(depth + 1, std::move(carried), loop, extent);
+                   });
+    if (vectorReduction)
+      return {reduceAlongLanes(state[0])};
+    return step(state, loop, extent);
+  }
+
+  Values step(const Values &state, std::optional<unsigned> loop,
+              const Extent &extent) {
+    Lanes body(kernel, position, loop, extent);
+    for (auto [argument, value] : llvm::zip(op.getRegionOutputArgs(), state))
+      body.define(argument, value);
+    return llvm::map_to_vector(
+        llvm::seq<unsigned>(state.size()),
+        [&](unsigned result) { return body.yielded(result); });
+  }
+
+  /// The comparison by which a term replaces the largest or the least so far,
+  /// if that is never NaN. It is one instruction, where maxnumf is three.
+  std::optional<arith::CmpFPredicate> replacingOrder(Operation *combiner) {
+    Value initial = kernel.initialValue(op.getDpsInitOperand(0));
+    FloatAttr number;
+    if (!isa<arith::MaxNumFOp, arith::MinNumFOp>(combiner) || !initial ||
+        !matchPattern(initial, m_Constant(&number)) ||
+        number.getValue().isNaN())
+      return std::nullopt;
+    return isa<arith::MaxNumFOp>(combiner) ? arith::CmpFPredicate::OGT
+                                           : arith::CmpFPredicate::OLT;
+  }
+
+  Value reduceAlongLanes(Value total) {
+    Operation *combiner = reorderableCombiner(op);
+    std::optional<arith::CmpFPredicate> order = replacingOrder(combiner);
+    Value neutral =
+        order
+            ? kernel.initialValue(op.getDpsInitOperand(0))
+            : arith::ConstantOp::create(b, *arith::getNeutralElement(combiner));
+    Value term = combiner->getOperand(
+        combiner->getOperand(0) == op.getRegionOutputArgs()[0] ? 1 : 0);
+    auto combine = [&](Value sofar, Value next) -> Value {
+      if (!order)
+        return cloneOn(b, combiner, {sofar, next})->getResult(0);
+      return arith::SelectOp::create(
+          b, arith::CmpFOp::create(b, *order, next, sofar), next, sofar);
+    };
+    forEachSegment(*vectorReduction, [&](const Interval &range, auto extentAt) {
+      int64_t width = extentAt(std::nullopt).width;
+      Value partial =
+          carry(range, width, {splat(b, neutral, width)},
+                [&](const Index &index, const Values &before) -> Values {
+                  position[vectorReduction->index] = index;
+                  Extent extent = extentAt(index);
+                  Lanes body(kernel, position, vectorReduction->index, extent);
+                  Value after = combine(before[0], body.vector(term));
+                  if (!extent.count)
+                    return {after};
+                  return {arith::SelectOp::create(b, laneMask(b, extent), after,
+                                                  before[0])};
+                })[0];
+      for (auto half = static_cast<int64_t>(llvm::PowerOf2Ceil(width) / 2);
+           half > 0; half /= 2) {
+        Value low = lanesOf(b, partial, 0, half);
+        partial = combine(low, lanesOf(b, partial, half, half, neutral));
+      }
+      total = combine(total, partial);
+    });
+    return total;
+  }
+
+  const Kernel &kernel;
+  OpsBuilder &b;
+  linalg::LinalgOp op;
+  LoopSchedule schedule;
+  int64_t lanes;
+  Position position;
+  SmallVector<Loop> parallel, reductions;
+  std::optional<Loop> vectorParallel, vectorReduction;
+  /// Where no loop can be shared, one part does it all.
+  Share unshared;
+};
+
+} // namespace
+
+void ref::emitLoopNest(const Kernel &kernel) { LoopNest(kernel).emit(); }

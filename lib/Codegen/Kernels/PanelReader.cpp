@@ -1,0 +1,132 @@
+#include "Codegen/Kernels/PanelReader.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::ref {
+
+PanelReader::PanelReader(const ProductKernel &kernel, const Position &batch,
+                         const Panel &panel)
+    : steps(kernel.schedule.stepsPerVector() *
+            (*kernel.schedule.lanesAlongK ? *kernel.schedule.lanes : 1)),
+      vectors(llvm::divideCeilSigned(panel.columns.width,
+                                     *kernel.schedule.lanesAlongK
+                                         ? 1
+                                         : kernel.schedule.columnsPerVector())),
+      kernel(kernel), product(kernel.product), batch(batch), panel(panel),
+      b(kernel.b), layout(layoutOf(kernel)),
+      rhs(*kernel.operand(product.rhs.operand)),
+      buffer(panel.packed ? *panel.packed : rhs.buffer),
+      lanes(*kernel.schedule.lanes), alongK(*kernel.schedule.lanesAlongK),
+      start(panel.packed ? panel.offset : rhs.at(positionOf(0))) {
+  if (product.rhs.zero)
+    for (int64_t vector : llvm::seq(vectors))
+      zeroPoints.push_back(loadZeroPoints(vector));
+
+  bool isPlain = !panel.packed && !alongK && !panel.columns.count &&
+                 rhs.strides[product.n].is(1);
+  if (kernel.schedule.dot == Dot::Fma && product.rhs.elementType().isBF16() &&
+      (panel.packed || isPlain))
+    pairedVectors =
+        (panel.packed ? vectors : panel.columns.width / lanes) / 2 * 2;
+  // A short vector would take several loads.
+  if (isPlain && !product.rhs.zero &&
+      kernel.sizeOf(product.n).known().value_or(0) >= lanes)
+    overlap = vectors * lanes - panel.columns.width;
+}
+
+Position PanelReader::positionOf(int64_t column) const {
+  Position position = batch;
+  position[product.n] = panel.firstColumn + column;
+  return position;
+}
+
+Index PanelReader::at(const Index &group) const {
+  return start + (panel.packed ? layout.offsetOf(group)
+                               : group * (rhs.strides[product.k] * steps));
+}
+
+Value PanelReader::loadZeroPoints(int64_t vector) const {
+  ProductOp op = product.op;
+  Lanes body(kernel, positionOf(alongK ? 0 : vector * lanes), product.n,
+             alongK ? panel.columns
+                    : panel.columns.slice(vector * lanes, lanes));
+  Value zero = body.vector(op.getMatchingBlockArgument(product.rhs.zero));
+  return alongK ? splat(b, vector::ExtractOp::create(b, zero, vector), lanes)
+                : lanesOf(b, zero, 0, lanes);
+}
+
+Value PanelReader::loadBits(const Index &at, int64_t vector,
+                            const Extent &depth) const {
+  const Index &columnStride = rhs.strides[product.n];
+  if (int64_t width = kernel.schedule.columnsPerVector() * steps; panel.packed)
+    return buffer.load(at + vector * width, 1, {width});
+  if (overlap > 0 && vector + 1 == vectors)
+    return buffer.load(at + (vector * lanes - overlap), 1, {lanes});
+  if (!alongK)
+    return buffer.loadPadded(at + columnStride * (vector * lanes), columnStride,
+                             panel.columns.slice(vector * lanes, lanes), lanes);
+  // Columns past the edge repeat the last one.
+  Index column = vector;
+  if (panel.columns.count)
+    column = min(column, *panel.columns.count - 1);
+  return buffer.loadPadded(at + columnStride * column, rhs.strides[product.k],
+                           depth, steps);
+}
+
+/// Two bf16 share a word, and each is one instruction away from an f32.
+Value PanelReader::loadHalfOfPair(const Index &at, int64_t vector) const {
+  Value words =
+      reinterpret(b, buffer.load(at + vector / 2 * 2 * lanes, 1, {2 * lanes}),
+                  b.getI32Type());
+  bool isOdd = vector % 2 != 0;
+  Value operand = integerConstant(b, words.getType(), isOdd ? -0x10000 : 16);
+  return reinterpret(b,
+                     isOdd ? Value(arith::AndIOp::create(b, words, operand))
+                           : arith::ShLIOp::create(b, words, operand),
+                     b.getF32Type());
+}
+
+Value PanelReader::widen(Value bits, int64_t vector) const {
+  Value weights = convertElements(
+      b, rhs.buffer.decode(bits),
+      infoOf(*kernel.schedule.dot).operandType(product.laneType()),
+      product.rhs.isSigned);
+  if (!product.rhs.zero)
+    return weights;
+  return arith::SubFOp::create(b, weights, zeroPoints[vector]);
+}
+
+Value PanelReader::load(const Index &at, int64_t vector,
+                        const Extent &depth) const {
+  return vector < pairedVectors ? loadHalfOfPair(at, vector)
+                                : widen(loadBits(at, vector, depth), vector);
+}
+
+void PanelReader::prefetch(const Index &group, int64_t turn) const {
+  int64_t distance = kernel.schedule.prefetch.value_or(0);
+  if (distance == 0)
+    return;
+  int64_t length =
+      steps * (panel.packed ? *kernel.schedule.columns : panel.columns.width);
+  // Along K the columns are read side by side, but lie one after another.
+  Index from = alongK ? start + group * length : at(group);
+  int64_t line = buffer.lineElements(), done = turn * length;
+  for (int64_t next = llvm::alignTo(done, line); next < done + length;
+       next += line)
+    buffer.prefetch(from + (next - done + distance * line / kCacheLineBytes));
+}
+
+Values PanelReader::inColumnOrder(ArrayRef<Value> sums) const {
+  Values ordered(sums);
+  for (int64_t even = 0; even < pairedVectors; even += 2) {
+    Value both = vector::InterleaveOp::create(b, sums[even], sums[even + 1]);
+    ordered[even] = lanesOf(b, both, 0, lanes);
+    ordered[even + 1] = lanesOf(b, both, lanes, lanes);
+  }
+  if (overlap > 0)
+    ordered.back() = lanesOf(b, sums.back(), overlap, lanes);
+  return ordered;
+}
+
+} // namespace mlir::ref

@@ -1,0 +1,247 @@
+// The loops around a product's register tiles. A task is one block of rows and
+// one block of columns of one matrix; threads share out the tasks.
+
+#include "Codegen/Kernels/Tile.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// How many tiles a task is taken to have where its rows are a `?`.
+constexpr int64_t kTilesOfUnknownRows = 8;
+
+static int64_t panelsPerBlock(const ProductSchedule &schedule) {
+  return llvm::divideCeilSigned(*schedule.blockColumns, *schedule.columns);
+}
+
+Index ref::scratchElements(OpsBuilder &b, const Product &product) {
+  ProductSchedule schedule = ProductSchedule::of(product.op);
+  if (!*schedule.pack || product.op.getPacked())
+    return 0;
+  auto sizeOf = [&](unsigned loop) {
+    unsigned axis =
+        *product.rhs.map().getResultPosition(b.getAffineDimExpr(loop));
+    return Index(b, memref::getMixedSize(b, b.getLoc(),
+                                         product.rhs.operand->get(), axis));
+  };
+  Index n = sizeOf(product.n);
+  PanelLayout<Index> layout(schedule, n, sizeOf(product.k));
+  return layout.panelSize() *
+         (product.sum.getRepack()
+              ? layout.panels
+              : min(layout.panels, panelsPerBlock(schedule)));
+}
+
+namespace {
+
+class ProductLoops {
+public:
+  explicit ProductLoops(const ProductKernel &kernel)
+      : kernel(kernel), product(kernel.product), schedule(kernel.schedule),
+        b(kernel.b), n(kernel.sizeOf(product.n)),
+        panels(layoutOf(kernel).panels),
+        panelSize(layoutOf(kernel).panelSize()) {
+    LoopGroup rows;
+    std::tie(batchGroups, rows) = product.batchAndRows();
+    rowLoop = rows.empty() ? product.m : rows.back();
+    m = kernel.sizeOf(rows);
+    tiles = ceilDiv(m, *schedule.rows);
+    if (kernel.scratch)
+      scratch.emplace(b, kernel.scratch);
+  }
+
+  void emit() {
+    // Such a product has one matrix and one thread, and keeps all its panels.
+    if (Value repack = product.sum.getRepack())
+      scf::IfOp::create(b, repack, [&](OpBuilder &, Location) {
+        packPanels(kernel, Position(product.k + 1), [&](PanelVisitor visit) {
+          forEachPanel({0, panels}, &*scratch, scratch->offset, visit);
+        });
+        scf::YieldOp::create(b);
+      });
+    Index rowBlocks =
+        *schedule.blockRows == 0
+            ? min(tiles, 1)
+            : ceilDiv(tiles, llvm::divideCeilSigned(*schedule.blockRows,
+                                                    *schedule.rows));
+    Index columnBlocks = ceilDiv(panels, panelsPerBlock(schedule));
+    SmallVector<Index> counts =
+        llvm::map_to_vector(batchGroups, [&](const LoopGroup &group) {
+          return kernel.sizeOf(group);
+        });
+    counts.append({rowBlocks, columnBlocks});
+    Index tasks = 1;
+    for (const Index &count : counts)
+      tasks = tasks * count;
+
+    forEach(b, kernel.share.of(tasks), 1, [&](const Index &task) {
+      SmallVector<Index> indices = delinearize(task, counts);
+      Interval panelRange =
+          Share{indices.pop_back_val(), columnBlocks}.of(panels);
+      Interval tileRange = Share{indices.pop_back_val(), rowBlocks}.of(tiles);
+      // With one panel to a block, say so: the loop over panels then vanishes.
+      if (panelsPerBlock(schedule) == 1)
+        panelRange.end = panelRange.begin + 1;
+      Position batch(product.k + 1);
+      for (auto [group, index] : llvm::zip_equal(batchGroups, indices))
+        batch[group.back()] = index;
+      emitTask(batch, tileRange, panelRange);
+    });
+  }
+
+private:
+  void forEachPanel(const Interval &range, const Buffer *packed,
+                    const Index &firstPanelAt, PanelVisitor visit) {
+    forEachColumns(range, [&](const Index &panel, const Extent &columns) {
+      visit({panel * *schedule.columns, columns, packed,
+             packed ? firstPanelAt + panel * panelSize : 0});
+    });
+  }
+
+  void emitTask(const Position &batch, const Interval &tileRange,
+                const Interval &panelRange) {
+    const Buffer *packed = nullptr;
+    Index firstPanelAt;
+    bool packsBlock = scratch && !product.sum.getRepack();
+    if (scratch) {
+      packed = &*scratch;
+      firstPanelAt =
+          scratch->offset - (packsBlock ? panelRange.begin * panelSize : 0);
+    } else if (product.op.getPacked()) {
+      const Operand *rhs = kernel.operand(product.rhs.operand);
+      packed = &rhs->buffer;
+      firstPanelAt = rhs->at(batch);
+    }
+    auto forEachOwnPanel = [&](PanelVisitor visit) {
+      forEachPanel(panelRange, packed, firstPanelAt, visit);
+    };
+    if (packsBlock)
+      packPanels(kernel, batch, forEachOwnPanel);
+    forEachRows(tileRange, [&](const Index &tile, const Rows &rows) {
+      // A cast or a group may have taken a static size away since then.
+      if (schedule.rowsPerVector > 1 && (m * n).known() && panelSize.known())
+        return emitStackedTile(kernel, batch, rows);
+      forEachOwnPanel([&](const Panel &panel) {
+        SmallVector<Upcoming> upcoming;
+        if (schedule.prefetchNext == true && panels.known() &&
+            panelSize.known()) {
+          Index inBlock =
+              panel.firstColumn / *schedule.columns - panelRange.begin;
+          addNextRows(upcoming, batch, rows, inBlock);
+          if (packsBlock && tiles.known())
+            addNextMatrix(upcoming, batch,
+                          tile * panels + panelRange.begin + inBlock);
+        }
+        if (schedule.prefetchBlock == true && packed && panelSize.known())
+          addNextBlock(upcoming, panel, tile - tileRange.begin);
+        emitTile(kernel, batch, rows, panel, upcoming);
+      });
+    });
+  }
+
+  /// The first tiles of a task share out the panels one block on. Past the last
+  /// block lie the weights of the next product.
+  void addNextBlock(SmallVectorImpl<Upcoming> &upcoming, const Panel &panel,
+                    const Index &inTask) const {
+    int64_t sharers = tiles.known().value_or(kTilesOfUnknownRows);
+    if (*schedule.blockRows != 0)
+      sharers = std::min(
+          sharers, llvm::divideCeilSigned(*schedule.blockRows, *schedule.rows));
+    int64_t share = llvm::divideCeilSigned(*panelSize.known(), sharers);
+    Index next =
+        panel.offset + min(panels, panelsPerBlock(schedule)) * panelSize;
+    upcoming.push_back(
+        {panel.packed, next + min(inTask, sharers - 1) * share, share});
+  }
+
+  /// The panels of a block share out the lhs of the next tile.
+  void addNextRows(SmallVectorImpl<Upcoming> &upcoming, Position position,
+                   const Rows &rows, const Index &inBlock) const {
+    const Operand &lhs = *kernel.operand(product.lhs.operand);
+    int64_t k = *kernel.sizeOf(product.k).known();
+    if (!lhs.strides[rowLoop].is(k))
+      return;
+    position[rowLoop] = rows.indices.back() + 1;
+    int64_t share = llvm::divideCeilSigned(
+        k * *schedule.rows,
+        std::min(*panels.known(), panelsPerBlock(schedule)));
+    upcoming.push_back(
+        {&lhs.buffer, lhs.at(position) + inBlock * share, share});
+  }
+
+  /// All tiles of a matrix share out the rhs that is to be packed next.
+  void addNextMatrix(SmallVectorImpl<Upcoming> &upcoming, const Position &batch,
+                     const Index &inMatrix) const {
+    const Operand &rhs = *kernel.operand(product.rhs.operand);
+    int64_t size = *kernel.sizeOf({product.n, product.k}).known();
+    if (batchGroups.empty() || !rhs.strides[batchGroups.back().back()].is(size))
+      return;
+    int64_t share = llvm::divideCeilSigned(size, *(tiles * panels).known());
+    upcoming.push_back(
+        {&rhs.buffer, rhs.at(batch) + size + inMatrix * share, share});
+  }
+
+  /// The whole panels, then the edge: narrower if N is static, else masked.
+  void forEachColumns(const Interval &range,
+                      function_ref<void(const Index &, const Extent &)> visit) {
+    int64_t columns = *schedule.columns;
+    Index whole = n / columns, rest = n % columns;
+    if (!whole.is(0))
+      forEach(b, {range.begin, rest.is(0) ? range.end : min(range.end, whole)},
+              1, [&](const Index &panel) { visit(panel, {columns}); });
+    if (!rest.is(0))
+      forEach(b, {whole, range.end}, 1, [&](const Index &) {
+        visit(whole,
+              rest.known() ? Extent{*rest.known()} : Extent{columns, rest});
+      });
+  }
+
+  /// Static rows are spread evenly over tiles of two heights, as a short last
+  /// tile could not hide the latency of its sums. With dynamic rows, the last
+  /// tile repeats the last row, unless that is its only one.
+  void forEachRows(const Interval &range,
+                   function_ref<void(const Index &, const Rows &)> visit) {
+    auto emitTiles = [&](const Interval &some, int64_t height, int64_t shift) {
+      forEach(b, some, 1, [&](const Index &tile) {
+        Index first = tile * height + shift;
+        Rows rows{rowLoop, {}};
+        for (int64_t row : llvm::seq(height))
+          rows.indices.push_back(
+              m.known() || row == 0 ? first + row : min(first + row, m - 1));
+        visit(tile, rows);
+      });
+    };
+    if (!m.known() && *schedule.rows == 1)
+      return emitTiles(range, 1, 0);
+    if (!m.known()) {
+      Index taller = ceilDiv(m - 1, *schedule.rows);
+      emitTiles({range.begin, min(range.end, taller)}, *schedule.rows, 0);
+      return forEach(
+          b, {max(range.begin, taller), range.end}, 1,
+          [&](const Index &tile) { visit(tile, {rowLoop, {m - 1}}); });
+    }
+    int64_t height = *m.known() / *tiles.known();
+    int64_t taller = *m.known() % *tiles.known();
+    if (taller == 0)
+      return emitTiles(range, height, 0);
+    emitTiles({range.begin, min(range.end, taller)}, height + 1, 0);
+    emitTiles({max(range.begin, taller), range.end}, height, taller);
+  }
+
+  const ProductKernel &kernel;
+  const Product &product;
+  const ProductSchedule &schedule;
+  OpsBuilder &b;
+  Index n, panels, panelSize, m, tiles;
+  SmallVector<LoopGroup> batchGroups;
+  unsigned rowLoop = 0;
+  std::optional<Buffer> scratch;
+};
+
+} // namespace
+
+void ref::emitProduct(const ProductKernel &kernel) {
+  ProductLoops(kernel).emit();
+}

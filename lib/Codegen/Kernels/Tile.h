@@ -1,0 +1,68 @@
+// The pieces of a product kernel: how to pack, how to multiply and add, and the
+// register tile that does both ends.
+
+#ifndef REFOPS_LIB_CODEGEN_KERNELS_TILE_H
+#define REFOPS_LIB_CODEGEN_KERNELS_TILE_H
+
+#include "Codegen/Kernels/Kernel.h"
+#include "Graph/PanelLayout.h"
+
+namespace mlir::ref {
+
+/// Some adjacent columns of the rhs.
+struct Panel {
+  Index firstColumn;
+  Extent columns;
+  /// Null if the tile reads the operand itself. Otherwise the panel starts at
+  /// `offset` there.
+  const Buffer *packed = nullptr;
+  Index offset;
+};
+
+inline PanelLayout<Index> layoutOf(const ProductKernel &kernel) {
+  return {kernel.schedule, kernel.sizeOf(kernel.product.n),
+          kernel.sizeOf(kernel.product.k)};
+}
+
+/// Some rows of the lhs, whose indices count in `loop`.
+struct Rows {
+  unsigned loop = 0;
+  SmallVector<Index> indices;
+};
+
+/// Memory that a later tile will read, for this one to prefetch as it goes.
+struct Upcoming {
+  const Buffer *buffer = nullptr;
+  Index at;
+  int64_t elements = 0;
+};
+
+/// Sums all of K in registers, then runs the epilogue and stores.
+void emitTile(const ProductKernel &kernel, const Position &batch,
+              const Rows &rows, const Panel &panel,
+              ArrayRef<Upcoming> upcoming);
+
+/// The same for a static N so narrow that one vector holds several rows.
+void emitStackedTile(const ProductKernel &kernel, const Position &batch,
+                     const Rows &rows);
+
+/// Runs the epilogue on some sums that are adjacent along N, and stores them.
+void finishSums(const ProductKernel &kernel, const Position &first,
+                const Extent &extent, Value sums);
+
+using PanelVisitor = function_ref<void(const Panel &)>;
+
+/// Copies each panel from the operand to its place in `packed`.
+void packPanels(const ProductKernel &kernel, const Position &batch,
+                function_ref<void(PanelVisitor)> forEachPanel);
+
+/// Emits no instruction, but makes LLVM hold the value in a register until
+/// here.
+void keepAlive(OpsBuilder &b, Value vector);
+
+/// sums + lhs . rhs, where each lane of `sums` takes the steps of the dot.
+Value multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs, Value rhs);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_CODEGEN_KERNELS_TILE_H

@@ -1,0 +1,37 @@
+// From ops on buffers to vector loops and threads.
+
+include "Support/RefPass.td"
+
+def OutlineKernelsPass : RefPass<"ref-outline-kernels"> {
+  let summary = "Move each linalg op into a function; equal ones share it";
+  let options = [Option<"profile", "profile", "bool", "false", "Time each call">];
+}
+
+def GenerateKernelsPass : RefPass<"ref-generate-kernels"> {
+  let summary = "Emit the vector loops that each op's schedule describes";
+  let dependentDialects = upstreamDialects # ["::mlir::LLVM::LLVMDialect"];
+}
+
+def ShareThreadsPass : RefPass<"ref-share-threads"> {
+  let summary = "Put each run of kernels into functions, and into one OpenMP region";
+  let dependentDialects = upstreamDialects # ["::mlir::LLVM::LLVMDialect",
+                                              "::mlir::omp::OpenMPDialect"];
+}
+
+def ExpandMathPass : RefPass<"ref-expand-math"> {
+  let summary = "Rewrite arithmetic that would otherwise become library calls";
+  let options = [
+    Option<"convertsF16", "converts-f16", "bool", "false",
+           "The CPU converts between f16 and f32">,
+    Option<"narrowsBF16", "narrows-bf16", "bool", "false",
+           "The CPU rounds f32 to bf16">,
+    Option<"roundsToEven", "rounds-to-even", "bool", "false",
+           "The CPU rounds floats to whole numbers">,
+    Option<"fusesMultiplyAdd", "fuses-multiply-add", "bool", "false",
+           "The CPU has a fused multiply-add">,
+  ];
+}
+
+def ReportChecksPass : RefPass<"ref-report-checks"> {
+  let summary = "Turn each failed check into an early return of its status";
+}

@@ -1,0 +1,155 @@
+// Elementwise ops fuse by upstream's patterns. What then follows a product
+// becomes its epilogue, which runs before the tile's one store.
+
+#include "Dialect/Schedule.h"
+#include "Fusion/Passes.h"
+#include "Graph/Product.h"
+
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::ref {
+#define GEN_PASS_DEF_FUSEPASS
+#include "Fusion/Passes.h.inc"
+} // namespace mlir::ref
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// Bounds the size of a kernel, and keeps fusing a long chain linear in time.
+constexpr size_t kMaxFusedOps = 96;
+constexpr int kMaxRounds = 8;
+
+static size_t bodySize(linalg::GenericOp op) {
+  return op.getBody()->getOperations().size();
+}
+
+static bool isWorthFusing(OpOperand *use) {
+  auto producer = use->get().getDefiningOp<linalg::GenericOp>();
+  auto consumer = cast<linalg::GenericOp>(use->getOwner());
+  if (!producer || producer->hasAttr(kScheduleAttr))
+    return false;
+  // A transpose or a broadcast has nothing to compute twice.
+  if (bodySize(producer) == 1)
+    return true;
+  // A consumer that broadcasts would compute each element many times.
+  AffineMap map = consumer.getMatchingIndexingMap(use);
+  for (auto [loop, size] : llvm::enumerate(consumer.getStaticLoopRanges()))
+    if (size != 1 && !map.isFunctionOfDim(loop))
+      return false;
+  // Elementwise work is free in a product's tile, but a reduction cannot go
+  // there, so it must not take that work away.
+  if (consumer.getNumReductionLoops() > 0 &&
+      llvm::any_of(producer.getInputs(), [](Value input) {
+        return input.getDefiningOp<ProductOp>();
+      }))
+    return false;
+  return producer->hasOneUse() &&
+         bodySize(producer) + bodySize(consumer) <= kMaxFusedOps;
+}
+
+/// Whether anything changed.
+static bool fuseElementwise(ModuleOp module) {
+  SmallVector<Operation *> candidates;
+  module.walk([&](linalg::GenericOp op) {
+    if (!op->hasAttr(kScheduleAttr))
+      candidates.push_back(op);
+  });
+  RewritePatternSet patterns(module.getContext());
+  linalg::populateElementwiseOpsFusionPatterns(patterns, isWorthFusing);
+  bool changed = false;
+  (void)applyOpPatternsGreedily(candidates, std::move(patterns),
+                                GreedyRewriteConfig().setStrictness(
+                                    GreedyRewriteStrictness::ExistingAndNewOps),
+                                &changed);
+  // An op that was fused away still counts as a reader until erased.
+  (void)applyPatternsGreedily(module, {},
+                              GreedyRewriteConfig().enableFolding(false));
+  return changed;
+}
+
+/// Whether each step of the loops has an element of the operand to itself.
+static bool isOneToOne(linalg::GenericOp op, OpOperand &use) {
+  AffineMap map = op.getMatchingIndexingMap(&use);
+  return writesAllOf(op, use) &&
+         llvm::all_of(llvm::seq(op.getNumLoops()), [&](unsigned loop) {
+           return map.isFunctionOfDim(loop) || staticSizeOf(op, loop) == 1;
+         });
+}
+
+/// The only reader of the product's result, if it can run on a tile of it.
+static OpOperand *epilogueUse(ProductOp op) {
+  if (op.getNumResults() != 1 || !op.getResult(0).hasOneUse())
+    return nullptr;
+  OpOperand *use = &*op.getResult(0).use_begin();
+  auto consumer = dyn_cast<linalg::GenericOp>(use->getOwner());
+  if (!consumer || consumer->getBlock() != op->getBlock() ||
+      consumer->hasAttr(kScheduleAttr) || !consumer.isDpsInput(use) ||
+      consumer.getNumReductionLoops() > 0 || !isVectorizable(consumer) ||
+      consumer.hasIndexSemantics() || !isOneToOne(consumer, *use))
+    return nullptr;
+  for (OpOperand &output : consumer.getDpsInitsMutable())
+    if (consumer.payloadUsesValueFromOperand(&output) ||
+        !isOneToOne(consumer, output))
+      return nullptr;
+  return use;
+}
+
+static void fuseEpilogue(ProductOp op) {
+  OpOperand *use = epilogueUse(op);
+  if (!use)
+    return;
+  auto epilogue = cast<linalg::GenericOp>(use->getOwner());
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  AffineMap toEpilogueLoops = inverseAndBroadcastProjectedPermutation(
+                                  epilogue.getMatchingIndexingMap(use))
+                                  .compose(maps.pop_back_val());
+  Block *body = op.getBody();
+  body->eraseArgument(body->getNumArguments() - 1);
+  Operation *yield = body->getTerminator();
+
+  IRMapping mapping;
+  mapping.map(epilogue.getMatchingBlockArgument(use), yield->getOperand(0));
+  SmallVector<Value> inputs(op.getInputs());
+  for (OpOperand &operand : epilogue->getOpOperands()) {
+    if (&operand == use)
+      continue;
+    if (epilogue.isDpsInput(&operand))
+      inputs.push_back(operand.get());
+    maps.push_back(
+        epilogue.getMatchingIndexingMap(&operand).compose(toEpilogueLoops));
+    Value element = epilogue.getMatchingBlockArgument(&operand);
+    mapping.map(element,
+                body->addArgument(element.getType(), element.getLoc()));
+  }
+  yield->erase();
+  OpBuilder b = OpBuilder::atBlockEnd(body);
+  for (Operation &step : *epilogue.getBody())
+    b.clone(step, mapping);
+
+  b.setInsertionPoint(epilogue);
+  auto fused =
+      ProductOp::create(b, op.getLoc(), epilogue.getResultTypes(), inputs,
+                        epilogue.getOutputs(), b.getAffineMapArrayAttr(maps));
+  fused->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  fused.getRegion().takeBody(op.getRegion());
+  epilogue->replaceAllUsesWith(fused);
+  epilogue.erase();
+  op.erase();
+}
+
+namespace {
+
+struct Fuse : ref::impl::FusePassBase<Fuse> {
+  void runOnOperation() final {
+    for (int round = 0; round < kMaxRounds; ++round)
+      if (!fuseElementwise(getOperation()))
+        break;
+    SmallVector<ProductOp> products;
+    getOperation().walk([&](ProductOp op) { products.push_back(op); });
+    llvm::for_each(products, fuseEpilogue);
+  }
+};
+
+} // namespace

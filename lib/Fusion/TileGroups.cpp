@@ -1,0 +1,226 @@
+// Moves the members of each group into one loop over its tasks, where they work
+// on slices. A buffer that only they use shrinks to the size of one task.
+
+#include "Dialect/Schedule.h"
+#include "Fusion/Passes.h"
+#include "Graph/Product.h"
+#include "Support/Membership.h"
+#include "Support/Parts.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::ref {
+#define GEN_PASS_DEF_TILEGROUPSPASS
+#include "Fusion/Passes.h.inc"
+} // namespace mlir::ref
+
+using namespace mlir;
+using namespace mlir::ref;
+using linalg::LinalgOp;
+
+namespace {
+
+struct Member {
+  LinalgOp op;
+  Membership place;
+  SmallVector<linalg::FillOp> fills;
+};
+
+struct Axis {
+  Index size, count;
+  int64_t block = 1;
+  /// Of the task at hand.
+  OpFoldResult offset = {}, length = {};
+};
+
+class Tiler {
+public:
+  explicit Tiler(SmallVector<Member, 0> all)
+      : members(std::move(all)), b(members[0].op.getLoc(), members.back().op) {
+    for (Member &member : members) {
+      inGroup.insert(member.op);
+      inGroup.insert_range(member.fills);
+      for (Value operand : member.op->getOperands())
+        if (isa<MemRefType>(operand.getType()) && !shapes.contains(operand))
+          shapes[operand] = memref::getMixedSizes(b, b.getLoc(), operand);
+    }
+    // Members leave their places, but what is built for them stays in order.
+    b.setInsertionPointAfter(members.back().op);
+  }
+
+  void run() {
+    SmallVector<Index> counts;
+    Index tasks = 1;
+    for (auto [index, block] : llvm::enumerate(members[0].place.blocks)) {
+      Index size = sizeOfAxis(index);
+      axes.push_back({size, ceilDiv(size, block), block});
+      tasks = tasks * counts.emplace_back(axes.back().count);
+    }
+    Member &heaviest =
+        *llvm::max_element(members, [](const Member &x, const Member &y) {
+          return x.place.parallelWork < y.place.parallelWork;
+        });
+    forEachPart(b, heaviest.place.threads, heaviest.place.parallelWork,
+                heaviest.op, [&](const Share &share) {
+                  Interval range = share.of(tasks);
+                  forEach(b, range, 1, [&](const Index &task) {
+                    locate(delinearize(task, counts));
+                    for (Member &member : members)
+                      moveIn(member, task, range.begin);
+                  });
+                });
+    for (Value buffer : shrunk.keys())
+      buffer.getDefiningOp()->erase();
+  }
+
+private:
+  /// Static if any member has it so.
+  Index sizeOfAxis(size_t axis) {
+    for (Member &member : members)
+      if (int64_t size = staticSizeOf(member.op, member.place.loops[axis]);
+          ShapedType::isStatic(size))
+        return size;
+    return {
+        b, members[0]
+               .op.createLoopRanges(b, b.getLoc())[members[0].place.loops[axis]]
+               .size};
+  }
+
+  void locate(ArrayRef<Index> indices) {
+    for (auto [axis, index] : llvm::zip_equal(axes, indices)) {
+      Index offset = index * axis.block;
+      Index length = (axis.size % axis.block).is(0)
+                         ? axis.block
+                         : min(axis.size - offset, axis.block);
+      axis.offset = getAsOpFoldResult(offset.build(b));
+      axis.length = getAsOpFoldResult(length.build(b));
+    }
+  }
+
+  const Axis *axisAlong(const Member &member, AffineExpr index) const {
+    for (auto [axis, loop] : llvm::zip_equal(axes, member.place.loops))
+      if (index == getAffineDimExpr(loop, index.getContext()))
+        return &axis;
+    return nullptr;
+  }
+
+  bool isPrivate(Value buffer) const {
+    return shrunk.contains(buffer) ||
+           (buffer.getDefiningOp<memref::AllocOp>() &&
+            buffer.getParentBlock() == block &&
+            llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+              return inGroup.contains(user);
+            }));
+  }
+
+  Value sliceOf(Member &member, OpOperand &use) {
+    Value buffer = use.get();
+    bool isOwn = isPrivate(buffer), isWhole = true;
+    SmallVector<OpFoldResult> sizes = shapes[buffer], room = sizes;
+    SmallVector<OpFoldResult> offsets(sizes.size(), b.getIndexAttr(0));
+    for (auto [position, index] :
+         llvm::enumerate(member.op.getMatchingIndexingMap(&use).getResults())) {
+      const Axis *axis = axisAlong(member, index);
+      if (!axis)
+        continue;
+      sizes[position] = axis->length;
+      if (isOwn)
+        room[position] = b.getIndexAttr(axis->block);
+      else
+        offsets[position] = axis->offset;
+      isWhole &=
+          sizes[position] == room[position] && isZeroInteger(offsets[position]);
+    }
+    if (isOwn) {
+      Value &small = shrunk[buffer];
+      if (!small)
+        small = memref::AllocOp::create(b, room, getElementTypeOrSelf(buffer));
+      buffer = small;
+    }
+    if (isWhole)
+      return buffer;
+    return memref::SubViewOp::create(
+        b, buffer, offsets, sizes,
+        SmallVector<OpFoldResult>(sizes.size(), b.getIndexAttr(1)));
+  }
+
+  /// Consecutive tasks that read one rhs need pack it only once.
+  void keepPanels(const Member &member, const Product &product,
+                  const Index &task, const Index &first) {
+    if (product.hasWeights() || ProductSchedule::of(product.op).pack != true)
+      return;
+    Index run = 1;
+    for (auto [axis, loop] : llvm::zip_equal(axes, member.place.loops)) {
+      if (!product.rhs.map().isFunctionOfDim(loop))
+        run = run * axis.count;
+      else if (axis.block == 1)
+        run = 1;
+      else
+        return;
+    }
+    if (run.is(1))
+      return;
+    Value sinceChange = min(task - first, task % run).build(b);
+    product.sum.getRepackMutable().assign(arith::CmpIOp::create(
+        b, arith::CmpIPredicate::eq, sinceChange, Index(0).build(b)));
+  }
+
+  void shiftIndices(Member &member) {
+    for (auto index :
+         llvm::to_vector(member.op.getBlock()->getOps<linalg::IndexOp>())) {
+      const Axis *axis = axisAlong(member, b.getAffineDimExpr(index.getDim()));
+      if (!axis)
+        continue;
+      Value offset = Index(b, axis->offset).build(b);
+      OpsBuilder inBody(index.getLoc(), index->getNextNode());
+      auto shifted = arith::AddIOp::create(inBody, index, offset);
+      index.getResult().replaceAllUsesExcept(shifted, shifted);
+    }
+  }
+
+  void moveIn(Member &member, const Index &task, const Index &first) {
+    if (auto op = dyn_cast<ProductOp>(*member.op))
+      keepPanels(member, Product(op), task, first);
+    shiftIndices(member);
+    for (OpOperand &use : member.op->getOpOperands()) {
+      if (!isa<MemRefType>(use.get().getType()))
+        continue;
+      Value slice = sliceOf(member, use);
+      for (linalg::FillOp fill : member.fills)
+        fill->replaceUsesOfWith(use.get(), slice);
+      use.set(slice);
+    }
+    for (Operation *op : llvm::concat<Operation *>(
+             SmallVector<Operation *>(member.fills.begin(), member.fills.end()),
+             SmallVector<Operation *>{member.op})) {
+      op->remove();
+      b.insert(op);
+    }
+    Schedule alone;
+    alone.threads = 1;
+    alone.writeTo(member.op);
+  }
+
+  SmallVector<Member, 0> members;
+  OpsBuilder b;
+  Block *block = b.getBlock();
+  DenseSet<Operation *> inGroup;
+  SmallVector<Axis> axes;
+  /// Of each operand, as it is outside the loop.
+  DenseMap<Value, SmallVector<OpFoldResult>> shapes;
+  DenseMap<Value, Value> shrunk;
+};
+
+struct TileGroups : ref::impl::TileGroupsPassBase<TileGroups> {
+  void runOnOperation() final {
+    llvm::MapVector<int64_t, SmallVector<Member, 0>> groups;
+    getOperation().walk([&](LinalgOp op) {
+      if (std::optional<Membership> place = Membership::of(op))
+        groups[place->group].push_back({op, *place, fillsOf(op)});
+    });
+    for (SmallVector<Member, 0> &members : groups.values())
+      Tiler(std::move(members)).run();
+  }
+};
+
+} // namespace

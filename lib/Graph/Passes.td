@@ -1,0 +1,32 @@
+// Rewrites of the whole program that know no target.
+
+include "Support/RefPass.td"
+
+def NormalizePass : RefPass<"ref-normalize"> {
+  let summary = "Express upstream tensor computations as linalg.generic";
+}
+
+def SettleSizesPass : RefPass<"ref-settle-sizes"> {
+  let summary = "Make equal sizes one value, and fold what that decides";
+}
+
+def RecognizeProductsPass : RefPass<"ref-recognize-products"> {
+  let summary = "Turn each sum of products into a ref_graph.product";
+  let dependentDialects = upstreamDialects # ["::mlir::ref::GraphDialect"];
+}
+
+def MoveScalesPass : RefPass<"ref-move-scales"> {
+  let summary = "Scale a product's lhs in place of its larger rhs";
+}
+
+def FoldViewsPass : RefPass<"ref-fold-views"> {
+  let summary = "Read through reshapes, transposes and broadcasts";
+}
+
+def EvaluateConstantsPass : RefPass<"ref-evaluate-constants"> {
+  let summary = "Compute now what depends on constants alone";
+}
+
+def CheckFirstPass : RefPass<"ref-check-first"> {
+  let summary = "Move each check, and what it reads, ahead of the other work";
+}

@@ -1,0 +1,156 @@
+#include "Graph/Product.h"
+
+#include "Support/Constants.h"
+
+#include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+#include "Graph/Dialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Graph/Product.cpp.inc"
+
+namespace {
+
+struct ProductBufferization
+    : bufferization::DstBufferizableOpInterfaceExternalModel<
+          ProductBufferization, ProductOp> {
+  static bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+                                     const bufferization::AnalysisState &) {
+    return cast<ProductOp>(op).isDpsInput(&operand);
+  }
+
+  static LogicalResult
+  bufferize(Operation *any, RewriterBase &rewriter,
+            const bufferization::BufferizationOptions &options,
+            bufferization::BufferizationState &state) {
+    auto op = cast<ProductOp>(any);
+    SmallVector<Value> operands(op->getOperands());
+    for (Value &operand : operands) {
+      if (!isa<TensorType>(operand.getType()))
+        continue;
+      FailureOr<Value> buffer =
+          bufferization::getBuffer(rewriter, operand, options, state);
+      if (failed(buffer))
+        return failure();
+      operand = *buffer;
+    }
+    rewriter.setInsertionPoint(op);
+    auto onBuffers = ProductOp::create(rewriter, op.getLoc(), TypeRange(),
+                                       operands, op->getAttrs());
+    onBuffers.getRegion().takeBody(op.getRegion());
+    bufferization::replaceOpWithBufferizedValues(rewriter, op,
+                                                 onBuffers.getOutputs());
+    return success();
+  }
+};
+
+} // namespace
+
+void GraphDialect::initialize() {
+  addOperations<ProductOp, SumOp>();
+  ProductOp::attachInterface<ProductBufferization>(*getContext());
+}
+
+SmallVector<utils::IteratorType> ProductOp::getIteratorTypesArray() {
+  SmallVector<utils::IteratorType> iterators(
+      cast<AffineMapAttr>(getIndexingMaps()[0]).getValue().getNumDims(),
+      utils::IteratorType::parallel);
+  iterators.back() = utils::IteratorType::reduction;
+  return iterators;
+}
+
+void ProductOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &operand : getOperation()->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    if (isDpsInput(&operand))
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+    else
+      effects.emplace_back(MemoryEffects::Write::get(), &operand);
+  }
+}
+
+LogicalResult ProductOp::verifyRegions() {
+  auto sums = getBody()->getOps<SumOp>();
+  if (getNumLoops() < 3 || !llvm::hasSingleElement(sums))
+    return emitOpError("needs three loops or more, and one sum");
+  SumOp sum = *sums.begin();
+  for (Value operand : sum->getOperands())
+    if (operand != sum.getRepack() &&
+        !llvm::is_contained(getRegionInputArgs(), operand))
+      return emitOpError("needs a sum of its own inputs");
+  return success();
+}
+
+Type Product::Factor::elementType() const {
+  return getElementTypeOrSelf(operand->get());
+}
+
+AffineMap Product::Factor::map() const {
+  return cast<ProductOp>(operand->getOwner()).getMatchingIndexingMap(operand);
+}
+
+Product::Product(ProductOp op)
+    : op(op), sum(*op.getBody()->getOps<SumOp>().begin()),
+      m(op.getNumLoops() - 3), n(m + 1), k(m + 2) {
+  auto operandOf = [&](Value argument) {
+    return argument ? op.getMatchingOpOperand(cast<BlockArgument>(argument))
+                    : nullptr;
+  };
+  lhs = {operandOf(sum.getLhs()), operandOf(sum.getLhsZero()),
+         !sum.getLhsUnsigned()};
+  rhs = {operandOf(sum.getRhs()), operandOf(sum.getRhsZero()),
+         !sum.getRhsUnsigned()};
+}
+
+Type Product::laneType() const {
+  return sum.getType().isInteger(64) && rhs.elementType().isInteger(8)
+             ? IntegerType::get(sum.getContext(), 32)
+             : sum.getType();
+}
+
+std::pair<SmallVector<LoopGroup>, LoopGroup> Product::batchAndRows() const {
+  SmallVector<LoopGroup> batch = groupLoops(op, n);
+  LoopGroup rows;
+  if (!batch.empty() && !rhs.map().isFunctionOfDim(batch.back().back()))
+    rows = batch.pop_back_val();
+  return {batch, rows};
+}
+
+bool Product::hasWeights() const {
+  return op.getPacked() || ConstantBytes::of(rhs.operand->get());
+}
+
+ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
+                             const NewFactor &rhs, Type sumType,
+                             ArrayRef<OpFoldResult> shape,
+                             AffineMap resultMap) {
+  auto body = std::make_unique<Block>();
+  SmallVector<Value> inputs, elements;
+  SmallVector<AffineMap> maps;
+  for (Indexed input : {lhs.operand, rhs.operand, lhs.zero, rhs.zero}) {
+    Value &element = elements.emplace_back();
+    if (!input.value)
+      continue;
+    inputs.push_back(input.value);
+    maps.push_back(input.map);
+    element = body->addArgument(getElementTypeOrSelf(input.value), b.getLoc());
+  }
+  maps.push_back(resultMap);
+  body->addArgument(sumType, b.getLoc());
+  Value empty = tensor::EmptyOp::create(b, shape, sumType);
+  auto op = ProductOp::create(b, empty.getType(), inputs, empty,
+                              b.getAffineMapArrayAttr(maps));
+  op.getRegion().push_back(body.release());
+  auto inBody = OpsBuilder::atBlockEnd(b.getLoc(), op.getBody());
+  Value sum =
+      SumOp::create(inBody, sumType, elements[0], elements[1], elements[2],
+                    elements[3], Value(), !lhs.isSigned, !rhs.isSigned);
+  linalg::YieldOp::create(inBody, sum);
+  return op;
+}

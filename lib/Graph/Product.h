@@ -1,0 +1,62 @@
+// The op that stands for a product from ref-recognize-products on.
+
+#ifndef REFOPS_LIB_GRAPH_PRODUCT_H
+#define REFOPS_LIB_GRAPH_PRODUCT_H
+
+#include "Support/Generic.h"
+#include "Support/Loops.h"
+
+#include "Graph/Dialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "Graph/Product.h.inc"
+
+namespace mlir::ref {
+
+/// A product op, with its parts looked up.
+struct Product {
+  struct Factor {
+    OpOperand *operand = nullptr;
+    /// Null for a zero point of 0.
+    OpOperand *zero = nullptr;
+    bool isSigned = true;
+
+    Type elementType() const;
+    AffineMap map() const;
+  };
+
+  explicit Product(ProductOp op);
+
+  mutable ProductOp op;
+  mutable SumOp sum;
+  Factor lhs, rhs;
+  unsigned m, n, k;
+
+  /// What a register lane sums in. 64-bit sums of byte weights are made of runs
+  /// of 32-bit ones.
+  Type laneType() const;
+
+  /// Splits the loops outside n into those of the batch and those of the rows.
+  /// Batch loops that the rhs ignores count as rows where memory allows.
+  std::pair<SmallVector<LoopGroup>, LoopGroup> batchAndRows() const;
+
+  /// Whether the rhs is known at compile time.
+  bool hasWeights() const;
+};
+
+/// A factor of a product that is yet to be built.
+struct NewFactor {
+  Indexed operand;
+  /// With no value for a zero point of 0.
+  Indexed zero = {};
+  bool isSigned = true;
+};
+
+/// A product whose one result is the sums.
+ProductOp createProduct(OpsBuilder &b, const NewFactor &lhs,
+                        const NewFactor &rhs, Type sumType,
+                        ArrayRef<OpFoldResult> shape, AffineMap resultMap);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_GRAPH_PRODUCT_H

@@ -1,0 +1,76 @@
+// The compiler's own form of a product. It is no part of the `ref` dialect, and
+// may change with any release.
+
+include "mlir/Dialect/Linalg/IR/LinalgInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def GraphDialect : Dialect {
+  let name = "ref_graph";
+  let cppNamespace = "::mlir::ref";
+  let dependentDialects = ["::mlir::linalg::LinalgDialect"];
+}
+
+def ProductOp : Op<GraphDialect, "product", [
+    AttrSizedOperandSegments,
+    SingleBlockImplicitTerminator<"::mlir::linalg::YieldOp">,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DestinationStyleOpInterface,
+    LinalgStructuredInterface,
+    ReifyRankedShapedTypeOpInterface]> {
+  let summary = "A batch of matrix products, and what follows each sum";
+  let description = [{
+    The loops are (batch..., m, n, k), and each operand has a map from them, as
+    in linalg. The region is the epilogue. It runs once for each element of the
+    results, and its one `ref_graph.sum` stands for the whole sum over k.
+
+    With `packed`, the rhs is laid out as Graph/PanelLayout.h says.
+  }];
+
+  let arguments = (ins Variadic<AnyType>:$inputs, Variadic<AnyShaped>:$outputs,
+                       AffineMapArrayAttr:$indexing_maps, UnitAttr:$packed);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    attr-dict `ins` `(` $inputs `:` type($inputs) `)`
+    `outs` `(` $outputs `:` type($outputs) `)` $region (`->` type($results)^)?
+  }];
+  let hasRegionVerifier = 1;
+
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getOutputsMutable(); }
+    SmallVector<utils::IteratorType> getIteratorTypesArray();
+    bool hasIndexSemantics() { return false; }
+    std::string getLibraryCallName() { return {}; }
+    static std::function<void(ImplicitLocOpBuilder &, Block &,
+                              ArrayRef<NamedAttribute>,
+                              function_ref<InFlightDiagnostic()>)>
+    getRegionBuilder() { return nullptr; }
+    LogicalResult reifyResultShapes(OpBuilder &b,
+                                    ReifiedRankedShapedTypeDims &shapes) {
+      return cast<linalg::LinalgOp>(getOperation()).reifyResultShapes(b, shapes);
+    }
+  }];
+}
+
+// Not pure, so that it stays where an epilogue folds to a constant.
+def SumOp : Op<GraphDialect, "sum", [
+    AttrSizedOperandSegments, HasParent<"ProductOp">]> {
+  let summary = "The sum over k of (lhs - lhs_zero) * (rhs - rhs_zero)";
+  let description = [{
+    Each of the four is an argument of the product's region, and is widened to
+    the sum's type first. `repack` is false where the rhs is the same as when
+    the product last ran, so that the panels packed then still serve.
+  }];
+
+  let arguments = (ins AnyType:$lhs, AnyType:$rhs, Optional<AnyType>:$lhs_zero,
+                       Optional<AnyType>:$rhs_zero, Optional<I1>:$repack,
+                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $lhs (`minus` $lhs_zero^)? `,` $rhs (`minus` $rhs_zero^)?
+    (`repack` $repack^)? attr-dict `:` type($lhs)
+    (`minus` type($lhs_zero)^)? `,` type($rhs) (`minus` type($rhs_zero)^)?
+    `->` type($result)
+  }];
+}

@@ -1,0 +1,8 @@
+refops_stage(Memory
+  SOURCES
+    BindBuffers.cpp
+    Bufferize.cpp
+    PackConstants.cpp
+    PlanWorkspace.cpp
+    SizeGuards.cpp
+  USES RefOps::Graph RefOps::Tensor)

@@ -1,0 +1,239 @@
+// Packs constant weights into panels, and turns every other large constant into
+// raw bytes too, so that none of them need enter LLVM IR.
+
+#include "Dialect/Interface.h"
+#include "Graph/PanelLayout.h"
+#include "Graph/Product.h"
+#include "Memory/Passes.h"
+#include "RefOps/Tensor/Tensor.h"
+#include "Support/Constants.h"
+#include "System/Mappings.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+#include <cstring>
+
+namespace mlir::ref {
+#define GEN_PASS_DEF_PACKCONSTANTSPASS
+#include "Memory/Passes.h.inc"
+} // namespace mlir::ref
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// Smaller constants stay readable in the IR.
+constexpr int64_t kLargestInlineConstant = 64;
+/// How much of K is packed at a time, so that both sides stay in cache.
+constexpr int64_t kDepthOfPiece = 64;
+
+namespace {
+
+/// A constant rhs, and the readers that want it in one layout.
+class Weights {
+public:
+  Weights(const Product &product, ConstantBytes source)
+      : source(source),
+        type(cast<RankedTensorType>(product.rhs.operand->get().getType())),
+        strides(computeStrides(type.getShape())),
+        nAxis(axisOf(product, product.n)), kAxis(axisOf(product, product.k)),
+        layout(ProductSchedule::of(product.op), type.getDimSize(nAxis),
+               type.getDimSize(kAxis)) {}
+
+  SmallVector<ProductOp> readers;
+
+  auto key() const {
+    return std::tuple(source.bytes.data(), Type(type), nAxis, kAxis,
+                      layout.columns, layout.steps);
+  }
+  size_t bytes() const {
+    return llvm::alignTo(packedType().getNumElements() * source.elementBytes,
+                         kBufferAlignment);
+  }
+
+  /// Packs into zeroed memory that `owner` keeps, and has the readers use that.
+  void pack(char *packed, const std::shared_ptr<void> &owner, size_t number) {
+    int64_t width = source.elementBytes;
+    auto packOne = width == 1   ? &Weights::packMatrix<1>
+                   : width == 2 ? &Weights::packMatrix<2>
+                   : width == 4 ? &Weights::packMatrix<4>
+                                : &Weights::packMatrix<8>;
+    SmallVector<int64_t> batch = ofBatch(type.getShape());
+    for (int64_t matrix : llvm::seq(llvm::product_of(batch)))
+      (this->*packOne)(linearize(delinearize(matrix, computeStrides(batch)),
+                                 ofBatch<int64_t>(strides)),
+                       packed +
+                           matrix * layout.panels * layout.panelSize() * width);
+    refops::evict(source.bytes);
+
+    RankedTensorType tensor = packedType();
+    AsmResourceBlob blob(
+        ArrayRef(packed, tensor.getNumElements() * width), kBufferAlignment,
+        [owner](void *, size_t, size_t) {}, /*dataIsMutable=*/true);
+    auto data = DenseResourceElementsAttr::get(
+        tensor, "ref_packed_" + std::to_string(number), std::move(blob));
+    for (ProductOp reader : readers)
+      replaceRhs(Product(reader), data);
+  }
+
+private:
+  static unsigned axisOf(const Product &product, unsigned loop) {
+    return *product.rhs.map().getResultPosition(
+        getAffineDimExpr(loop, product.op.getContext()));
+  }
+
+  template <typename T>
+  SmallVector<T> ofBatch(ArrayRef<T> byAxis) const {
+    SmallVector<T> rest;
+    for (auto [axis, value] : llvm::enumerate(byAxis))
+      if (axis != nAxis && axis != kAxis)
+        rest.push_back(value);
+    return rest;
+  }
+
+  RankedTensorType packedType() const {
+    SmallVector<int64_t> shape = ofBatch(type.getShape());
+    shape.append({layout.panels, layout.groups, layout.columns, layout.steps});
+    return type.clone(shape);
+  }
+
+  template <size_t Bytes>
+  void packMatrix(int64_t first, char *packed) const {
+    int64_t n = type.getDimSize(nAxis), k = type.getDimSize(kAxis);
+    int64_t pieces = llvm::divideCeilSigned(k, kDepthOfPiece);
+    // Copies that the stores below cannot be taken to change.
+    ConstantBytes from = source;
+    int64_t columnStride = strides[nAxis], steps = layout.steps;
+    for (int64_t turn : llvm::seq(layout.panels * pieces)) {
+      // In the order of the source.
+      auto [panel, piece] =
+          nAxis < kAxis ? std::pair(turn / pieces, turn % pieces)
+                        : std::pair(turn % layout.panels, turn / layout.panels);
+      int64_t start = panel * layout.columns;
+      int64_t width = std::min(layout.columns, n - start);
+      for (int64_t depth :
+           llvm::seq(piece * kDepthOfPiece,
+                     std::min(k, (piece + 1) * kDepthOfPiece))) {
+        int64_t at = first + start * columnStride + depth * strides[kAxis];
+        char *to = packed + (panel * layout.panelSize() +
+                             layout.offsetOf(depth / steps) + depth % steps) *
+                                Bytes;
+        if (columnStride == 1 && steps == 1 && !from.isSplat)
+          std::memcpy(to, from.element(at), width * Bytes);
+        else
+          for (int64_t column = 0; column < width; ++column)
+            std::memcpy(to + column * steps * Bytes,
+                        from.element(at + column * columnStride), Bytes);
+      }
+    }
+  }
+
+  void replaceRhs(const Product &product, TypedAttr data) const {
+    ProductOp op = product.op;
+    OpsBuilder b(op.getLoc(), op);
+    AffineExpr n = b.getAffineDimExpr(product.n),
+               k = b.getAffineDimExpr(product.k);
+    SmallVector<AffineExpr> indices = ofBatch(product.rhs.map().getResults());
+    indices.append({n.floorDiv(layout.columns), k.floorDiv(layout.steps),
+                    n % layout.columns, k % layout.steps});
+    SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+    maps[product.rhs.operand->getOperandNumber()] =
+        AffineMap::get(product.k + 1, 0, indices, b.getContext());
+    product.rhs.operand->set(arith::ConstantOp::create(b, data));
+    op.setIndexingMapsAttr(b.getAffineMapArrayAttr(maps));
+    op.setPacked(true);
+  }
+
+  ConstantBytes source;
+  RankedTensorType type;
+  SmallVector<int64_t> strides;
+  unsigned nAxis, kAxis;
+  PanelLayout<int64_t> layout;
+};
+
+} // namespace
+
+/// Tied weights are there once for each layout.
+static std::vector<Weights> weightsToPack(ModuleOp module) {
+  std::vector<Weights> all;
+  DenseMap<decltype(all[0].key()), size_t> positions;
+  module.walk([&](ProductOp op) {
+    Product product(op);
+    Value rhs = product.rhs.operand->get();
+    auto type = cast<ShapedType>(rhs.getType());
+    std::optional<ConstantBytes> source = ConstantBytes::of(rhs);
+    ProductSchedule schedule = ProductSchedule::of(op);
+    if (!source || !type.hasStaticShape() || type.getNumElements() == 0 ||
+        schedule.pack != true || !schedule.dot || !schedule.columns ||
+        op.getPacked())
+      return;
+    Weights weights(product, *source);
+    auto [entry, isNew] = positions.try_emplace(weights.key(), all.size());
+    if (isNew)
+      all.push_back(weights);
+    all[entry->second].readers.push_back(op);
+  });
+  return all;
+}
+
+/// Into one buffer, in the order of use: a product prefetches past its own.
+static LogicalResult packWeights(ModuleOp module) {
+  std::vector<Weights> all = weightsToPack(module);
+  size_t total =
+      llvm::sum_of(llvm::map_range(all, std::mem_fn(&Weights::bytes)));
+  llvm::Expected<refops::Buffer> buffer = refops::Buffer::allocate(total);
+  if (!buffer)
+    return emitError(module.getLoc(), toString(buffer.takeError()));
+  auto owner = std::make_shared<refops::Buffer>(std::move(*buffer));
+  char *next = owner->data();
+  for (auto [number, weights] : llvm::enumerate(all)) {
+    weights.pack(next, owner, number);
+    next += weights.bytes();
+  }
+  return success();
+}
+
+static void storeAsBytes(arith::ConstantOp op) {
+  auto dense = dyn_cast<DenseElementsAttr>(op.getValue());
+  if (!dense || dense.getNumElements() <= kLargestInlineConstant ||
+      dense.getElementType().isIndex())
+    return;
+  OpsBuilder b(op.getLoc(), op);
+  auto type = cast<RankedTensorType>(op.getType());
+  Value replacement;
+  if (dense.isSplat()) {
+    replacement =
+        filled(b, getAsIndexOpFoldResult(b.getContext(), type.getShape()),
+               arith::ConstantOp::create(b, dense.getSplatValue<TypedAttr>()));
+  } else if (type.getElementType().isInteger(1)) {
+    Value bytes = arith::ConstantOp::create(
+        b,
+        makeResource(type.clone(b.getI8Type()), [&](MutableArrayRef<char> out) {
+          llvm::copy(dense.getValues<bool>(), out.begin());
+        }));
+    replacement =
+        mapElements(b, b.getI1Type(), whole(bytes), [&](ValueRange in) {
+          return convertElements(b, in[0], b.getI1Type());
+        });
+  } else {
+    replacement = arith::ConstantOp::create(
+        b, makeResource(type, [&](MutableArrayRef<char> out) {
+          llvm::copy(dense.getRawData(), out.begin());
+        }));
+  }
+  op.replaceAllUsesWith(replacement);
+  op.erase();
+}
+
+namespace {
+
+struct PackConstants : ref::impl::PackConstantsPassBase<PackConstants> {
+  void runOnOperation() final {
+    if (failed(packWeights(getOperation())))
+      return signalPassFailure();
+    eraseDeadOps(getOperation());
+    getOperation().walk(storeAsBytes);
+  }
+};
+
+} // namespace

@@ -1,0 +1,21 @@
+// Where each tensor lives: weights, arguments, results and temporaries.
+
+include "Support/RefPass.td"
+
+def PackConstantsPass : RefPass<"ref-pack-constants"> {
+  let summary = "Lay out constant weights in the order that a kernel reads";
+}
+
+def BindBuffersPass : RefPass<"ref-bind-buffers"> {
+  let summary = "Make entries take the caller's buffers and return a status";
+}
+
+def BufferizePass : RefPass<"ref-bufferize"> {
+  let summary = "Turn tensors into buffers, computing results in place";
+}
+
+def PlanWorkspacePass : RefPass<"ref-plan-workspace"> {
+  let summary = "Place every temporary in the caller's workspace";
+  let options = [Option<"pointerBits", "pointer-bits", "unsigned", "64",
+                        "The width of size_t">];
+}

@@ -1,0 +1,44 @@
+// Checks on the `sizes` array itself, which a C caller fills in by hand.
+
+#ifndef REFOPS_LIB_MEMORY_SIZEGUARDS_H
+#define REFOPS_LIB_MEMORY_SIZEGUARDS_H
+
+#include "Dialect/Interface.h"
+#include "Support/Generic.h"
+
+namespace mlir::ref {
+
+class SizeGuards {
+public:
+  SizeGuards(OpsBuilder &b, const EntryInterface &interface, Value sizes)
+      : b(b), interface(interface), sizes(sizes) {}
+
+  // For the plan function. A negative number is not below any limit.
+
+  void requireBelow(Value number, int64_t limit, const Twine &message);
+  void requireArgumentsBelow(int64_t bytes);
+  void requireResultsBelow(int64_t bytes);
+
+  // For the entry. Sizes below the planned ones fit, and are allowed.
+
+  /// No size is negative, and the workspace has at least this many bytes.
+  void requirePlanned(int64_t workspaceBytes);
+  /// The plan left at least `needed` in the slot.
+  void requireRoom(Value slot, Value needed);
+
+private:
+  Value load(int64_t slot);
+  int64_t firstResultSlot() const;
+  void requireTensorsBelow(ArrayRef<RankedTensorType> types, StringRef kind,
+                           int64_t slot, int64_t bytes);
+  Operation *emit(Value holds, Value first, Value second, const Twine &message);
+  void requireOrder(Value lesser, Value greater);
+
+  OpsBuilder &b;
+  const EntryInterface &interface;
+  Value sizes;
+};
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_MEMORY_SIZEGUARDS_H

@@ -1,0 +1,198 @@
+// How many rows one task of a group takes: few enough that they stay in cache
+// from one op to the next, and enough to pay for reading each rhs again.
+
+#include "Strategy/Group.h"
+#include "Strategy/TileModel.h"
+#include "Support/Membership.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// The fewest rows that a task should have, by what its ops read again.
+constexpr int64_t kRowsForLoops = 8;
+constexpr int64_t kRowsForProducts = 48;
+constexpr int64_t kRowsForWeights = 192;
+
+/// The least share of the threads' time that the tasks must fill.
+constexpr double kLeastBalance = 0.9;
+
+namespace {
+
+struct Plan {
+  SmallVector<int64_t> blocks;
+  /// The axes before this have blocks of 1, and those after it are whole.
+  size_t cut = 0;
+  /// A `?` counts as one task.
+  int64_t tasks = 1;
+};
+
+class GroupScheduler {
+public:
+  GroupScheduler(const Group &group, const Target &target)
+      : members(group.members), axes(group.axes), target(target) {
+    for (auto [index, member] : llvm::enumerate(members))
+      if (auto op = dyn_cast<ProductOp>(member.getOperation()))
+        products.emplace_back(Product(op), index);
+    // A product has its batch outside its rows.
+    size_t leader = products.empty() ? 0 : products[0].second;
+    llvm::sort(axes, [&](const Group::Axis &x, const Group::Axis &y) {
+      return x[leader] < y[leader];
+    });
+    for (const Group::Axis &axis : axes) {
+      int64_t &size = sizes.emplace_back(ShapedType::kDynamic);
+      for (auto [member, loop] : llvm::zip_equal(members, axis))
+        size = std::max(size, staticSizeOf(member, loop));
+    }
+  }
+
+  LogicalResult run(int64_t number, int64_t mostThreads, int64_t forcedRows) {
+    if (llvm::is_contained(sizes, 0))
+      return failure();
+    SmallVector<double> cycles =
+        llvm::map_to_vector(members, [&](linalg::LinalgOp member) {
+          auto op = dyn_cast<ProductOp>(*member);
+          return op ? productCycles(Product(op), target)
+                    : loopCycles(member, target);
+        });
+    size_t heaviest = llvm::max_element(cycles) - cycles.begin();
+    Schedule sharing;
+    if (forcedRows != 0)
+      sharing.threads = mostThreads;
+    chooseThreads(sharing, members[heaviest], llvm::sum_of(cycles),
+                  mostThreads);
+    std::optional<Plan> plan =
+        forcedRows != 0 ? planFor(forcedRows) : choosePlan(*sharing.threads);
+    if (!plan)
+      return failure();
+    for (auto [index, member] : llvm::enumerate(members)) {
+      Membership place{number,
+                       {},
+                       plan->blocks,
+                       *sharing.threads,
+                       index == heaviest ? sharing.parallelWork.value_or(0)
+                                         : 0};
+      for (const Group::Axis &axis : axes)
+        place.loops.push_back(axis[index]);
+      place.writeTo(member);
+    }
+    return success();
+  }
+
+private:
+  bool isDynamic() const { return ShapedType::isDynamicShape(sizes); }
+
+  bool hasWeights() const {
+    return llvm::any_of(products,
+                        [](auto &entry) { return entry.first.hasWeights(); });
+  }
+
+  /// The most that any member reads and writes for one row.
+  double bytesPerRow() const {
+    double most = 1;
+    for (auto [index, each] : llvm::enumerate(members)) {
+      linalg::LinalgOp member = each;
+      double bytes = 0;
+      for (OpOperand &use : member->getOpOperands()) {
+        AffineMap map = member.getMatchingIndexingMap(&use);
+        if (!map.isFunctionOfDim(axes.back()[index]))
+          continue;
+        SmallVector<unsigned> within;
+        for (unsigned loop : llvm::seq(map.getNumDims()))
+          if (map.isFunctionOfDim(loop) &&
+              llvm::none_of(axes, [&, index = index](const Group::Axis &axis) {
+                return axis[index] == loop;
+              }))
+            within.push_back(loop);
+        bytes += assumedSizeOf(member, within) *
+                 static_cast<double>(bytesOf(use.get().getType()));
+      }
+      most = std::max(most, bytes);
+    }
+    return most;
+  }
+
+  /// Equal blocks if some count nearby gives them, as each kernel's sizes are
+  /// then static; else whole tiles.
+  int64_t evenBlock(int64_t size, int64_t most) const {
+    int64_t count = ceilDiv(size, most);
+    for (int64_t more :
+         llvm::seq_inclusive(count, count + std::min<int64_t>(count / 4, 64)))
+      if (size % more == 0)
+        return size / more;
+    int64_t tile = products.empty()
+                       ? kRowsForLoops
+                       : *ProductSchedule::of(products[0].first.op).rows;
+    return std::min<int64_t>(llvm::alignTo(ceilDiv(size, count), tile), most);
+  }
+
+  Plan planFor(int64_t rows) const {
+    Plan plan{sizes, sizes.size() - 1};
+    for (; plan.cut > 0 && ShapedType::isStatic(sizes[plan.cut]) &&
+           sizes[plan.cut] <= rows;
+         --plan.cut)
+      rows /= sizes[plan.cut];
+    std::fill_n(plan.blocks.begin(), plan.cut, 1);
+    int64_t size = sizes[plan.cut];
+    plan.blocks[plan.cut] =
+        ShapedType::isDynamic(size) ? rows : evenBlock(size, rows);
+    for (auto [whole, block] : llvm::zip_equal(sizes, plan.blocks))
+      if (ShapedType::isStatic(whole))
+        plan.tasks *= ceilDiv(whole, block);
+    return plan;
+  }
+
+  /// Whether several tasks read the same rhs.
+  bool rereads(const Plan &plan) const {
+    return plan.blocks[plan.cut] != sizes[plan.cut] &&
+           llvm::any_of(products, [&](auto &entry) {
+             return !entry.first.rhs.map().isFunctionOfDim(
+                 axes[plan.cut][entry.second]);
+           });
+  }
+
+  std::optional<Plan> choosePlan(int64_t threads) const {
+    // A `?` may be too few rows for a task, and for each thread.
+    if (isDynamic() && hasWeights())
+      return std::nullopt;
+    int64_t least = hasWeights()       ? kRowsForWeights
+                    : products.empty() ? kRowsForLoops
+                                       : kRowsForProducts;
+    int64_t cache = products.empty() ? target.l1Bytes : target.l2Bytes;
+    auto fitting =
+        static_cast<int64_t>(static_cast<double>(cache) / 2 / bytesPerRow());
+    if (threads == 1 && !isDynamic() &&
+        static_cast<double>(llvm::product_of(sizes)) * bytesPerRow() <=
+            static_cast<double>(target.l2Bytes) / 2)
+      return std::nullopt;
+    for (int64_t rows = std::max(fitting / least, int64_t{1}) * least; rows > 0;
+         rows = rows * 7 / 8) {
+      Plan plan = planFor(rows);
+      if (isDynamic())
+        return products.empty() || plan.tasks >= threads ? std::optional(plan)
+                                                         : std::nullopt;
+      // Threads are worth a third of those rows.
+      if (rereads(plan) && rows < least / 3)
+        return std::nullopt;
+      if (static_cast<double>(plan.tasks) >=
+          kLeastBalance *
+              static_cast<double>(llvm::alignTo(plan.tasks, threads)))
+        return plan.tasks > 1 ? std::optional(plan) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  SmallVector<linalg::LinalgOp> members;
+  SmallVector<Group::Axis> axes;
+  const Target &target;
+  /// With its place among the members.
+  SmallVector<std::pair<Product, size_t>, 0> products;
+  SmallVector<int64_t> sizes;
+};
+
+} // namespace
+
+LogicalResult ref::scheduleGroup(const Group &group, int64_t number,
+                                 const GroupSettings &settings) {
+  return GroupScheduler(group, settings.target)
+      .run(number, settings.threads, settings.taskRows);
+}

@@ -1,0 +1,58 @@
+// RUN: ref-opt %s --ref-share-threads --split-input-file \
+// RUN:   | FileCheck %s --implicit-check-not=omp.parallel --implicit-check-not=scf.parallel \
+// RUN:       --implicit-check-not=omp.barrier
+
+func.func private @kernel(index)
+
+// The serial calls at the ends stay outside. The two within fall to one thread,
+// with no barrier between them.
+// CHECK-LABEL: @a_run_shares_one_region
+// CHECK: call @kernel(%arg0)
+// CHECK: omp.parallel num_threads(
+// CHECK: call @ref.run.0(
+// CHECK: omp.terminator
+// CHECK: call @kernel(%arg0)
+// CHECK: func.func private @ref.run.0(%[[THREAD:.*]]: index, %[[TEAM:.*]]: index, %{{.*}}: index)
+// CHECK: scf.for %[[PART:.*]] = %[[THREAD]] to %c2 step %[[TEAM]]
+// CHECK-NEXT: call @kernel(%[[PART]])
+// CHECK: omp.barrier
+// CHECK: scf.for %{{.*}} = %[[THREAD]] to %c1{{.*}} step %[[TEAM]]
+// CHECK-NEXT: call @kernel
+// CHECK-NEXT: call @kernel
+// CHECK: omp.barrier
+// CHECK: scf.for %{{.*}} = %[[THREAD]] to %c2
+func.func @a_run_shares_one_region(%x: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  func.call @kernel(%x) : (index) -> ()
+  scf.parallel (%part) = (%c0) to (%c2) step (%c1) {
+    func.call @kernel(%part) : (index) -> ()
+  }
+  %address = arith.addi %x, %c1 : index
+  func.call @kernel(%address) : (index) -> ()
+  func.call @kernel(%c0) : (index) -> ()
+  scf.parallel (%part) = (%c0) to (%c2) step (%c1) {
+    func.call @kernel(%part) : (index) -> ()
+  }
+  func.call @kernel(%x) : (index) -> ()
+  return
+}
+
+// -----
+
+func.func private @kernel(index)
+
+// CHECK-LABEL: @little_work_starts_no_threads
+// CHECK: scf.if
+// CHECK-NEXT: call @ref.run.0(%c0{{.*}}, %c1{{.*}}, %arg0)
+// CHECK-NEXT: else
+// CHECK: omp.parallel
+func.func @little_work_starts_no_threads(%parts: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.parallel (%part) = (%c0) to (%parts) step (%c1) {
+    func.call @kernel(%part) : (index) -> ()
+  }
+  return
+}
