@@ -26,16 +26,34 @@ static size_t bodySize(linalg::GenericOp op) {
   return op.getBody()->getOperations().size();
 }
 
+/// Upstream's fusion goes wrong in two ways. It keeps a result that the
+/// producer reads, and updates its elements as often as the consumer reads
+/// them. And a computed index may simplify to a loop, which then takes its
+/// range from an axis that is longer.
+static bool fusesRightly(linalg::GenericOp producer, AffineMap read) {
+  if (!read.isPermutation())
+    for (OpOperand &output : producer.getDpsInitsMutable())
+      if (producer.payloadUsesValueFromOperand(&output))
+        return false;
+  return read.isProjectedPermutation() ||
+         llvm::all_of(producer.getIndexingMapsArray(), [](AffineMap map) {
+           return llvm::all_of(
+               map.getResults(),
+               llvm::IsaPred<AffineDimExpr, AffineConstantExpr>);
+         });
+}
+
 static bool isWorthFusing(OpOperand *use) {
   auto producer = use->get().getDefiningOp<linalg::GenericOp>();
   auto consumer = cast<linalg::GenericOp>(use->getOwner());
-  if (!producer || producer->hasAttr(kScheduleAttr))
+  AffineMap map = consumer.getMatchingIndexingMap(use);
+  if (!producer || producer->hasAttr(kScheduleAttr) ||
+      !fusesRightly(producer, map))
     return false;
   // A transpose or a broadcast has nothing to compute twice.
   if (bodySize(producer) == 1)
     return true;
   // A consumer that broadcasts would compute each element many times.
-  AffineMap map = consumer.getMatchingIndexingMap(use);
   for (auto [loop, size] : llvm::enumerate(consumer.getStaticLoopRanges()))
     if (size != 1 && !map.isFunctionOfDim(loop))
       return false;

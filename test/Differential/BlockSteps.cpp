@@ -269,7 +269,9 @@ Value differential::attention(Writer &writer, const Value &x) {
   Projector project(writer);
   Value input = perhapsNormalized(writer, x);
   std::optional<Value> together;
-  if (choices.oneIn(4))
+  // The verifier wants a static slice to start inside its source.
+  bool maySlice = countOf(x.shape) != 0;
+  if (maySlice && choices.oneIn(4))
     together = project(input, groups * (sharing + 2) * width);
   int64_t taken = 0;
   auto intoHeads = [&](int64_t count, bool mayRotate) {
@@ -277,7 +279,7 @@ Value differential::attention(Writer &writer, const Value &x) {
                           : project(input, count * width);
     taken += count * width;
     Value y = permute(writer, split(writer, flat, steps, count), swapped);
-    return rotates && mayRotate ? rotate(writer, y) : y;
+    return rotates && maySlice && mayRotate ? rotate(writer, y) : y;
   };
   auto memory = [&](bool mayRotate) {
     Value y = intoHeads(groups, mayRotate);
