@@ -2,6 +2,8 @@
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
@@ -51,6 +53,42 @@ static void bindToTarget(Function &function, const mlir::ref::Target &target) {
   }
 }
 
+/// Even to move a 16-bit float, LLVM may widen it, and then narrow it again by
+/// a call of its runtime library. The casts that this leaves cancel in pairs.
+static void moveHalvesAsIntegers(Function &function) {
+  auto isHalf = [](Value *value) {
+    return value->getType()->getScalarType()->is16bitFPTy();
+  };
+  auto cast = [](Value *value, Type *type, BasicBlock::iterator before) {
+    return new BitCastInst(value, type, "", before);
+  };
+  auto bitsOf = [&](Value *value) {
+    return value->getType()->getWithNewType(
+        Type::getInt16Ty(function.getContext()));
+  };
+  for (Instruction &move : instructions(function)) {
+    if (!isa<LoadInst, StoreInst, PHINode, SelectInst, InsertElementInst,
+             ExtractElementInst, ShuffleVectorInst>(move))
+      continue;
+    if (isHalf(&move)) {
+      auto uses = to_vector(make_pointer_range(move.uses()));
+      Type *half = move.getType();
+      move.mutateType(bitsOf(&move));
+      Value *restored = cast(&move, half, *move.getInsertionPointAfterDef());
+      for (Use *use : uses)
+        use->set(restored);
+    }
+    auto *phi = dyn_cast<PHINode>(&move);
+    for (Use &operand : move.operands()) {
+      if (!isHalf(operand))
+        continue;
+      Instruction *before =
+          phi ? phi->getIncomingBlock(operand)->getTerminator() : &move;
+      operand.set(cast(operand, bitsOf(operand), before->getIterator()));
+    }
+  }
+}
+
 static void runPasses(Module &module, StringRef pipeline,
                       TargetMachine *machine) {
   LoopAnalysisManager loops;
@@ -73,9 +111,10 @@ void refops::optimize(Module &module, const mlir::ref::Target &target,
   module.setTargetTriple(target.triple);
   module.setDataLayout(machine.createDataLayout());
   module.setPICLevel(PICLevel::BigPIC);
-  for (Function &function : module)
-    if (!function.isDeclaration())
-      bindToTarget(function, target);
+  for (Function &function : module.getFunctionDefs()) {
+    bindToTarget(function, target);
+    moveHalvesAsIntegers(function);
+  }
   runPasses(module, kPasses, &machine);
 }
 

@@ -135,6 +135,15 @@ private:
           continue;
         if (auto constant = value.getDefiningOp<arith::ConstantOp>()) {
           b.clone(*constant, mapping);
+        } else if (value.getType().isF16() || value.getType().isBF16()) {
+          // LLVM may pass one of these through its runtime library.
+          OpsBuilder caller(value.getLoc(), ops.back());
+          operands.push_back(
+              arith::BitcastOp::create(caller, b.getI16Type(), value));
+          Value bits = body->addArgument(b.getI16Type(), value.getLoc());
+          mapping.map(
+              value,
+              arith::BitcastOp::create(b, value.getType(), bits).getResult());
         } else {
           mapping.map(value,
                       body->addArgument(value.getType(), value.getLoc()));
