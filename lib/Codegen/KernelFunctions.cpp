@@ -9,6 +9,27 @@
 using namespace mlir;
 using namespace mlir::ref;
 
+static bool isHalf(Value value) {
+  return isa<Float16Type, BFloat16Type>(value.getType());
+}
+
+Value ref::passIn(OpsBuilder &inside, func::FuncOp function, Value value,
+                  Values &operands) {
+  Value passed = value;
+  // LLVM may pass one of these through its runtime library.
+  if (isHalf(value)) {
+    OpsBuilder outside(value.getLoc(), value.getContext());
+    outside.setInsertionPointAfterValue(value);
+    passed = arith::BitcastOp::create(outside, outside.getI16Type(), value);
+  }
+  operands.push_back(passed);
+  Value argument =
+      function.front().addArgument(passed.getType(), value.getLoc());
+  return isHalf(value)
+             ? arith::BitcastOp::create(inside, value.getType(), argument)
+             : argument;
+}
+
 /// The values whose being constant may make for better code: all but scales,
 /// offsets and the bounds of floats.
 static DenseSet<Value> shapingValues(ArrayRef<Operation *> ops) {
@@ -40,12 +61,10 @@ static func::FuncOp buildFunction(ArrayRef<Operation *> ops, Values &operands) {
       if (mapping.contains(value))
         continue;
       if (auto constant = value.getDefiningOp<arith::ConstantOp>();
-          constant && (shaping.contains(value) || value.getType().isIndex())) {
+          constant && (shaping.contains(value) || value.getType().isIndex() || isHalf(value)))
         b.clone(*constant, mapping);
-      } else {
-        mapping.map(value, body->addArgument(value.getType(), value.getLoc()));
-        operands.push_back(value);
-      }
+      else
+        mapping.map(value, passIn(b, function, value, operands));
     }
     b.clone(*op, mapping)->removeAttr(kGroupAttr);
   }

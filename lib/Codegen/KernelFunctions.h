@@ -11,6 +11,11 @@
 
 namespace mlir::ref {
 
+/// Gives the function that `inside` builds an argument for a value of its
+/// caller, and adds to `operands` what the caller is to pass.
+Value passIn(OpsBuilder &inside, func::FuncOp function, Value value,
+             Values &operands);
+
 /// An argument that the ops do not name, and the attribute that marks it.
 using ExtraArgument = std::pair<Value, StringRef>;
 

@@ -2,6 +2,7 @@
 // run, does its parts of each step, and then waits for the others. Another
 // construct or clause needs its function in Engine/OpenMP.cpp.
 
+#include "Codegen/KernelFunctions.h"
 #include "Codegen/Passes.h"
 #include "Support/Entry.h"
 #include "Support/Index.h"
@@ -91,9 +92,7 @@ private:
         bringIn(operand);
       b.clone(*source, mapping);
     } else {
-      operands.push_back(value);
-      mapping.map(
-          value, function.front().addArgument(value.getType(), value.getLoc()));
+      mapping.map(value, passIn(b, function, value, operands));
     }
   }
 
