@@ -30,6 +30,18 @@ TypedAttr constantData(RankedTensorType type, const FileBytes &file);
 Value constant(GraphBuilder &b, TypedAttr data, Type element);
 Value constant(GraphBuilder &b, RankedTensorType type, ArrayRef<char> bytes);
 
+/// A constant of rank 1, of floats or signed integers.
+template <typename Number>
+Value vectorOf(GraphBuilder &b, ArrayRef<Number> numbers) {
+  Type element = std::is_same_v<Number, float> ? Type(b.getF32Type())
+                 : std::is_same_v<Number, double>
+                     ? Type(b.getF64Type())
+                     : b.getIntegerType(8 * sizeof(Number));
+  return constant(b, tensorType(static_cast<int64_t>(numbers.size()), element),
+                  {reinterpret_cast<const char *>(numbers.data()),
+                   numbers.size() * sizeof(Number)});
+}
+
 /// A tensor of rank 0, of a float or plain integer type.
 Value scalar(GraphBuilder &b, Type element, double value);
 

@@ -59,6 +59,9 @@ static Values importLinearClassifier(const Node &n) {
   // One score tells two classes apart.
   if (isOneInteger(count))
     scores = concat(b, {unary(b, Unary::Neg, scores), scores}, 1);
+  if (labels)
+    b.same(b.shapeOf(scores)[1], b.product(b.shapeOf(labels)),
+           "it scores {0} classes, but has {1} labels");
   Value best = argBest(b, Binary::Max, scores, 1, /*keepDims=*/false,
                        /*takesLast=*/false);
   return {labels ? gather(b, labels, best, {}) : labels,

@@ -1,6 +1,7 @@
 #include "Import/Onnx/Node.h"
 
 #include "Import/Builders/Elementwise.h"
+#include "Import/Builders/Shapes.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -82,24 +83,17 @@ const onnx::Graph &Node::graph(StringRef name) const {
   return *attribute.graph;
 }
 
-template <typename Number>
-static Value numbers(GraphBuilder &b, ArrayRef<Number> list, bool isList,
-                     Type element) {
-  Integers shape(isList, static_cast<int64_t>(list.size()));
-  return constant(b, tensorType(shape, element),
-                  {reinterpret_cast<const char *>(list.data()),
-                   list.size() * sizeof(Number)});
-}
-
 Value Node::tensor(StringRef name) const {
   const onnx::Attribute &attribute = get(*this, name);
   Kind kind = attribute.kind;
+  auto asGiven = [&](Value list) {
+    return kind == Kind::Ints || kind == Kind::Floats ? list
+                                                      : reshape(b, list, {});
+  };
   if (kind == Kind::Int || kind == Kind::Ints)
-    return numbers<int64_t>(b, attribute.ints, kind == Kind::Ints,
-                            b.getI64Type());
+    return asGiven(vectorOf<int64_t>(b, attribute.ints));
   if (kind == Kind::Float || kind == Kind::Floats)
-    return numbers<float>(b, attribute.floats, kind == Kind::Floats,
-                          b.getF32Type());
+    return asGiven(vectorOf<float>(b, attribute.floats));
   require(attribute.tensor != nullptr,
           "the attribute '{0}' does not hold numbers", name);
   return constants.read(b, *attribute.tensor);

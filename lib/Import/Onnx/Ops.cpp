@@ -18,13 +18,12 @@ constexpr std::pair<const char *, const char *> kAdvice[] = {
      "the size of its result depends on values; use Where or TopK, or stop "
      "before it with --result"},
     {".*Sequence.*|Optional.*", "export with a tensor in place of each list"},
-    {"String.*|Regex.*|TfIdf.*|ai.onnx.ml.(DictVectorizer|CategoryMapper)|ai."
-     "onnx.contrib.*",
+    {"String.*|Regex.*|TfIdf.*|ai.onnx.ml.(DictVectorizer|CategoryMapper)|"
+     "ai.onnx.contrib.*",
      "turn text into numbers outside, and export the model from there on"},
     {"com.microsoft.nchwc.*|com.microsoft.Nhwc.*",
      "ONNX Runtime saved it for one machine; give the model as it was before, "
-     "or save it "
-     "with ORT_ENABLE_EXTENDED"},
+     "or save it with ORT_ENABLE_EXTENDED"},
     {"com.microsoft.(MatMulNBits|MatMulBnb4|GatherBlockQuantized)",
      "give the model with float or 8-bit weights"},
     {"org.pytorch.*|ATen|.*PythonOp",
@@ -37,7 +36,7 @@ const OnnxOp &findOp(StringRef domain, StringRef name) {
     for (ArrayRef<OnnxOp> ops :
          {onnxAttentionOps(), onnxContribOps(), onnxIndexOps(), onnxMathOps(),
           onnxMlOps(), onnxProductOps(), onnxQuantizedOps(), onnxReductionOps(),
-          onnxShapeOps()})
+          onnxResizeOps(), onnxShapeOps()})
       for (const OnnxOp &op : ops)
         byName[op.name] = &op;
     return byName;

@@ -21,6 +21,7 @@ ArrayRef<OnnxOp> onnxMlOps();
 ArrayRef<OnnxOp> onnxProductOps();
 ArrayRef<OnnxOp> onnxQuantizedOps();
 ArrayRef<OnnxOp> onnxReductionOps();
+ArrayRef<OnnxOp> onnxResizeOps();
 ArrayRef<OnnxOp> onnxShapeOps();
 
 /// Refuses an op that RefOps lacks, and says what to do where a way is known.

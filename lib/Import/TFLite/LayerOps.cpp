@@ -76,10 +76,7 @@ static Value scalesOf(GraphBuilder &b, Value quantized) {
           "an integer bias needs a quantized input and weights");
   if (perTensor)
     return scalar(b, b.getF32Type(), perTensor.getScale());
-  SmallVector<float> scales(perAxis.getScales());
-  return constant(
-      b, tensorType(static_cast<int64_t>(scales.size()), b.getF32Type()),
-      {reinterpret_cast<char *>(scales.data()), scales.size_in_bytes()});
+  return vectorOf<float>(b, SmallVector<float>(perAxis.getScales()));
 }
 
 /// Images and weights have their channels last. A depthwise layer's weights

@@ -187,6 +187,29 @@ for mode, pads in [("SAME_UPPER", [1, 0, 1, 1]), ("SAME_LOWER", [1, 1, 1, 0])]:
                   convolve(x, w, 0, group=3, pads=pads)))
 m.check(*pairs)
 
+m, x = Model("resize", 19), floats(2, 4, 6)
+v, grid = m.input(x, [0]), "coordinate_transformation_mode"
+# Halfway between two elements, the cubic kernel has these weights.
+halfway = np.pad(x, [(0, 0), (0, 0), (1, 1)], "edge")
+halfway = sum(weight / 32 * halfway[..., tap:tap + 5:2]
+              for tap, weight in enumerate([-3, 19, 19, -3]))
+
+
+def interpolated(places):
+    return f32(np.apply_along_axis(
+        lambda row: np.interp(places, range(6), row), 2, x))
+
+
+m.check((m.Resize(v, "", f32([1, 2, 1])), x.repeat(2, 1)),
+        (m.Resize(v, "", "", [3], axes=[1], nearest_mode="ceil",
+                  **{grid: "asymmetric"}), x[:, [0, 2, 3]]),
+        (m.Resize(v, "", f32([1, 1, 1.5]), mode="linear"),
+         interpolated((np.arange(9) + 0.5) / 1.5 - 0.5)),
+        (m.Resize(v, "", "", [8], axes=[-1], mode="linear",
+                  **{grid: "align_corners"}),
+         interpolated(np.linspace(0, 5, 8))),
+        (m.Resize(v, "", f32([1, 1, 0.5]), mode="cubic"), halfway))
+
 m, x, scales = Model("quantize_blocks", 21), floats(3, 5), abs(floats(3, 2))
 zeros, blocks = integers(3, 2) // 4, np.s_[:, [0, 0, 0, 1, 1]]
 q = quantize(x, scales[blocks], zeros[blocks])

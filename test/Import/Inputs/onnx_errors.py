@@ -47,6 +47,14 @@ for name, build, words in [
     ("sequence", lambda m, v: m.SplitToSequence(v), "in place of each list"),
     ("one_machine", lambda m, v: m.Conv(v, domain="com.microsoft.nchwc"),
      "ORT_ENABLE_EXTENDED"),
+    ("antialias", lambda m, v: m.Resize(v, "", "", [1, 1], antialias=1),
+     "antialias"),
+    ("corners", lambda m, v: m.Resize(
+        v, "", f32([1, 0.9]), coordinate_transformation_mode="align_corners"),
+     "give it sizes"),
+    ("labels", lambda m, v: m.LinearClassifier(
+        v, coefficients=[1.0] * 3, intercepts=[0.0], classlabels_ints=[7],
+        domain="ai.onnx.ml"), "2 classes, but has 1"),
     ("too_many", lambda m, v: m.TopK(v, [4], outputs=2)[0], "4 of 3"),
     ("equation", lambda m, v: m.Einsum(v, equation="ijk"), "does not fit"),
     ("scale_count", lambda m,
