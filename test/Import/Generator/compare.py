@@ -3,11 +3,14 @@
 It needs onnx and onnxruntime; docs/importing.md has the command.
 """
 import argparse
+import itertools
 import shlex
 import shutil
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 import numpy as np
@@ -57,12 +60,23 @@ def check(graph, runner, folder):
     for tensor in inputs:
         np.save(folder / f"{tensor.name}.npy", tensor.value)
         command.append(f"--input={folder / tensor.name}.npy")
-    for way in (["--reference"], ["--no-specialize"] * graph.chance()):
+    is_dynamic = graph.chance() and not graph.needs_fixed_sizes
+    for way in (["--reference"], ["--no-specialize"] * is_dynamic):
         if fault := fault_of(command + way, folder, results):
             return "\n".join([fault, shlex.join(command + way),
                               onnx.printer.to_text(model.graph)[:3000]])
     shutil.rmtree(folder)
     return None
+
+
+def attempt(seed, runner, folder):
+    """The graph's ops, and the fault of its shortest start that has one."""
+    graph = generate(seed, sys.maxsize)
+    fault = check(graph, runner, folder)
+    shorter = (check(generate(seed, count), runner, folder / "shorter")
+               for count in range(1, len(graph.nodes)))
+    return ([node.op_type for node in graph.nodes],
+            fault and next(filter(None, shorter), fault))
 
 
 def main():
@@ -74,22 +88,26 @@ def main():
     parser.add_argument("--folder", type=Path, default=Path("build/graphs"),
                         help="where failing graphs stay")
     args = parser.parse_args()
-    failed, ops = 0, Counter()
-    for seed in range(args.seed, args.seed + args.count):
-        graph, folder = generate(seed, sys.maxsize), args.folder / str(seed)
-        ops.update(node.op_type for node in graph.nodes)
-        if fault := check(graph, args.runner, folder):
-            failed += 1
-            shorter = (check(generate(seed, count), args.runner,
-                             folder / "shorter")
-                       for count in range(1, len(graph.nodes)))
-            print(f"seed {seed}:", next(filter(None, shorter), fault),
-                  flush=True)
-        if (seed - args.seed) % 500 == 499:
-            print(f"up to seed {seed}: {failed} failed", flush=True)
-    print(f"{args.count} graphs, {ops.total()} nodes of {len(ops)} ops: "
-          f"{failed} failed")
-    return bool(failed)
+    done, failed, ops = 0, 0, Counter()
+    # ONNX Runtime crashes on a few nodes, so it runs in another process.
+    worker = ProcessPoolExecutor(1)
+    for seed in itertools.count(args.seed):
+        try:
+            names, fault = worker.submit(attempt, seed, args.runner,
+                                         args.folder / str(seed)).result()
+        except BrokenProcessPool:
+            print(f"seed {seed}: no graph, as the generator died", flush=True)
+            worker = ProcessPoolExecutor(1)
+            continue
+        done, failed = done + 1, failed + bool(fault)
+        ops.update(names)
+        if fault:
+            print(f"seed {seed}: {fault}", flush=True)
+        if done % 250 == 0 or done >= args.count:
+            print(f"{done} graphs, {ops.total()} nodes of {len(ops)} ops: "
+                  f"{failed} failed", flush=True)
+        if done >= args.count:
+            return bool(failed)
 
 
 if __name__ == "__main__":

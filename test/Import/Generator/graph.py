@@ -78,6 +78,7 @@ class Graph:
         # What later nodes may read.
         self.pool = []
         self.count = 0
+        self.needs_fixed_sizes = False
 
     def pick(self, choices):
         choices = list(choices)

@@ -258,6 +258,19 @@ def convolution(g):
           group=groups, exact=True, **how)
 
 
+@recipe()
+def resize(g):
+    x = g.some("f", [4])
+    sizes = [*x.shape[:2], g.between(1, 9), g.between(1, 9)]
+    if not 0 < x.value.size < 500:
+        raise Unfit
+    g.add("Resize", x, None, None, sizes,
+          mode=g.pick(["nearest", "linear", "cubic"]),
+          coordinate_transformation_mode=g.pick(
+              ["half_pixel", "align_corners", "asymmetric"]))
+    g.needs_fixed_sizes = True
+
+
 @recipe(2)
 def attention(g):
     q = g.some("f", [4])
