@@ -23,10 +23,21 @@ struct Case {
   bool mayFail = false;
   /// Has a hand-written schedule, which may not suit the CPU or the types.
   bool mayBeRefused = false;
+  /// Whether code that runs by emulation also goes through its own CPU's
+  /// backend, which takes as long as all the rest.
+  bool triesBackend = false;
 };
 
-/// Draws the CPU from `cpus`.
-Case generate(Choices &choices, llvm::ArrayRef<std::string> cpus);
+enum class Kind : uint8_t { Op, Chain, Blocks };
+
+/// What cases are drawn from.
+struct Menu {
+  std::vector<std::string> cpus;
+  /// Empty for all.
+  std::optional<Kind> kind;
+};
+
+Case generate(Choices &choices, const Menu &menu);
 
 /// A program whose context has been through one compilation. Setting up
 /// MLIR and LLVM takes longer than most cases do.
