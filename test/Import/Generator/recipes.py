@@ -262,7 +262,8 @@ def convolution(g):
 def resize(g):
     x = g.some("f", [4])
     sizes = [*x.shape[:2], g.between(1, 9), g.between(1, 9)]
-    if not 0 < x.value.size < 500:
+    # The reference evaluator is slow at this op.
+    if not 0 < x.value.size * np.prod(sizes) < 20_000:
         raise Unfit
     g.add("Resize", x, None, None, sizes,
           mode=g.pick(["nearest", "linear", "cubic"]),
