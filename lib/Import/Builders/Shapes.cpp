@@ -63,7 +63,10 @@ static Value reshapeStorage(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
   if (ArrayRef(from) == shape)
     return x;
   RankedTensorType type = tensorType(shape, elementOf(x));
-  if (!dataOf(x) && !isKnown(x)) {
+  // A 0 makes the product with a `?` static, which no view's type may be.
+  bool isEmpty =
+      llvm::any_of(from, isZeroInteger) || llvm::any_of(shape, isZeroInteger);
+  if (!isEmpty && !dataOf(x) && !isKnown(x)) {
     if (auto groups = groupAxes(b, from, shape))
       return b.shaped(tensor::CollapseShapeOp::create(b, type, x, *groups),
                       shape);
@@ -79,6 +82,8 @@ static Value reshapeStorage(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
     return constant(b, reshapeData(dataOf(x), type), elementOf(x));
   if (type.hasStaticShape() && isKnown(x))
     return fromElements(b, shape, elementOf(x), elementsOf(b, x));
+  if (isEmpty)
+    return b.shaped(tensor::EmptyOp::create(b, shape, elementOf(x)), shape);
   return b.shaped(ref::reshape(b, x, shape), shape);
 }
 

@@ -161,6 +161,10 @@ class Graph:
 
     def evaluate(self, node, operands):
         """The node's results, and those for the operands' nearby values."""
+        # ONNX Runtime crashes on these when they have nothing to work on.
+        if (node.op_type in ("LpNormalization", "ReduceLogSum")
+                and operands[0].value.size == 0):
+            raise Unfit
         model = self.model([node], operands, [], node.output)
         if not node.domain:
             typed = onnx.shape_inference.infer_shapes(model, True, True)

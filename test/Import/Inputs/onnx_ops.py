@@ -106,6 +106,12 @@ m.check((m.Slice(v, [5], zero), x[5:0]),
 m, x, y = Model("broadcast_of_nothing"), floats(0, 1), floats(1, 4)
 m.check((m.Add(m.input(x, [1]), m.input(y, [1])), x + y))
 
+m, x = Model("reshapes_of_nothing"), floats(3, 0)
+v = m.input(x, [0])
+flat = m.Reshape(v, [-1])
+m.check((flat, x.flatten()), (m.Flatten(v, axis=0), x.reshape(1, 0)),
+        (m.Reshape(flat, m.Shape(v), allowzero=1), x))
+
 m, x, y = Model("concat"), floats(2, 3), floats(0, 3)
 u, v = m.input(x, [0]), m.input(y, [0])
 m.check((m.Concat(u, v, x, u, axis=0), np.concatenate([x, y, x, x])))
