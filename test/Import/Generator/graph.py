@@ -78,6 +78,7 @@ class Graph:
         # What later nodes may read.
         self.pool = []
         self.count = 0
+        self.needs_fixed_sizes = False
 
     def pick(self, choices):
         choices = list(choices)
@@ -160,6 +161,10 @@ class Graph:
 
     def evaluate(self, node, operands):
         """The node's results, and those for the operands' nearby values."""
+        # ONNX Runtime crashes on these when they have nothing to work on.
+        if (node.op_type in ("LpNormalization", "ReduceLogSum")
+                and operands[0].value.size == 0):
+            raise Unfit
         model = self.model([node], operands, [], node.output)
         if not node.domain:
             typed = onnx.shape_inference.infer_shapes(model, True, True)
