@@ -61,7 +61,8 @@ static func::FuncOp buildFunction(ArrayRef<Operation *> ops, Values &operands) {
       if (mapping.contains(value))
         continue;
       if (auto constant = value.getDefiningOp<arith::ConstantOp>();
-          constant && (shaping.contains(value) || value.getType().isIndex() || isHalf(value)))
+          constant && (shaping.contains(value) || value.getType().isIndex() ||
+                       isHalf(value)))
         b.clone(*constant, mapping);
       else
         mapping.map(value, passIn(b, function, value, operands));

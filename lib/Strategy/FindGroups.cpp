@@ -20,6 +20,13 @@ static bool hasOwnSharing(LinalgOp op) {
   return schedule.threads || schedule.parallelWork || schedule.blockRows;
 }
 
+/// Upstream allows no slice of one.
+static bool hasEmptyOperand(LinalgOp op) {
+  return llvm::any_of(op->getOpOperands(), [&](OpOperand &use) {
+    return llvm::is_contained(op.getShape(&use), 0);
+  });
+}
+
 namespace {
 
 class Finder {
@@ -35,6 +42,7 @@ public:
         continue;
       auto loops = dyn_cast<LinalgOp>(op);
       bool mayJoin = accesses && loops && !hasOwnSharing(loops) &&
+                     !hasEmptyOperand(loops) &&
                      (isa<ProductOp>(op) || isVectorizable(loops));
       steps.push_back({loops, accesses.value_or(SmallVector<Access>()), mayJoin,
                        /*blocks=*/!accesses});

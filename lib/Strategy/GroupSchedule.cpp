@@ -46,8 +46,6 @@ public:
   }
 
   LogicalResult run(int64_t number, int64_t mostThreads, int64_t forcedRows) {
-    if (llvm::is_contained(sizes, 0))
-      return failure();
     SmallVector<double> cycles =
         llvm::map_to_vector(members, [&](linalg::LinalgOp member) {
           auto op = dyn_cast<ProductOp>(*member);

@@ -43,7 +43,7 @@ func.func @no_terms_give_zeros(%a: tensor<2x0xf32>, %b: tensor<0x3xf32>) -> tens
 // A `?` that turns out to be 1 is read with a stride of 0.
 // CHECK-LABEL: @size_may_be_one
 // CHECK: cf.assert {{.*}} "ref.logical_binary: {{.*}}"
-// CHECK: %[[MOVES:.*]] = arith.cmpi ne
+// CHECK: %[[MOVES:.*]] = arith.cmpi eq
 // CHECK: %[[STRIDE:.*]] = arith.index_castui %[[MOVES]]
 // CHECK: %[[P:.*]] = tensor.extract_slice %arg0[0] [5] [%[[STRIDE]]]
 // CHECK: linalg.generic {{.*}} ins(%[[P]], %arg1 :

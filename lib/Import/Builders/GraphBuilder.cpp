@@ -275,8 +275,10 @@ Size GraphBuilder::same(Size x, Size y, const Twine &complaint) {
 
 Shape GraphBuilder::broadcast(ArrayRef<Size> x, ArrayRef<Size> y) {
   Shape result(x.size() > y.size() ? x : y);
+  size_t shared = std::min(x.size(), y.size());
   for (auto [size, left, right] :
-       llvm::zip(llvm::reverse(result), llvm::reverse(x), llvm::reverse(y))) {
+       llvm::zip_equal(MutableArrayRef(result).take_back(shared),
+                       x.take_back(shared), y.take_back(shared))) {
     std::pair<Size, Size> both(settled(left), settled(right));
     size = broadcasts.lookup({both.first, both.second});
     if (!size)
