@@ -6,5 +6,6 @@ refops_stage(Admit
     DropFlags.cpp
     PreventTraps.cpp
     RefuseUnsupported.cpp
+    Respell.cpp
     SelectEntry.cpp
   USES RefOps::Support)

@@ -7,6 +7,10 @@ def SelectEntryPass : RefPass<"ref-select-entry"> {
   let options = [Option<"entry", "entry", "std::string", "", "The one to keep">];
 }
 
+def RespellPass : RefPass<"ref-respell"> {
+  let summary = "Rewrite index ops, linalg.pack and unpack as ops that are admitted";
+}
+
 def DropFlagsPass : RefPass<"ref-drop-flags"> {
   let summary = "Drop the fastmath, overflow and exact flags of upstream ops";
 }

@@ -51,6 +51,14 @@ static std::string describe(linalg::LinalgOp op) {
   return StringRef(text).rtrim().str();
 }
 
+/// Fusion has left each step of the body where it came from.
+static Location layersOf(linalg::LinalgOp op) {
+  SmallVector<Location> places{op.getLoc()};
+  for (Operation &step : op.getBlock()->without_terminator())
+    places.push_back(step.getLoc());
+  return FusedLoc::get(op.getContext(), places);
+}
+
 /// Null for an op that packs nothing at run time.
 static Value allocateScratch(OpsBuilder &b, linalg::LinalgOp any) {
   auto op = dyn_cast<ProductOp>(*any);
@@ -91,7 +99,7 @@ public:
       auto op = cast<linalg::LinalgOp>(kernel.back());
       if (!hasNothingToWrite(op)) {
         replaceByCall(kernel, static_cast<int64_t>(calls.size()));
-        calls.push_back({op.getLoc(), describe(op),
+        calls.push_back({layersOf(op), describe(op),
                          op->getAttrOfType<DictionaryAttr>(kScheduleAttr)});
       }
       for (Operation *moved : llvm::reverse(kernel))

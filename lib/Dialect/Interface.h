@@ -72,6 +72,7 @@ std::string fillCheckMessage(StringRef message, int64_t first, int64_t second);
 
 /// One call of a generated kernel, in program order.
 struct KernelCall {
+  /// The op's own, fused with those of the ops that it has taken in.
   Location location;
   /// "product" or "loops", then the loop sizes: "product 196x128x640".
   std::string description;

@@ -52,6 +52,21 @@ static void refineShapes(std::vector<TensorInfo> &values,
       size = ShapedType::isDynamic(proven) ? kDynamic : proven;
 }
 
+static std::vector<Kernel::Layer> layersAt(Location location, StringRef path) {
+  std::vector<Kernel::Layer> layers;
+  location->walk([&](Location part) {
+    if (!isa<NameLoc, FileLineColRange, CallSiteLoc>(part))
+      return WalkResult::advance();
+    // An importer puts the layer's type within its name.
+    auto name = dyn_cast<NameLoc>(part);
+    auto type = name ? dyn_cast<NameLoc>(name.getChildLoc()) : nullptr;
+    layers.push_back({describeLocation(part, path),
+                      type ? printable(type.getName().getValue()) : ""});
+    return WalkResult::skip();
+  });
+  return layers;
+}
+
 static CompiledEntry describeEntry(Signature signature,
                                    const ref::EntryInterface &interface,
                                    StringRef path) {
@@ -65,7 +80,8 @@ static CompiledEntry describeEntry(Signature signature,
   for (const ref::KernelCall &kernel : interface.kernels)
     entry.kernels.push_back(
         {describeLocation(kernel.location, path), kernel.description,
-         kernel.schedule ? debugString(kernel.schedule) : ""});
+         kernel.schedule ? debugString(kernel.schedule) : "",
+         layersAt(kernel.location, path)});
   entry.workspaceSize = interface.workspaceSize;
   return entry;
 }

@@ -4,6 +4,7 @@
 #include "Engine/Entry.h"
 #include "Engine/Signatures.h"
 #include "Engine/Weights.h"
+#include "Pipelines/Halves.h"
 #include "Reference/Evaluator.h"
 
 using namespace refops;
@@ -21,6 +22,11 @@ refops::runReference(const Program &program, llvm::StringRef entry,
     return copy.takeError();
 
   Diagnostics diagnostics(source.context, source.path);
+  mlir::PassManager passes(&source.context);
+  passes.enableVerifier(false);
+  mlir::ref::addRespelling(passes);
+  if (mlir::failed(passes.run(*copy->module)))
+    return diagnostics.takeError();
   auto tensors = reference::evaluate(copy->entry, inputs);
   if (mlir::failed(tensors))
     return withUnequalSizes(diagnostics.takeError(),

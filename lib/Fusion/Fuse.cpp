@@ -123,6 +123,12 @@ static void fuseEpilogue(ProductOp op) {
   AffineMap toEpilogueLoops = inverseAndBroadcastProjectedPermutation(
                                   epilogue.getMatchingIndexingMap(use))
                                   .compose(maps.pop_back_val());
+  // Once the rhs is packed, only a result can give n its size, even of 1.
+  if (!epilogue.getIndexingMapsArray()
+           .back()
+           .compose(toEpilogueLoops)
+           .isFunctionOfDim(Product(op).n))
+    return;
   Block *body = op.getBody();
   body->eraseArgument(body->getNumArguments() - 1);
   Operation *yield = body->getTerminator();

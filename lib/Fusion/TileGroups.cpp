@@ -113,6 +113,26 @@ private:
             }));
   }
 
+  /// A task's buffer that an elementwise op reads for the last time, each
+  /// element just where it writes one. Writing there halves what is in cache.
+  Value dyingInputFor(const Member &member, OpOperand &output) {
+    LinalgOp op = member.op;
+    if (!op.isDpsInit(&output) || !op.isAllParallelLoops() ||
+        op.getNumDpsInits() != 1 || op.payloadUsesValueFromOperand(&output) ||
+        !writesAllOf(op, output) || !member.fills.empty())
+      return {};
+    for (Value original : originals)
+      if (shrunk.contains(original) && original.use_empty() &&
+          original.getType() == output.get().getType() &&
+          llvm::all_of(op.getDpsInputOperands(), [&](OpOperand *input) {
+            return originals[input->getOperandNumber()] != original ||
+                   op.getMatchingIndexingMap(input) ==
+                       op.getMatchingIndexingMap(&output);
+          }))
+        return shrunk.lookup(original);
+    return {};
+  }
+
   Value sliceOf(Member &member, OpOperand &use) {
     Value buffer = use.get();
     bool isOwn = isPrivate(buffer), isWhole = true;
@@ -132,9 +152,12 @@ private:
           sizes[position] == room[position] && isZeroInteger(offsets[position]);
     }
     if (isOwn) {
-      Value &small = shrunk[buffer];
+      Value small = shrunk.lookup(buffer);
+      if (!small)
+        small = dyingInputFor(member, use);
       if (!small)
         small = memref::AllocOp::create(b, room, getElementTypeOrSelf(buffer));
+      shrunk[buffer] = small;
       buffer = small;
     }
     if (isWhole)
@@ -182,6 +205,7 @@ private:
     if (auto op = dyn_cast<ProductOp>(*member.op))
       keepPanels(member, Product(op), task, first);
     shiftIndices(member);
+    originals = member.op->getOperands();
     for (OpOperand &use : member.op->getOpOperands()) {
       if (!isa<MemRefType>(use.get().getType()))
         continue;
@@ -209,6 +233,8 @@ private:
   /// Of each operand, as it is outside the loop.
   DenseMap<Value, SmallVector<OpFoldResult>> shapes;
   DenseMap<Value, Value> shrunk;
+  /// The operands of the member at hand, before it moved in.
+  Values originals;
 };
 
 struct TileGroups : ref::impl::TileGroupsPassBase<TileGroups> {

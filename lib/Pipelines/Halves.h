@@ -15,6 +15,9 @@ void addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
 /// Needs no function but the one that it is lowering.
 void addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options);
 
+/// The one pass that the reference shares, for ops that it has no meaning of.
+void addRespelling(OpPassManager &pm);
+
 } // namespace mlir::ref
 
 #endif // REFOPS_LIB_PIPELINES_HALVES_H

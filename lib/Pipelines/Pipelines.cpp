@@ -26,11 +26,14 @@ static void addCleanUp(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
+void ref::addRespelling(OpPassManager &pm) { pm.addPass(createRespellPass()); }
+
 /// Nothing may fold until the casts are lowered and the sizes checked.
 static void addAdmission(OpPassManager &pm, const std::string &entry) {
   if (!entry.empty())
     pm.addPass(createSelectEntryPass({entry}));
   pm.addPass(createSymbolDCEPass());
+  addRespelling(pm);
   pm.addPass(createDropFlagsPass());
   pm.addPass(createLowerQuantCastsPass());
   pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));

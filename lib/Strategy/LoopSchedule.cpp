@@ -11,8 +11,9 @@ using namespace mlir::ref;
 
 /// About how many instructions a transcendental function expands to.
 constexpr int64_t kMathInstructions = 24;
-/// About how many instructions a loop should have in flight.
-constexpr int64_t kInstructionsInFlight = 48;
+/// About how many instructions a loop should have in flight. A math function is
+/// one long chain, and the core looks only so far past it.
+constexpr int64_t kInstructionsInFlight = 160;
 /// Past this, the generator moves strided lanes in a loop.
 constexpr int64_t kMaxStridedLanes = 16;
 

@@ -17,11 +17,13 @@
 // RUN:   assert 0 < times['min_ns'] <= times['median_ns'] and times['compile_ms'] > 0"
 
 // RUN: %{time} --print-schedule --profile --benchmark | FileCheck %s
-// CHECK:      reports.mlir:[[@LINE+10]]:8: product
+// CHECK:      reports.mlir:[[@LINE+12]]:8: product
 // CHECK-NEXT:   {{[{].*=.*[}]}}
-// CHECK:      time share GFLOP/s kernel
-// CHECK:      {{[0-9.]+ .s +[0-9.]+% +[0-9.]+ .*}}reports.mlir:[[@LINE+7]]:8: product
-// CHECK:      100.0% {{.*}} total
+// CHECK:      time share GFLOP/s kernels layers
+// CHECK:      {{[0-9.]+ .s +[0-9.]+% +[0-9.]+ +1 .*}}reports.mlir:[[@LINE+9]]:8: product
+// CHECK:      time share GFLOP/s kernels type
+// CHECK-NEXT: 100.0% {{.*}} 1 product
+// CHECK-NEXT: 100.0% {{.*}} 1 total
 // CHECK-NEXT: median {{.*}}, min {{.*}} compiled in
 
 // RUN: %{time} --profile --json | FileCheck %s --check-prefix=OPERATIONS

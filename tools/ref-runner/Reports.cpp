@@ -2,6 +2,7 @@
 
 #include "Engine/Signatures.h"
 #include "Tensor/Text.h"
+#include "ref-runner/LayerTimes.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -62,7 +63,12 @@ static json::Array toJson(ArrayRef<TensorInfo> values, const Outline &outline) {
 }
 
 static json::Object toJson(const Kernel &kernel) {
+  json::Array layers;
+  for (const Kernel::Layer &layer : kernel.layers)
+    layers.push_back(
+        json::Object{{"name", utf8(layer.name)}, {"type", utf8(layer.type)}});
   return json::Object{{"location", utf8(kernel.location)},
+                      {"layers", std::move(layers)},
                       {"description", kernel.description},
                       {"schedule", kernel.schedule}};
 }
@@ -116,21 +122,20 @@ public:
   }
 
   void profile(ArrayRef<Kernel> kernels, ArrayRef<KernelTime> times) override {
-    KernelTime total;
-    for (const KernelTime &time : times) {
-      total.nanoseconds += time.nanoseconds;
-      total.operations += time.operations;
-    }
-    auto printRow = [&](const KernelTime &time, const std::string &label) {
-      out << formatv("{0,10} {1,7:P1} {2,8:f1}  {3}\n",
+    LayerTimes gathered(kernels, times);
+    auto printRow = [&](const LabelledTime &time) {
+      out << formatv("{0,10} {1,7:P1} {2,8:f1} {3,8}  {4}\n",
                      formatTime(static_cast<double>(time.nanoseconds)),
-                     ratio(time.nanoseconds, total.nanoseconds),
-                     ratio(time.operations, time.nanoseconds), label);
+                     ratio(time.nanoseconds, gathered.total.nanoseconds),
+                     ratio(time.operations, time.nanoseconds), time.kernels,
+                     time.label);
     };
-    out << "      time   share  GFLOP/s  kernel\n";
-    for (auto [kernel, time] : llvm::zip_equal(kernels, times))
-      printRow(time, kernel.location + ": " + kernel.description);
-    printRow(total, "total");
+    StringRef heading = "      time   share  GFLOP/s  kernels  ";
+    out << heading << "layers\n";
+    llvm::for_each(gathered.layers, printRow);
+    out << "\n" << heading << "type\n";
+    llvm::for_each(gathered.types, printRow);
+    printRow(gathered.total);
   }
 
 private:

@@ -29,6 +29,15 @@ struct Kernel {
   std::string description;
   /// The attribute that it was generated from.
   std::string schedule;
+
+  struct Layer {
+    /// As `location`.
+    std::string name;
+    /// Such as "MatMul". Empty unless the layer was imported.
+    std::string type;
+  };
+  /// All that it does some work of; the one at `location` first.
+  std::vector<Layer> layers = {};
 };
 
 struct KernelTime {

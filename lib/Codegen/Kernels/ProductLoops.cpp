@@ -121,7 +121,8 @@ private:
       packPanels(kernel, batch, forEachOwnPanel);
     forEachRows(tileRange, [&](const Index &tile, const Rows &rows) {
       // A cast or a group may have taken a static size away since then.
-      if (schedule.rowsPerVector > 1 && (m * n).known() && panelSize.known())
+      if (schedule.rowsPerVector > 1 && (m * n).known() &&
+          panelSize.known() > 0)
         return emitStackedTile(kernel, batch, rows);
       forEachOwnPanel([&](const Panel &panel) {
         SmallVector<Upcoming> upcoming;

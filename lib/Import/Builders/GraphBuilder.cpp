@@ -104,7 +104,7 @@ void GraphBuilder::notifyOperationInserted(Operation *op, InsertPoint) {
 
 Value GraphBuilder::addArgument(RankedTensorType type, StringRef name,
                                 ArrayRef<StringRef> dimensions) {
-  beginLayer(name);
+  setLoc(NameLoc::get(getStringAttr(name)));
   Value argument = entry.front().addArgument(type, getLoc());
   Shape shape = shapeOf(argument);
   for (auto [size, dimension] : llvm::zip(shape, dimensions))
@@ -113,8 +113,8 @@ Value GraphBuilder::addArgument(RankedTensorType type, StringRef name,
   return shaped(argument, shape);
 }
 
-void GraphBuilder::beginLayer(StringRef name) {
-  setLoc(NameLoc::get(getStringAttr(name)));
+void GraphBuilder::beginLayer(StringRef name, StringRef type) {
+  setLoc(NameLoc::get(getStringAttr(name), NameLoc::get(getStringAttr(type))));
 }
 
 Shape GraphBuilder::shapeOf(Value tensor) {

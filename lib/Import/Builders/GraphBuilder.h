@@ -64,7 +64,7 @@ public:
                     ArrayRef<StringRef> dimensions);
 
   /// Names the location of the ops that follow.
-  void beginLayer(StringRef name);
+  void beginLayer(StringRef name, StringRef type);
 
   /// Two `?` that are known to be equal are the same Size, so most dynamic
   /// tensors need neither a check nor a broadcast.

@@ -106,7 +106,7 @@ Values Scope::build(ArrayRef<StringRef> wanted) {
         prefix + (layer.name.empty() ? layer.outputs[0] : layer.name).str();
     std::string domain =
         onnx::isStandard(layer.domain) ? "" : layer.domain.str() + ".";
-    shared.b.beginLayer(name);
+    shared.b.beginLayer(name, domain + layer.op.str());
     shared.log.attempt(domain + layer.op.str(), name,
                        [&] { import(layer, name); });
     for (StringRef output : layer.outputs)

@@ -122,7 +122,7 @@ void Subgraph::attempt(const tflite::Operator &op) {
       entryOf(model.operator_codes(), op.opcode_index(), "operator code");
   Integers outputs = listOf(op.outputs());
   StringRef name = nameOfTensor(b, graph, outputs[0]);
-  b.beginLayer(name);
+  b.beginLayer(name, nameOf(code));
   log.attempt(nameOf(code), name, [&] { import(opcodeOf(code), op, outputs); });
   for (int64_t output : outputs)
     values.try_emplace(output);
