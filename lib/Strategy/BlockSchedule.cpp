@@ -42,7 +42,7 @@ private:
     // Else the first tile of each block would wait for all of it.
     schedule.prefetchBlock = schedule.prefetchBlock.value_or(
         product.op.getPacked() && m > *schedule.rows &&
-        weightBytes > target.l2Bytes);
+        weightBytes > target.l3Bytes);
     // Where a row or a matrix starts, that prefetcher has to start afresh.
     double operandBytes =
         static_cast<double>(batch) * static_cast<double>(k) *

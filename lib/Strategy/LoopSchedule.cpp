@@ -84,8 +84,12 @@ LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
       llvm::bit_floor<uint64_t>(kInstructionsInFlight / model.instructions), 2,
       4);
   int64_t lanes = model.native * vectors;
-  if (model.isStrided || op.hasIndexSemantics())
+  if (model.isStrided)
     lanes = std::min(model.native, kMaxStridedLanes);
+  // The indices of a gather are wider than its elements, and often scalars.
+  else if (op.hasIndexSemantics())
+    lanes = std::min(std::max(model.native, target.vectorBytes / 4),
+                     kMaxStridedLanes);
   if (!isVectorizable(op)) {
     if (schedule.lanes.value_or(1) > 1 || schedule.threads.value_or(1) > 1)
       return emitError(op.getLoc(),

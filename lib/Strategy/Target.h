@@ -31,6 +31,8 @@ struct Target {
   int64_t vectorRegisters = 16;
   int64_t l1Bytes = 32 << 10;
   int64_t l2Bytes = 256 << 10;
+  /// How much of the shared cache a program can count on.
+  int64_t l3Bytes = 16 << 20;
   Rates rates;
   /// Whether a masked load or store costs no more than a plain one.
   bool hasCheapMasks = false;

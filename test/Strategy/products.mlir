@@ -1,6 +1,7 @@
 // DEFINE: %{cpu} = triple=x86_64-linux-gnu cpu=haswell
 // DEFINE: %{check} = ref-opt %s --convert-ref-to-linalg --ref-recognize-products --ref-schedule='%{cpu} threads=4' \
-// DEFINE:   --ref-pack-constants --ref-bind-buffers --ref-bufferize --ref-schedule='%{cpu} threads=4' | FileCheck %s
+// DEFINE:   --ref-pack-constants --ref-bind-buffers --ref-bufferize --ref-schedule='%{cpu} threads=4' \
+// DEFINE:   --mlir-elide-resource-strings-if-larger=8 | FileCheck %s
 // RUN: %{check} -DLANES=8
 // REDEFINE: %{cpu} = triple=x86_64-linux-gnu cpu=znver4
 // RUN: %{check} -DLANES=16
@@ -19,10 +20,10 @@ func.func @large_fills_the_vectors_and_the_threads(%x: !large) -> !large {
 
 // CHECK-LABEL: @few_rows_fetch_weights_ahead
 // CHECK: prefetch_block = true
-func.func @few_rows_fetch_weights_ahead(%x: tensor<24x512xf32>) -> tensor<24x4096xf32> {
-  %w = arith.constant dense<1.0> : tensor<512x4096xf32>
-  %y = ref.fully_connected %x, %w : (tensor<24x512xf32>, tensor<512x4096xf32>) -> tensor<24x4096xf32>
-  return %y : tensor<24x4096xf32>
+func.func @few_rows_fetch_weights_ahead(%x: tensor<24x512xf32>) -> tensor<24x8448xf32> {
+  %w = arith.constant dense<1.0> : tensor<512x8448xf32>
+  %y = ref.fully_connected %x, %w : (tensor<24x512xf32>, tensor<512x8448xf32>) -> tensor<24x8448xf32>
+  return %y : tensor<24x8448xf32>
 }
 
 // CHECK-LABEL: @small_gets_no_threads
