@@ -1,6 +1,7 @@
 // Exporters scale attention's queries and its keys alike. Scaling the queries
 // twice spares a pass over all the keys, which are then read where they lie.
 
+#include "Dialect/Schedule.h"
 #include "Graph/Passes.h"
 #include "Graph/Product.h"
 
@@ -28,7 +29,8 @@ static bool isMild(Value scale) {
 /// The multiplication, if `op` does nothing but scale its input.
 static arith::MulFOp scalingOf(linalg::GenericOp op) {
   if (!op || op.getNumDpsInputs() != 1 || op.getNumDpsInits() != 1 ||
-      !op.isAllParallelLoops() || op->getDiscardableAttrDictionary().size() > 0)
+      !op.isAllParallelLoops() || op->hasAttr(kScheduleAttr) ||
+      !writesAllOf(op, *op.getDpsInitOperand(0)))
     return {};
   auto multiply = op.getBody()
                       ->getTerminator()
