@@ -11,6 +11,7 @@ refops_stage(Codegen
     Kernels/ProductLoops.cpp
     Kernels/StackedTile.cpp
     Kernels/Tile.cpp
+    LoosenSizes.cpp
     Math/ExpandMath.cpp
     Math/Exponentials.cpp
     Math/Halves.cpp

@@ -3,6 +3,7 @@
 
 #include "Codegen/KernelFunctions.h"
 #include "Codegen/Kernels/Kernel.h"
+#include "Codegen/LoosenSizes.h"
 #include "Codegen/Passes.h"
 #include "Support/Entry.h"
 #include "Support/Membership.h"
@@ -178,6 +179,7 @@ struct OutlineKernels : ref::impl::OutlineKernelsPassBase<OutlineKernels> {
   using Base::Base;
 
   void runOnOperation() final {
+    loosenRareSizes(getOperation());
     Outliner outliner(getOperation(), profile);
     for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
       if (function.isPublic())

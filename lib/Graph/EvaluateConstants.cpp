@@ -48,9 +48,11 @@ static bool forEachPosition(ArrayRef<int64_t> sizes,
   for (int64_t left = llvm::product_of(sizes); left > 0; --left) {
     if (!visit(position))
       return false;
-    for (size_t axis = sizes.size();
-         axis-- > 0 && ++position[axis] == sizes[axis];)
+    for (size_t axis : llvm::reverse(llvm::seq(sizes.size()))) {
+      if (++position[axis] < sizes[axis])
+        break;
       position[axis] = 0;
+    }
   }
   return true;
 }

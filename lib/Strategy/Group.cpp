@@ -29,6 +29,27 @@ static std::optional<unsigned> vectorLoopOf(LinalgOp op) {
   return groups[*chosen].back();
 }
 
+/// Whether cutting the loop leaves each sum in the same order. That follows
+/// from how the summed axes lie, so the cut must be outside them all.
+static bool keepsOrderOfSums(LinalgOp op, unsigned cut) {
+  SmallVector<unsigned> summed;
+  op.getReductionDims(summed);
+  llvm::erase_if(summed,
+                 [&](unsigned loop) { return staticSizeOf(op, loop) == 1; });
+  if (summed.size() > 1 && ShapedType::isDynamic(staticSizeOf(op, summed)))
+    return false;
+  return llvm::all_of(op.getIndexingMapsArray(), [&](AffineMap map) {
+    ArrayRef<AffineExpr> inner =
+        map.getResults().drop_until([&](AffineExpr index) {
+          return llvm::any_of(summed, [&](unsigned loop) {
+            return index.isFunctionOfDim(loop);
+          });
+        });
+    return llvm::none_of(
+        inner, [&](AffineExpr index) { return index.isFunctionOfDim(cut); });
+  });
+}
+
 /// Whether the op still makes a good kernel when cut along just these loops.
 static bool suits(LinalgOp op, ArrayRef<unsigned> cut) {
   auto isLeftWhole = [&](unsigned loop) {
@@ -43,6 +64,9 @@ static bool suits(LinalgOp op, ArrayRef<unsigned> cut) {
                     product.rhs.map().isFunctionOfDim(loop);
            });
   }
+  if (!llvm::all_of(cut,
+                    [&](unsigned loop) { return keepsOrderOfSums(op, loop); }))
+    return false;
   // Lanes along the rows suit only an op that has one value for each row.
   std::optional<unsigned> lanes = vectorLoopOf(op);
   return !lanes || !llvm::is_contained(cut, *lanes) ||
@@ -107,7 +131,7 @@ bool Group::add(LinalgOp op, ArrayRef<Access> accesses) {
   };
   if (shared.empty() || !suitsMember(op, members.size()))
     return false;
-  if (shared.size() < axes.size())
+  if (shared.size() < axes.size() || members.size() == 1)
     for (auto [index, member] : llvm::enumerate(members))
       if (!suitsMember(member, index))
         return false;

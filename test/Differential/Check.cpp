@@ -124,7 +124,6 @@ static bool usesThreads(const Executable &executable) {
 static Expected<Results> compileAndRun(Program &program,
                                        const Case &generated) {
   CompileOptions options = optionsOf(generated);
-  program.getImpl().taskRows = generated.taskRows;
   std::optional<Results> first;
   for (unsigned threads : llvm::SetVector<unsigned>(
            llvm::from_range, std::array{generated.threads, 1U})) {
@@ -135,6 +134,9 @@ static Expected<Results> compileAndRun(Program &program,
       }
     });
     options.threads = threads;
+    // The threads decide on groups, so the bits must not depend on those.
+    program.getImpl().taskRows =
+        threads == generated.threads ? generated.taskRows : 0;
     Expected<Executable> executable = needsEmulation(options.cpu)
                                           ? emulate(program, options)
                                           : program.compile(options);

@@ -1,5 +1,7 @@
-"""Print 70 layers, no two of one shape, each of which takes a mean."""
-LAYERS = 70
+"""Print layers, no two of one shape, that each take a mean. usage: COUNT"""
+import sys
+
+LAYERS = int(sys.argv[1])
 
 print(f"func.func @main(%x1: tensor<1x1xf32>) -> tensor<1x{LAYERS + 1}xf32>{{")
 for k in range(1, LAYERS + 1):
