@@ -43,7 +43,7 @@ private:
     schedule.prefetchBlock = schedule.prefetchBlock.value_or(
         product.op.getPacked() && m > *schedule.rows &&
         weightBytes > target.l3Bytes);
-    // Where a row or a matrix starts, that prefetcher has to start afresh.
+    // Where a row or a matrix starts, the hardware's prefetcher starts afresh.
     double operandBytes =
         static_cast<double>(batch) * static_cast<double>(k) *
         static_cast<double>(m * lhsBytes + (isConstant ? 0 : n * rhsBytes));

@@ -13,6 +13,9 @@ constexpr int64_t kRowsForLoops = 8;
 constexpr int64_t kRowsForProducts = 48;
 constexpr int64_t kRowsForWeights = 192;
 
+/// With `?` rows, this many static tasks are enough for any number of threads.
+constexpr int64_t kFewHeads = 4;
+
 /// The least share of the threads' time that the tasks must fill.
 constexpr double kLeastBalance = 0.9;
 
@@ -166,8 +169,9 @@ private:
          rows = rows * 7 / 8) {
       Plan plan = planFor(rows);
       if (isDynamic())
-        return products.empty() || plan.tasks >= threads ? std::optional(plan)
-                                                         : std::nullopt;
+        return products.empty() || plan.tasks >= std::min(threads, kFewHeads)
+                   ? std::optional(plan)
+                   : std::nullopt;
       // Threads are worth a third of those rows.
       if (rereads(plan) && rows < least / 3)
         return std::nullopt;
