@@ -71,7 +71,8 @@ private:
   }
 
   FailureOr<Tensors> runOp(Operation *op, const Tensors &operands) {
-    if (isa<arith::SelectOp>(op) && op->getOperand(0).getType().isInteger())
+    if (isa<arith::SelectOp>(op) && op->getOperand(0).getType().isInteger() &&
+        operands[1]->shape() == operands[2]->shape())
       return single(operands[integerAt(*operands[0]) ? 1 : 2]);
     if (std::optional<SharedTensor> moved = runTensorOp(
             op, operands, [&](Index index) { return elementAt(op, index); }))

@@ -131,3 +131,13 @@ func.func @keep_unit_axis(%x: tensor<2x2x2x?xi32>) -> (tensor<1x2x?xi32>, tensor
   %y = tensor.insert_slice %twice into %x[0, 0, 0, 0] [1, 2, 1, %n] [1, 1, 1, 1] : tensor<1x2x?xi32> into tensor<2x2x2x?xi32>
   return %twice, %y : tensor<1x2x?xi32>, tensor<2x2x2x?xi32>
 }
+
+// Even under one condition for all elements, the two sides have the same sizes.
+// RUN: %each_way ref-runner %s --entry choose --input i1=1 --input 2xi32=1 --input 2xi32=2 --expect 2xi32=1
+// DEFINE: %{unequal} = not ref-runner %s --entry choose --input i1=1 --input 1xi32=1 --input 2xi32=2
+// RUN: %{unequal} 2>&1 | grep "1 and 2"
+// RUN: %{unequal} --reference 2>&1 | grep "1 and 2"
+func.func @choose(%flag: i1, %x: tensor<?xi32>, %y: tensor<?xi32>) -> tensor<?xi32> {
+  %chosen = arith.select %flag, %x, %y : tensor<?xi32>
+  return %chosen : tensor<?xi32>
+}
