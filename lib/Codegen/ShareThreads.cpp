@@ -143,12 +143,14 @@ public:
   explicit Sharer(ModuleOp module) : module(module), symbols(module) {}
 
   void visit(Block &block) {
+    // First: a loop whose shared work has become a region looks like a step.
+    SmallVector<SmallVector<Operation *>> runs = runsOf(block);
     for (Operation &op : block)
       if (!isa<scf::ParallelOp>(op) && !isStepForOne(&op))
         for (Region &region : op.getRegions())
           for (Block &inner : region)
             visit(inner);
-    for (Steps run : runsOf(block)) {
+    for (Steps run : runs) {
       // Other threads start no sooner than they have work, nor stay longer.
       Steps before = run.take_until(llvm::IsaPred<scf::ParallelOp>);
       Steps shared = run.drop_front(before.size());

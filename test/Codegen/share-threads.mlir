@@ -56,3 +56,33 @@ func.func @little_work_starts_no_threads(%parts: index) {
   }
   return
 }
+
+// -----
+
+func.func private @kernel(index)
+
+// A region within a region would be a team within a team.
+// CHECK-LABEL: @a_loop_with_shared_work_ends_the_run
+// CHECK: omp.parallel
+// CHECK: omp.terminator
+// CHECK: scf.for
+// CHECK: omp.parallel
+// CHECK: omp.terminator
+// CHECK: omp.parallel
+func.func @a_loop_with_shared_work_ends_the_run(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  scf.parallel (%part) = (%c0) to (%c2) step (%c1) {
+    func.call @kernel(%part) : (index) -> ()
+  }
+  scf.for %i = %c0 to %n step %c1 {
+    scf.parallel (%part) = (%c0) to (%c2) step (%c1) {
+      func.call @kernel(%i) : (index) -> ()
+    }
+  }
+  scf.parallel (%part) = (%c0) to (%c2) step (%c1) {
+    func.call @kernel(%part) : (index) -> ()
+  }
+  return
+}
