@@ -42,12 +42,20 @@ static bool fusesRightly(linalg::GenericOp producer, AffineMap read) {
          });
 }
 
+/// If a fold took away the body's read of a result that is written only in
+/// part, upstream would drop the rest of it.
+static bool staysApart(linalg::GenericOp op) {
+  return op->hasAttr(kScheduleAttr) ||
+         llvm::any_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
+           return !writesAllOf(op, output);
+         });
+}
+
 static bool isWorthFusing(OpOperand *use) {
   auto producer = use->get().getDefiningOp<linalg::GenericOp>();
   auto consumer = cast<linalg::GenericOp>(use->getOwner());
   AffineMap map = consumer.getMatchingIndexingMap(use);
-  if (!producer || producer->hasAttr(kScheduleAttr) ||
-      !fusesRightly(producer, map))
+  if (!producer || staysApart(producer) || !fusesRightly(producer, map))
     return false;
   // A transpose or a broadcast has nothing to compute twice.
   if (bodySize(producer) == 1)
@@ -71,7 +79,7 @@ static bool isWorthFusing(OpOperand *use) {
 static bool fuseElementwise(ModuleOp module) {
   SmallVector<Operation *> candidates;
   module.walk([&](linalg::GenericOp op) {
-    if (!op->hasAttr(kScheduleAttr))
+    if (!staysApart(op))
       candidates.push_back(op);
   });
   RewritePatternSet patterns(module.getContext());

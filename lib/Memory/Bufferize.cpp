@@ -29,14 +29,17 @@ static Value emptyLike(OpsBuilder &b, Value tensor) {
 static void giveOwnDestinations(linalg::LinalgOp op) {
   OpsBuilder b(op.getLoc(), op);
   for (OpOperand &output : op.getDpsInitsMutable()) {
-    auto fill = output.get().getDefiningOp<linalg::FillOp>();
-    if (fill && op.payloadUsesValueFromOperand(&output))
+    Value start = output.get();
+    bool isRead = op.payloadUsesValueFromOperand(&output);
+    if (auto fill = start.getDefiningOp<linalg::FillOp>(); fill && isRead)
+      output.set(linalg::FillOp::create(b, fill.value(), emptyLike(b, start))
+                     .getResult(0));
+    else if (!isRead && writesAllOf(op, output))
+      output.set(emptyLike(b, start));
+    // Upstream would not copy values that the body does not read.
+    else if (!isRead && !start.getDefiningOp<tensor::EmptyOp>())
       output.set(
-          linalg::FillOp::create(b, fill.value(), emptyLike(b, output.get()))
-              .getResult(0));
-    else if (!op.payloadUsesValueFromOperand(&output) &&
-             writesAllOf(op, output))
-      output.set(emptyLike(b, output.get()));
+          linalg::CopyOp::create(b, start, emptyLike(b, start)).getResult(0));
   }
 }
 

@@ -49,3 +49,16 @@ func.func @overwrite_one(%x: tensor<1xf32>, %start: tensor<?xf32>) -> tensor<?xf
   %y = linalg.copy ins(%x : tensor<1xf32>) outs(%start : tensor<?xf32>) -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// The largest of anything and 127 folds, and the body then reads nothing.
+// RUN: %each_way ref-runner %s --entry read_folds_away --input 3xi8=1,2,3 --expect 3xi8=1,2,127
+func.func @read_folds_away(%start: tensor<3xi8>) -> tensor<3xi8> {
+  %most = arith.constant dense<127> : tensor<i8>
+  %r = linalg.generic {indexing_maps = [affine_map<() -> ()>, affine_map<() -> (2)>], iterator_types = []}
+      ins(%most : tensor<i8>) outs(%start : tensor<3xi8>) {
+  ^bb0(%in: i8, %old: i8):
+    %new = arith.maxsi %old, %in : i8
+    linalg.yield %new : i8
+  } -> tensor<3xi8>
+  return %r : tensor<3xi8>
+}
