@@ -131,11 +131,12 @@ static void fuseEpilogue(ProductOp op) {
   AffineMap toEpilogueLoops = inverseAndBroadcastProjectedPermutation(
                                   epilogue.getMatchingIndexingMap(use))
                                   .compose(maps.pop_back_val());
-  // Once the rhs is packed, only a result can give n its size, even of 1.
-  if (!epilogue.getIndexingMapsArray()
-           .back()
-           .compose(toEpilogueLoops)
-           .isFunctionOfDim(Product(op).n))
+  // Even a loop of one step needs an axis for its size, and a packed rhs has
+  // none to give.
+  if (!inversePermutation(concatAffineMaps(
+          {Product(op).lhs.map(),
+           epilogue.getIndexingMapsArray().back().compose(toEpilogueLoops)},
+          op.getContext())))
     return;
   Block *body = op.getBody();
   body->eraseArgument(body->getNumArguments() - 1);
