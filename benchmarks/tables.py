@@ -26,6 +26,8 @@ def speedup(ours: Sequence[float], theirs: Sequence[float]) -> float:
 
 
 def summary(ratios: dict[str, float]) -> str:
+    """The mean comes last, since one tiny case can move it a long way."""
     worst = min(ratios, key=ratios.__getitem__)
-    return (f"geometric mean {geometric_mean(ratios.values()):.2f}x, "
-            f"worst {ratios[worst]:.2f}x ({worst})")
+    return (f"median {median(ratios.values()):.2f}x, "
+            f"worst {ratios[worst]:.2f}x ({worst}), "
+            f"geometric mean {geometric_mean(ratios.values()):.2f}x")
