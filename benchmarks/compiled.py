@@ -44,22 +44,24 @@ def shape_text(shape: Sequence[int]) -> str:
 
 
 class Compiled:
-    """For this CPU, one thread, and the sizes of the given arrays."""
+    """For this CPU, and the sizes of the given arrays."""
 
     def __init__(self, program: Path, inputs: Sequence[np.ndarray],
-                 results: Sequence[np.ndarray]) -> None:
+                 results: Sequence[np.ndarray], threads: int = 1) -> None:
         count = len(inputs) + len(results) + 1
         buffers = ", ".join(f"buffers[{index}]" for index in range(count))
         with TemporaryDirectory() as folder:
             start = time.perf_counter()
             run_tool(TOOLS / "ref-compile", program, "--name=model",
+                     f"--threads={threads}",
                      *(f"--input-shape={shape_text(array.shape)}"
                        for array in inputs),
                      "-o", f"{folder}/model.o", f"--header={folder}/model.h")
             self.compile_seconds = time.perf_counter() - start
             run_tool("clang-22", "-O2", "-shared", "-fPIC", "-Wl,-Bsymbolic",
                      f"-I{folder}", f"-DBUFFERS={buffers}", HERE / "repeat.c",
-                     f"{folder}/model.o", "-lm", "-o", f"{folder}/model.so")
+                     f"{folder}/model.o", "-lm", *["-lomp"] * (threads > 1),
+                     "-o", f"{folder}/model.so")
             self.library = ctypes.CDLL(f"{folder}/model.so")
         self.library.model_workspace_size.restype = ctypes.c_size_t
         workspace = np.zeros(self.library.model_workspace_size(), np.uint8)

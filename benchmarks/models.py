@@ -10,18 +10,17 @@ import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from compare import Arrays, check
 from compiled import TOOLS, Compiled, Failure, aligned, run_tool, shape_text
 from runtimes import open_peer
 from tables import Table, summary
 from turns import Race, add_turn_options, in_a_loop, microseconds
 
-Arrays = list[np.ndarray]
 Entry = dict[str, Any]
 TYPE_PREFIXES = {"f": "float", "i": "int", "ui": "uint"}
 
@@ -103,21 +102,6 @@ def make_results(model: Path, entry: Entry, inputs: Arrays) -> Arrays:
         return [aligned(np.zeros_like(np.load(path))) for path in paths]
 
 
-def check(side: str, results: Arrays, expected: Arrays,
-          tolerance: dict[str, float], share: float) -> None:
-    """Without a tolerance, `share` of the largest magnitude is allowed."""
-    if [got.shape for got in results] != [want.shape for want in expected]:
-        raise Failure(f"{side} gives results of other shapes than expected")
-    for index, (got, want) in enumerate(zip(results, expected)):
-        got, want = got.astype(float), want.astype(float)
-        largest = np.abs(want[np.isfinite(want)]).max(initial=0)
-        atol = tolerance.get("atol", share * largest)
-        if not np.allclose(got, want, tolerance.get("rtol", 0), atol, True):
-            raise Failure(f"result {index} of {side} is off by up to "
-                          f"{np.abs(got - want).max():.3g}; {atol:.3g} is "
-                          "allowed")
-
-
 def measure(case: Case, rival: Case,
             options: argparse.Namespace) -> tuple[Race, str, float]:
     entry = default_entry(case.model)
@@ -191,8 +175,6 @@ def main() -> int:
                   f"{race.ratio:.2f}", f"{seconds:.2f}")
     if ratios:
         print(f"\n- Over the peer: {summary(ratios)}.")
-        # One tiny model can move the mean a long way.
-        print(f"- The median ratio is {median(ratios.values()):.2f}x.")
     for name in ratios.keys() & rivals.keys():
         print(f"- For {name}, the peer runs {rivals[name]}.")
     return len(ratios) < len(names)

@@ -1,4 +1,4 @@
-"""The peers for whole models, each on one thread with its buffers bound."""
+"""The peers for whole models, each with its buffers bound."""
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -20,11 +20,12 @@ class Runtime(Protocol):
 
 
 class TensorFlowLite:
-    def __init__(self, model: bytes, inputs: Sequence[np.ndarray]) -> None:
+    def __init__(self, model: bytes, inputs: Sequence[np.ndarray],
+                 threads: int = 1) -> None:
         from tensorflow.lite.python.interpreter import Interpreter
         warnings.filterwarnings("ignore", ".*Interpreter is deprecated")
         self.interpreter = lite = Interpreter(model_content=model,
-                                              num_threads=1)
+                                              num_threads=threads)
         indices = [tensor["index"] for tensor in lite.get_input_details()]
         for index, array in zip(indices, inputs, strict=True):
             lite.resize_tensor_input(index, array.shape)
@@ -44,11 +45,12 @@ class TensorFlowLite:
 
 
 class OnnxRuntime:
-    def __init__(self, model: Path | bytes,
-                 inputs: Sequence[np.ndarray]) -> None:
+    def __init__(self, model: Path | bytes, inputs: Sequence[np.ndarray],
+                 threads: int = 1) -> None:
         import onnxruntime
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        options.inter_op_num_threads = 1
         options.log_severity_level = 3
         session = onnxruntime.InferenceSession(model, options,
                                                ["CPUExecutionProvider"])
@@ -106,16 +108,16 @@ def empty_onnx() -> Runtime:
     return OnnxRuntime(ir_version + graph + opset, ONE_FLOAT)
 
 
-def open_peer(model: Path,
-              inputs: Sequence[np.ndarray]) -> tuple[Runtime, Runtime]:
+def open_peer(model: Path, inputs: Sequence[np.ndarray],
+              threads: int = 1) -> tuple[Runtime, Runtime]:
     """The model's runtime, after one call; and the same with nothing to do."""
     peer: Runtime
     try:
         if model.suffix.lower() == ".tflite":
-            peer = TensorFlowLite(model.read_bytes(), inputs)
+            peer = TensorFlowLite(model.read_bytes(), inputs, threads)
             empty = empty_tflite()
         elif model.suffix.lower() == ".onnx":
-            peer, empty = OnnxRuntime(model, inputs), empty_onnx()
+            peer, empty = OnnxRuntime(model, inputs, threads), empty_onnx()
         else:
             raise ValueError("it is not .tflite or .onnx; see --against")
         peer.call()

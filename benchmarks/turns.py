@@ -1,22 +1,26 @@
 """Times RefOps and a peer in turns, as time-product/Timing.cpp does."""
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from statistics import median, median_low
-from time import perf_counter_ns
+from time import perf_counter_ns, sleep
 
 from compiled import Failure
 from tables import speedup
 
 Repeat = Callable[[int], None]
 SHORTEST_BATCH_NS = 200_000
+LONGEST_REST_MS = 1000
+
+
+def positive(text: str) -> int:
+    if int(text) <= 0:
+        raise ValueError(text)
+    return int(text)
 
 
 def add_turn_options(parser: argparse.ArgumentParser) -> None:
-    def positive(text: str) -> int:
-        if int(text) <= 0:
-            raise ValueError(text)
-        return int(text)
-
     parser.add_argument("--rounds", type=positive, default=25)
     parser.add_argument("--turn-ms", type=positive, default=10)
 
@@ -26,6 +30,28 @@ def in_a_loop(call: Callable[[], object]) -> Repeat:
         for _ in range(calls):
             call()
     return repeat
+
+
+def running_threads() -> int:
+    count = 0
+    for task in Path("/proc/self/task").iterdir():
+        # A thread may end between the listing and the read.
+        with suppress(FileNotFoundError, ProcessLookupError):
+            count += "\nState:\tR" in (task / "status").read_text()
+    return count
+
+
+def rest() -> None:
+    """Waits until this is the process's only running thread.
+
+    A side's idle threads spin, and would take cores from the next side.
+    Forbidding them to spin would slow the side that owns them.
+    """
+    for _ in range(LONGEST_REST_MS):
+        if running_threads() <= 1:
+            return
+        sleep(1e-3)
+    raise Failure("idle threads keep spinning; is OMP_WAIT_POLICY active?")
 
 
 def take_turn(repeat: Repeat, turn_ms: int) -> float:
@@ -40,6 +66,7 @@ def take_turn(repeat: Repeat, turn_ms: int) -> float:
         samples.append(ns / calls)
         if ns < SHORTEST_BATCH_NS:
             calls *= 2
+    rest()
     return median_low(samples)
 
 
