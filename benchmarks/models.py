@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from chart import Figures, draw_chart
 from compare import Arrays, check
 from compiled import TOOLS, Compiled, Failure, aligned, run_tool, shape_text
 from runtimes import open_peer
@@ -137,6 +138,7 @@ def main() -> int:
     add("--tolerance", type=float, default=0.02, metavar="SHARE",
         help="of a result's largest value, where no case.json gives one; "
         "default: 0.02")
+    add("--chart", type=Path, metavar="SVG", help="draw the ratios")
     add_turn_options(parser)
     options = parser.parse_args()
 
@@ -162,6 +164,7 @@ def main() -> int:
     table = Table(names, "model", "RefOps µs", "peer".rjust(12), "its µs",
                   "subtracted µs", "ratio", "compile s")
     ratios = {}
+    figures: Figures = {}
     for name in names:
         try:
             race, peer, seconds = measure(
@@ -170,6 +173,7 @@ def main() -> int:
             print(f"{name}: {failure}", file=sys.stderr)
             continue
         ratios[name] = race.ratio
+        figures[name] = race.our_us, race.peer_us, peer
         table.row(name, microseconds(race.our_us), peer,
                   microseconds(race.peer_us), microseconds(race.empty_us),
                   f"{race.ratio:.2f}", f"{seconds:.2f}")
@@ -177,7 +181,13 @@ def main() -> int:
         print(f"\n- Over the peer: {summary(ratios)}.")
     for name in ratios.keys() & rivals.keys():
         print(f"- For {name}, the peer runs {rivals[name]}.")
-    return len(ratios) < len(names)
+    if len(ratios) < len(names):
+        return 1
+    if options.chart:
+        options.chart.write_text(
+            draw_chart("Small models, 1 thread", figures, ratios, "µs"),
+            encoding="utf-8")
+    return 0
 
 
 if __name__ == "__main__":
