@@ -4,6 +4,7 @@ An object file, unlike the JIT, brings no second LLVM or protobuf into a
 process that has TensorFlow's.
 """
 import ctypes
+import re
 import subprocess
 import time
 from collections.abc import Sequence
@@ -44,18 +45,19 @@ def shape_text(shape: Sequence[int]) -> str:
 
 
 class Compiled:
-    """For this CPU, and the sizes of the given arrays."""
+    """For this CPU and, if `specialize`, the sizes of the given arrays."""
 
     def __init__(self, program: Path, inputs: Sequence[np.ndarray],
-                 results: Sequence[np.ndarray], threads: int = 1) -> None:
-        count = len(inputs) + len(results) + 1
+                 results: Sequence[np.ndarray], threads: int = 1,
+                 specialize: bool = True) -> None:
+        count = len(inputs) + len(results) + (1 if specialize else 2)
         buffers = ", ".join(f"buffers[{index}]" for index in range(count))
         with TemporaryDirectory() as folder:
             start = time.perf_counter()
             run_tool(TOOLS / "ref-compile", program, "--name=model",
                      f"--threads={threads}",
                      *(f"--input-shape={shape_text(array.shape)}"
-                       for array in inputs),
+                       for array in inputs if specialize),
                      "-o", f"{folder}/model.o", f"--header={folder}/model.h")
             self.compile_seconds = time.perf_counter() - start
             run_tool("clang-22", "-O2", "-shared", "-fPIC", "-Wl,-Bsymbolic",
@@ -63,11 +65,34 @@ class Compiled:
                      f"{folder}/model.o", "-lm", *["-lomp"] * (threads > 1),
                      "-o", f"{folder}/model.so")
             self.library = ctypes.CDLL(f"{folder}/model.so")
-        self.library.model_workspace_size.restype = ctypes.c_size_t
-        workspace = np.zeros(self.library.model_workspace_size(), np.uint8)
-        self.arrays = [*inputs, *results, workspace]
+            header = Path(folder, "model.h").read_text(errors="replace")
+        self.arrays = [*inputs, *results]
+        if specialize:
+            self.library.model_workspace_size.restype = ctypes.c_size_t
+            workspace_size = self.library.model_workspace_size()
+        else:
+            sizes = self.plan(header, inputs, results)
+            self.arrays.insert(0, sizes)
+            workspace_size = sizes["workspace_size"][0]
+        self.arrays.append(np.zeros(workspace_size, np.uint8))
         self.buffers = (ctypes.c_void_p * count)(
             *(array.ctypes.data for array in self.arrays))
+
+    def plan(self, header: str, inputs: Sequence[np.ndarray],
+             results: Sequence[np.ndarray]) -> np.ndarray:
+        """The header's model_sizes, filled in for these arrays."""
+        arrays = {"input": inputs, "result": results}
+        wanted = {field: arrays[kind][int(index)].shape[int(axis)]
+                  for field, kind, index, axis in re.findall(
+                      r"int64_t ((input|result)(\d+)_dim(\d+));", header)}
+        fields = ["fault0", "fault1", "workspace_size", *wanted]
+        sizes = np.array([(0, 0, 0, *wanted.values())],
+                         [(field, np.int64) for field in fields])
+        if status := self.library.model_plan(sizes.ctypes):
+            raise Failure(f"planning the sizes gave status {status}")
+        if any(sizes[field][0] != size for field, size in wanted.items()):
+            raise Failure("RefOps plans results of other shapes than expected")
+        return sizes
 
     def repeat(self, calls: int) -> None:
         if status := self.library.repeat(ctypes.c_long(calls), self.buffers):

@@ -1,6 +1,6 @@
 """The peers for whole models, each with its buffers bound."""
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Protocol
@@ -45,13 +45,17 @@ class TensorFlowLite:
 
 
 class OnnxRuntime:
+    """`sizes` fixes named sizes, so that it can fold the ops on shapes."""
+
     def __init__(self, model: Path | bytes, inputs: Sequence[np.ndarray],
-                 threads: int = 1) -> None:
+                 threads: int = 1, sizes: Mapping[str, int] = {}) -> None:
         import onnxruntime
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.inter_op_num_threads = 1
         options.log_severity_level = 3
+        for name, size in sizes.items():
+            options.add_free_dimension_override_by_name(name, size)
         session = onnxruntime.InferenceSession(model, options,
                                                ["CPUExecutionProvider"])
         # A binding does not keep its arrays alive.
@@ -108,8 +112,8 @@ def empty_onnx() -> Runtime:
     return OnnxRuntime(ir_version + graph + opset, ONE_FLOAT)
 
 
-def open_peer(model: Path, inputs: Sequence[np.ndarray],
-              threads: int = 1) -> tuple[Runtime, Runtime]:
+def open_peer(model: Path, inputs: Sequence[np.ndarray], threads: int = 1,
+              sizes: Mapping[str, int] = {}) -> tuple[Runtime, Runtime]:
     """The model's runtime, after one call; and the same with nothing to do."""
     peer: Runtime
     try:
@@ -117,7 +121,8 @@ def open_peer(model: Path, inputs: Sequence[np.ndarray],
             peer = TensorFlowLite(model.read_bytes(), inputs, threads)
             empty = empty_tflite()
         elif model.suffix.lower() == ".onnx":
-            peer, empty = OnnxRuntime(model, inputs, threads), empty_onnx()
+            peer = OnnxRuntime(model, inputs, threads, sizes)
+            empty = empty_onnx()
         else:
             raise ValueError("it is not .tflite or .onnx; see --against")
         peer.call()

@@ -1,6 +1,6 @@
-"""Times RefOps and a peer in turns, as time-product/Timing.cpp does."""
+"""Times RefOps and its peers in turns, as time-product/Timing.cpp does."""
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from statistics import median, median_low
@@ -70,14 +70,20 @@ def take_turn(repeat: Repeat, turn_ms: int) -> float:
     return median_low(samples)
 
 
+def take_turns(sides: Sequence[Repeat],
+               options: argparse.Namespace) -> list[list[float]]:
+    """Each side's nanoseconds a call, round by round."""
+    rounds = [[take_turn(side, options.turn_ms) for side in sides]
+              for _ in range(options.rounds)]
+    return [list(times) for times in zip(*rounds)]
+
+
 class Race:
     """`empty` is the peer's call with nothing to do, which is subtracted."""
 
     def __init__(self, ours: Repeat, peer: Repeat, empty: Repeat,
                  options: argparse.Namespace) -> None:
-        our_ns, gross_ns, empty_ns = zip(*(
-            [take_turn(side, options.turn_ms) for side in (ours, peer, empty)]
-            for _ in range(options.rounds)))
+        our_ns, gross_ns, empty_ns = take_turns([ours, peer, empty], options)
         peer_ns = [gross - cost for gross, cost in zip(gross_ns, empty_ns)]
         self.ratio = speedup(our_ns, peer_ns)
         self.our_us = median(our_ns) / 1e3
