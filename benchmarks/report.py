@@ -14,23 +14,37 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGE, README = ROOT / "docs/performance.md", ROOT / "README.md"
 
 SECTIONS = {
+    "transformers": "transformers --chart docs/transformers.svg",
+    "transformers-threads": "transformers --threads 2",
     "f32": "products --chart docs/performance.svg",
     "other-shapes": "products --shapes benchmarks/other-shapes.csv",
     "int8": "products --type int8 --peers onednn",
     "bf16": "products --type bf16 --peers onednn",
     "q8": "products --type q8 --only decode --peers",
     "threads": "products --threads 2",
+    "haswell-f32": "products --cpu haswell",
+    "haswell-int8": "products --cpu haswell --type int8 --peers onednn",
+    "functions": "functions",
     "logical": "logical",
-    "models": "models",
+    "models": "models --chart docs/small-models.svg",
     "scaling": "scaling",
 }
+RUNTIMES, LIBRARIES = "ONNX Runtime or OpenVINO", "oneDNN, OpenBLAS or LIBXSMM"
 HEADLINES = {
-    "f32": ("f32 products", "oneDNN, OpenBLAS or LIBXSMM"),
-    "threads": ("f32 products, two threads", "oneDNN, OpenBLAS or LIBXSMM"),
+    "transformers": ("transformers of real size", RUNTIMES),
+    "transformers-threads": ("transformers, two threads", RUNTIMES),
+    "models": ("microsecond models", "XNNPACK, TFLite or ONNX Runtime"),
+    "f32": ("f32 products", LIBRARIES),
+    "threads": ("f32 products, two threads", LIBRARIES),
+    "haswell-f32": ("f32 products, held to AVX2", LIBRARIES),
     "int8": ("int8 products", "oneDNN"),
+    "haswell-int8": ("int8 products, held to AVX2", "oneDNN"),
     "bf16": ("bf16 products", "oneDNN"),
-    "models": ("whole models", "XNNPACK, TFLite or ONNX Runtime"),
+    "functions": ("math functions", "ONNX Runtime"),
 }
+# The first line of a section, and the line that tables.summary words.
+MACHINE = re.compile(r"` on (.*), (\d+ (?:virtual )?cores):\n")
+SUMMARY = re.compile(r"peer: median (\S+), worst (\S+)")
 
 
 def region(name: str) -> re.Pattern[str]:
@@ -38,11 +52,16 @@ def region(name: str) -> re.Pattern[str]:
                       re.DOTALL)
 
 
-def rewrite(path: Path, name: str, figures: str) -> None:
-    text, count = region(name).subn(lambda _: f"{figures}\n<!-- end -->",
-                                    path.read_text(encoding="utf-8"))
-    if count != 1:
+def read(path: Path, name: str) -> str:
+    found: list[str] = region(name).findall(path.read_text(encoding="utf-8"))
+    if len(found) != 1:
         sys.exit(f"{path} needs one region '<!-- figures: {name} -->'")
+    return found[0]
+
+
+def rewrite(path: Path, name: str, figures: str) -> None:
+    text = region(name).sub(lambda _: f"{figures}\n<!-- end -->",
+                            path.read_text(encoding="utf-8"))
     path.write_text(text, encoding="utf-8")
 
 
@@ -73,21 +92,27 @@ def run(arguments: list[str]) -> str | None:
 
 def headlines() -> str:
     """From the page, so that the sections not run this time stay."""
-    page = PAGE.read_text(encoding="utf-8")
     rows, notes, machines = [], [], set()
     for name, (title, peers) in HEADLINES.items():
-        figures = region(name).findall(page)[0]
-        if found := re.search(r"peer: geometric mean (\S+), worst (\S+)",
-                              figures):
-            rows.append(f"| {title} | {peers} | {found[1]} | {found[2]} |\n")
-            machines.update(re.findall(r"` on (.*):\n", figures))
-            notes += [f"\nIn {title}, {note[0].lower()}{note[1:]}\n" for note
-                      in re.findall(r"\n- (?!Over|For)(?:† )?(.*)", figures)]
+        figures = read(PAGE, name)
+        machine, ratios = MACHINE.search(figures), SUMMARY.search(figures)
+        if not machine or not ratios:
+            print(f"The README leaves out {name}, whose section has no "
+                  "median yet.", file=sys.stderr)
+            continue
+        rows.append([title, peers, ratios[1], ratios[2], machine[1]])
+        machines.add(f"{machine[1]}, {machine[2]}")
+        notes += [f"\nIn {title}, {note[0].lower()}{note[1:]}\n" for note
+                  in re.findall(r"\n- (?!Over|For)(?:† )?(.*)", figures)]
     if not rows:
         return ""
-    return (f"On {' and on '.join(sorted(machines))}:\n\n"
-            "| case | over the fastest of | geometric mean | worst |\n"
-            "|---|---|--:|--:|\n" + "".join(rows + notes))
+    rows[:0] = [["case", "over the fastest of", "median", "worst", "CPU"],
+                ["---", "---", "--:", "--:", "---"]]
+    lead = ""
+    if len(machines) == 1:
+        lead, rows = f"On {machines.pop()}:\n\n", [row[:-1] for row in rows]
+    table = [f"| {' | '.join(row)} |\n" for row in rows]
+    return "".join([lead, *table, *notes])
 
 
 def main() -> int:
@@ -105,6 +130,11 @@ def main() -> int:
         parser.error(f"there is no section {', '.join(sorted(unknown))}")
     if "models" in options.sections and not options.models:
         parser.error("the models section needs --models")
+
+    # A missing region should stop the run before anything is measured.
+    read(README, "headlines")
+    for name in (*HEADLINES, *(options.sections or SECTIONS)):
+        read(PAGE, name)
 
     failed = []
     for name in options.sections or SECTIONS:
