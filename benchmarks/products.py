@@ -17,6 +17,10 @@ HERE = Path(__file__).parent
 TIMER = HERE.parent / "build/bin/time-product"
 COLUMNS = ["name", "op", "batch", "m", "n", "k", "transpose_rhs"]
 PEERS = ["onednn", "openblas", "libxsmm"]
+# What holds each peer to the instructions of one of RefOps's CPUs.
+PEER_LIMITS = {"haswell": {"ONEDNN_MAX_CPU_ISA": "AVX2",
+                           "OPENBLAS_CORETYPE": "Haswell",
+                           "LIBXSMM_TARGET": "hsw"}}
 
 Shape = dict[str, str]
 Side = dict[str, Any]
@@ -33,6 +37,8 @@ def parse_options() -> argparse.Namespace:
         help="q8 is 8-bit weights with f32 input")
     add("--threads", type=int, default=1,
         help="with more than one, RefOps is also timed on one")
+    add("--cpu", choices=PEER_LIMITS, default="",
+        help="hold every side to this CPU's instructions")
     add("--dynamic", action="store_true",
         help="also time RefOps compiled for any number of rows")
     add("--schedule", action="append", default=[], metavar="FIELDS",
@@ -65,9 +71,10 @@ def read_shapes(path: Path) -> list[Shape]:
     return [dict(zip(COLUMNS, row)) for row in rows[1:]]
 
 
-def environment(threads: int) -> dict[str, str]:
+def environment(threads: int, cpu: str) -> dict[str, str]:
     variables = {name: value for name, value in os.environ.items()
                  if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+    variables |= PEER_LIMITS.get(cpu, {})
     # Idle threads spin for a millisecond or two: far longer than the gap
     # between two calls, and shorter than the rest between two turns.
     return variables | {"KMP_BLOCKTIME": "2", "OPENBLAS_THREAD_TIMEOUT": "22",
@@ -81,11 +88,11 @@ def measure(shape: Shape, options: argparse.Namespace) -> list[Side] | None:
         f"--columns={shape['n']}", f"--depth={shape['k']}",
         f"--transpose-rhs={shape['transpose_rhs']}", f"--types={options.type}",
         f"--thread-count={options.threads}", f"--rounds={options.rounds}",
-        f"--turn-ms={options.turn_ms}",
+        f"--turn-ms={options.turn_ms}", f"--target-cpu={options.cpu}",
         f"--dynamic-rows={int(options.dynamic)}",
         *(f"--schedule={fields}" for fields in options.schedule),
         *(f"--peer={peer}" for peer in options.peers),
-    ], stdout=subprocess.PIPE, env=environment(options.threads))
+    ], stdout=subprocess.PIPE, env=environment(options.threads, options.cpu))
     if run.returncode != 0:
         print(f"{shape['name']} failed with status {run.returncode}",
               file=sys.stderr)

@@ -30,6 +30,8 @@ struct RefOpsOptions {
   /// The fields of a `ref.schedule` attribute.
   std::string schedule;
   bool dynamicRows = false;
+  /// Empty for the host's.
+  std::string cpu;
 };
 
 /// `compileMs` covers parsing the program and compiling it.

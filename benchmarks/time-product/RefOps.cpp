@@ -104,6 +104,7 @@ Contender bench::compileWithRefOps(Problem &problem,
   std::string text = programText(problem, options);
   refops::CompileOptions compileOptions;
   compileOptions.threads = options.threads;
+  compileOptions.cpu = options.cpu;
 
   auto start = std::chrono::steady_clock::now();
   auto executable = std::make_shared<refops::Executable>(

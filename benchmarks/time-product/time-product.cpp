@@ -22,6 +22,7 @@ static cl::opt<Types> types("types", cl::init(Types::F32),
                                        clEnumValN(Types::Int8, "int8", ""),
                                        clEnumValN(Types::Q8Weights, "q8", "")));
 static cl::opt<unsigned> threads("thread-count", cl::init(1));
+static cl::opt<std::string> cpu("target-cpu");
 static cl::opt<int> rounds("rounds", cl::Required);
 static cl::opt<double> turnMs("turn-ms", cl::Required);
 static cl::opt<bool> dynamicRows("dynamic-rows");
@@ -115,19 +116,19 @@ int main(int argc, char **argv) {
     inF32.emplace(sizes, Types::F32);
 
   Field field;
-  field.addRefOps("default", problem, {threads, "", false});
+  field.addRefOps("default", problem, {threads, "", false, cpu});
   if (threads > 1) {
     std::string bits = resultBytes(problem);
-    field.addRefOps("one thread", problem, {1, "", false});
+    field.addRefOps("one thread", problem, {1, "", false, cpu});
     if (resultBytes(problem) != bits)
       fail("the result's bits depend on the number of threads");
   }
   if (dynamicRows)
-    field.addRefOps("dynamic rows", problem, {threads, "", true});
+    field.addRefOps("dynamic rows", problem, {threads, "", true, cpu});
   if (types == Types::Q8Weights)
-    field.addRefOps("f32 weights", *inF32, {threads, "", false});
+    field.addRefOps("f32 weights", *inF32, {threads, "", false, cpu});
   for (const std::string &schedule : schedules)
-    field.addRefOps(schedule, problem, {threads, schedule, false});
+    field.addRefOps(schedule, problem, {threads, schedule, false, cpu});
 
   // After compiling, which may use every core.
   if (threads > 1)
