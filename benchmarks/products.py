@@ -35,6 +35,8 @@ def parse_options() -> argparse.Namespace:
         help="the shapes whose name holds any of these")
     add("--type", choices=["f32", "int8", "bf16", "q8"], default="f32",
         help="q8 is 8-bit weights with f32 input")
+    add("--bell-weights", action="store_true",
+        help="8-bit weights that are mostly small, as trained ones are")
     add("--threads", type=int, default=1,
         help="with more than one, RefOps is also timed on one")
     add("--cpu", choices=PEER_LIMITS, default="",
@@ -89,6 +91,7 @@ def measure(shape: Shape, options: argparse.Namespace) -> list[Side] | None:
         f"--transpose-rhs={shape['transpose_rhs']}", f"--types={options.type}",
         f"--thread-count={options.threads}", f"--rounds={options.rounds}",
         f"--turn-ms={options.turn_ms}", f"--target-cpu={options.cpu}",
+        f"--bell-weights={int(options.bell_weights)}",
         f"--dynamic-rows={int(options.dynamic)}",
         *(f"--schedule={fields}" for fields in options.schedule),
         *(f"--peer={peer}" for peer in options.peers),

@@ -41,6 +41,20 @@ static Tensor randomTensor(ElementType type, const refops::Shape &shape,
   return tensor;
 }
 
+/// As quantizing with one scale leaves them: the largest reaches 127.
+static void drawBell(Tensor &weights) {
+  std::mt19937 random(4);
+  std::normal_distribution<float> bell;
+  std::vector<float> values(weights.elementCount());
+  float largest = 0;
+  for (float &value : values) {
+    value = bell(random);
+    largest = std::max(largest, std::abs(value));
+  }
+  for (size_t i = 0; i < values.size(); ++i)
+    weights.set(i, std::round(values[i] * 127 / largest));
+}
+
 Problem::Problem(Sizes sizes, Types types)
     : Sizes(sizes), types(types),
       lhs(randomTensor(elementTypes(types, isLayer).lhs, {batch, m, k}, 1)),
@@ -51,6 +65,8 @@ Problem::Problem(Sizes sizes, Types types)
           Tensor::create(elementTypes(types, isLayer).result, {batch, m, n}))),
       scales(n, 1) {
   if (rhs.type() == ElementType::I8) {
+    if (hasBellWeights)
+      drawBell(rhs);
     // Spreads int8 results over their range.
     float scale = types == Types::Int8 ? 1 / (256 * std::sqrt(k)) : 1 / 128.0;
     for (int64_t column = 0; column < n; ++column)

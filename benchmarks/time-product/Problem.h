@@ -24,6 +24,8 @@ struct Sizes {
   bool isLayer = false;
   int64_t batch = 1, m = 1, n = 1, k = 1;
   bool transposeRhs = false;
+  /// Whether 8-bit weights are spread as trained ones are, and not evenly.
+  bool hasBellWeights = false;
 
   int64_t operations() const { return 2 * batch * m * n * k; }
 };

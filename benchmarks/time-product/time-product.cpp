@@ -16,6 +16,7 @@ static cl::opt<int64_t> rows("rows", cl::Required);
 static cl::opt<int64_t> columns("columns", cl::Required);
 static cl::opt<int64_t> depth("depth", cl::Required);
 static cl::opt<bool> transposeRhs("transpose-rhs");
+static cl::opt<bool> bellWeights("bell-weights");
 static cl::opt<Types> types("types", cl::init(Types::F32),
                             cl::values(clEnumValN(Types::F32, "f32", ""),
                                        clEnumValN(Types::BF16, "bf16", ""),
@@ -109,7 +110,7 @@ static std::string resultBytes(const Problem &problem) {
 
 int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv);
-  Sizes sizes{isLayer, batch, rows, columns, depth, transposeRhs};
+  Sizes sizes{isLayer, batch, rows, columns, depth, transposeRhs, bellWeights};
   Problem problem(sizes, types);
   std::optional<Problem> inF32;
   if (types == Types::BF16 || types == Types::Q8Weights)

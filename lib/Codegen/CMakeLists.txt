@@ -9,6 +9,7 @@ refops_stage(Codegen
     Kernels/Pack.cpp
     Kernels/PanelReader.cpp
     Kernels/ProductLoops.cpp
+    Kernels/RowReader.cpp
     Kernels/StackedTile.cpp
     Kernels/Tile.cpp
     LoosenSizes.cpp

@@ -17,7 +17,10 @@ using namespace mlir::ref;
 static bool isComplete(const ProductSchedule &s) {
   return s.dot && s.rows && s.columns && s.lanesAlongK && s.splits &&
          s.unroll && *s.unroll % s.streams.value_or(1) == 0 && s.pack &&
-         s.blockRows && s.blockColumns;
+         s.blockRows && s.blockColumns &&
+         llvm::all_of(s.variants(), [](const ProductSchedule &variant) {
+           return variant.lanes && variant.mostRows && isComplete(variant);
+         });
 }
 
 static LogicalResult emit(linalg::LinalgOp op) {
@@ -25,6 +28,10 @@ static LogicalResult emit(linalg::LinalgOp op) {
   if (!Schedule::of(op).lanes ||
       (product && !isComplete(ProductSchedule::of(op))))
     return op.emitOpError("has no complete schedule; run --ref-schedule");
+  if (product && !product.getPacked() &&
+      infoOf(*ProductSchedule::of(op).dot).saturates)
+    return op.emitOpError(
+        "has weights that its dot may saturate on; run --ref-pack-constants");
   if (!product && !isVectorizable(op)) {
     IRRewriter rewriter(op);
     return linalg::linalgOpToLoops(rewriter, op);

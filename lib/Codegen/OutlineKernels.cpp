@@ -60,21 +60,28 @@ static Location layersOf(linalg::LinalgOp op) {
   return FusedLoc::get(op.getContext(), places);
 }
 
-/// Null for an op that packs nothing at run time.
-static Value allocateScratch(OpsBuilder &b, linalg::LinalgOp any) {
+/// The memory that a product needs for itself.
+static SmallVector<ExtraArgument> allocateScratch(OpsBuilder &b,
+                                                  linalg::LinalgOp any) {
+  SmallVector<ExtraArgument> buffers;
   auto op = dyn_cast<ProductOp>(*any);
   if (!op)
-    return {};
+    return buffers;
+  auto allocate = [&](const Index &elements, Type type, StringRef role) {
+    if (!elements.is(0))
+      buffers.emplace_back(memref::AllocOp::create(
+                               b, getAsOpFoldResult(elements.build(b)), type),
+                           role);
+  };
   Product product(op);
+  allocate(waitingElements(b, product), product.laneType(), kWaitingAttr);
   OpBuilder::InsertionGuard guard(b);
   // Panels that serve several tasks must outlive each.
   if (product.sum.getRepack())
     b.setInsertionPoint(op->getParentOp());
-  Index elements = scratchElements(b, product);
-  if (elements.is(0))
-    return {};
-  return memref::AllocOp::create(b, getAsOpFoldResult(elements.build(b)),
-                                 product.rhs.elementType());
+  allocate(scratchElements(b, product), product.rhs.elementType(),
+           kScratchAttr);
+  return buffers;
 }
 
 namespace {
@@ -125,9 +132,7 @@ private:
     OpsBuilder b(op.getLoc(), op);
     forEachPart(b, threads, schedule.parallelWork.value_or(0), op,
                 [&](const Share &share) {
-                  SmallVector<ExtraArgument> extras;
-                  if (Value scratch = allocateScratch(b, op))
-                    extras.emplace_back(scratch, kScratchAttr);
+                  SmallVector<ExtraArgument> extras = allocateScratch(b, op);
                   if (threads > 1) {
                     extras.emplace_back(share.part.build(b), kPartAttr);
                     extras.emplace_back(share.parts.build(b), kPartsAttr);

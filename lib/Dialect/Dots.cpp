@@ -34,6 +34,16 @@ ArrayRef<DotInfo> ref::allDots() {
        {"llvm.x86.avx512bf16.dpbf16ps.128", "llvm.x86.avx512bf16.dpbf16ps.256",
         "llvm.x86.avx512bf16.dpbf16ps.512"}},
       {"sdot", 4, DotInfo::Signed, false, {"llvm.aarch64.neon.sdot"}},
+      {"pmaddubsw",
+       4,
+       DotInfo::UnsignedBySigned,
+       true,
+       {"llvm.x86.ssse3.pmadd.ub.sw.128", "llvm.x86.avx2.pmadd.ub.sw",
+        "llvm.x86.avx512.pmaddubs.w.512"},
+       /*rows=*/1,
+       /*saturates=*/true},
+      {"smmla", 4, DotInfo::Signed, false, {"llvm.aarch64.neon.smmla"}, 2},
+      {"bfmmla", 2, DotInfo::Floats, false, {"llvm.aarch64.neon.bfmmla"}, 2},
   };
   return kDots;
 }

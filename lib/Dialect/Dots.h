@@ -16,6 +16,9 @@ enum class Dot : uint8_t {
   Vpdpbusd,
   Vdpbf16,
   Sdot,
+  Pmaddubsw,
+  Smmla,
+  Bfmmla,
 };
 
 struct DotInfo {
@@ -31,6 +34,12 @@ struct DotInfo {
   bool addsSeparately;
   /// For 128, 256 and 512 bits. LLVM selects no dot product from portable IR.
   std::array<StringRef, 3> intrinsics;
+  /// With two, it multiplies small matrices: a column has a lane for each row,
+  /// and each takes the steps of both.
+  int64_t rows = 1;
+  /// Whether it adds pairs of products in 16 bits, which only some weights
+  /// allow. PanelLayout.h has the way round.
+  bool saturates = false;
 
   Type operandType(Type laneType) const;
 };

@@ -11,6 +11,8 @@ struct Limits {
   int64_t least = 0, most = 0;
 };
 
+using Variants = std::vector<ProductSchedule>;
+
 } // namespace
 
 constexpr int64_t kHuge = int64_t{1} << 48;
@@ -40,15 +42,33 @@ static void forOwnFields(ProductSchedule &schedule, Visitor visit) {
   visit("splits", schedule.splits, Limits{1, 16});
   visit("unroll", schedule.unroll, Limits{1, kMaxUnroll});
   visit("streams", schedule.streams, Limits{1, 16});
+  visit("steps_per_load", schedule.stepsPerLoad, Limits{1, 8});
   visit("pack", schedule.pack, Limits{});
   visit("widen_packed", schedule.widenPacked, Limits{});
+  visit("spare_groups", schedule.spareGroups, Limits{0, kHuge});
   visit("block_rows", schedule.blockRows, Limits{0, kHuge});
   visit("block_columns", schedule.blockColumns, Limits{1, kMaxBlockColumns});
+  visit("block_depth", schedule.blockDepth, Limits{0, kHuge});
   visit("prefetch", schedule.prefetch, Limits{0, 1 << 20});
   visit("prefetch_next", schedule.prefetchNext, Limits{});
   visit("prefetch_block", schedule.prefetchBlock, Limits{});
   visit("mask_edges", schedule.maskEdges, Limits{});
+  visit("few_rows", schedule.fewRows, Limits{});
+  visit("most_rows", schedule.mostRows, Limits{1, kHuge});
 }
+
+template <typename Kind, typename Visitor>
+static void forEachField(Kind &schedule, Visitor visit) {
+  if constexpr (!std::is_same_v<Kind, Schedule>)
+    forOwnFields(static_cast<Schedule &>(schedule), visit);
+  forOwnFields(schedule, visit);
+}
+
+template <typename Kind>
+static Kind readFrom(DictionaryAttr written);
+template <typename Kind>
+static DictionaryAttr toDictionary(Builder &builder, Kind schedule,
+                                   NamedAttrList entries);
 
 // Each `read` leaves the field empty if the value is not a legal one.
 
@@ -72,6 +92,15 @@ static void read(Attribute value, std::optional<Dot> &field, Limits) {
       field = static_cast<Dot>(index);
 }
 
+static void read(Attribute value, std::optional<Variants> &field, Limits) {
+  auto list = dyn_cast_if_present<ArrayAttr>(value);
+  if (!list || !llvm::all_of(list, llvm::IsaPred<DictionaryAttr>))
+    return;
+  field.emplace();
+  for (DictionaryAttr variant : list.getAsRange<DictionaryAttr>())
+    field->push_back(readFrom<ProductSchedule>(variant));
+}
+
 static std::string legalValues(const std::optional<int64_t> &, Limits limits) {
   return ("an integer from " + Twine(limits.least) + " to " +
           Twine(limits.most))
@@ -88,6 +117,10 @@ static std::string legalValues(const std::optional<Dot> &, Limits) {
   return "one of \"" + llvm::join(names, "\", \"") + "\"";
 }
 
+static std::string legalValues(const std::optional<Variants> &, Limits) {
+  return "a list of schedules";
+}
+
 static Attribute toAttribute(Builder &builder, int64_t value) {
   return builder.getI64IntegerAttr(value);
 }
@@ -100,17 +133,17 @@ static Attribute toAttribute(Builder &builder, Dot value) {
   return builder.getStringAttr(infoOf(value).name);
 }
 
-template <typename Kind, typename Visitor>
-static void forEachField(Kind &schedule, Visitor visit) {
-  if constexpr (!std::is_same_v<Kind, Schedule>)
-    forOwnFields(static_cast<Schedule &>(schedule), visit);
-  forOwnFields(schedule, visit);
+static Attribute toAttribute(Builder &builder, const Variants &variants) {
+  return builder.getArrayAttr(
+      llvm::map_to_vector(variants, [&](const ProductSchedule &variant) {
+        return Attribute(toDictionary(builder, variant, {}));
+      }));
 }
 
 template <typename Kind>
-static Kind readFrom(Operation *op) {
+static Kind readFrom(DictionaryAttr written) {
   Kind schedule;
-  if (auto written = op->getAttrOfType<DictionaryAttr>(kScheduleAttr))
+  if (written)
     forEachField(schedule, [&](StringRef key, auto &field, Limits limits) {
       read(written.get(key), field, limits);
     });
@@ -118,26 +151,37 @@ static Kind readFrom(Operation *op) {
 }
 
 template <typename Kind>
-static void write(Kind schedule, Operation *op) {
-  Builder builder(op);
-  NamedAttrList entries(op->getAttrOfType<DictionaryAttr>(kScheduleAttr));
+static DictionaryAttr toDictionary(Builder &builder, Kind schedule,
+                                   NamedAttrList entries) {
   forEachField(schedule, [&](StringRef key, const auto &field, Limits) {
     if (field)
       entries.set(key, toAttribute(builder, *field));
   });
-  op->setAttr(kScheduleAttr, entries.getDictionary(op->getContext()));
+  return entries.getDictionary(builder.getContext());
 }
 
-Schedule Schedule::of(Operation *op) { return readFrom<Schedule>(op); }
+static DictionaryAttr writtenOn(Operation *op) {
+  return op->getAttrOfType<DictionaryAttr>(kScheduleAttr);
+}
+
+template <typename Kind>
+static void write(const Kind &schedule, Operation *op) {
+  Builder builder(op);
+  op->setAttr(kScheduleAttr, toDictionary(builder, schedule, writtenOn(op)));
+}
+
+Schedule Schedule::of(Operation *op) {
+  return readFrom<Schedule>(writtenOn(op));
+}
 void Schedule::writeTo(Operation *op) const { write(*this, op); }
 
 LoopSchedule LoopSchedule::of(Operation *op) {
-  return readFrom<LoopSchedule>(op);
+  return readFrom<LoopSchedule>(writtenOn(op));
 }
 void LoopSchedule::writeTo(Operation *op) const { write(*this, op); }
 
 ProductSchedule ProductSchedule::of(Operation *op) {
-  return readFrom<ProductSchedule>(op);
+  return readFrom<ProductSchedule>(writtenOn(op));
 }
 void ProductSchedule::writeTo(Operation *op) const { write(*this, op); }
 
@@ -150,11 +194,7 @@ bool ref::hasProductFields(Operation *op) {
   return hasAny;
 }
 
-LogicalResult ref::verifySchedule(Operation *op) {
-  auto written = op->getAttrOfType<DictionaryAttr>(kScheduleAttr);
-  if (!written)
-    return op->emitOpError() << kScheduleAttr << " must be a dictionary, not "
-                             << op->getAttr(kScheduleAttr);
+static LogicalResult verifyFields(Operation *op, DictionaryAttr written) {
   SmallVector<StringRef> keys;
   LogicalResult result = success();
   auto verifyField = [&](StringRef key, const auto &field, Limits limits) {
@@ -164,13 +204,24 @@ LogicalResult ref::verifySchedule(Operation *op) {
                << "schedule has " << key << " = " << written.get(key)
                << ", but it must be " << legalValues(field, limits);
   };
-  LoopSchedule ofLoops = LoopSchedule::of(op);
-  ProductSchedule ofProduct = ProductSchedule::of(op);
+  auto ofLoops = readFrom<LoopSchedule>(written);
+  auto ofProduct = readFrom<ProductSchedule>(written);
   forEachField(ofLoops, verifyField);
   forOwnFields(ofProduct, verifyField);
   for (NamedAttribute entry : written)
     if (!llvm::is_contained(keys, entry.getName().getValue()))
       return op->emitOpError("schedule has the unknown key ")
              << entry.getName() << "; the keys are " << llvm::join(keys, ", ");
+  if (ofProduct.fewRows)
+    for (Attribute variant : written.getAs<ArrayAttr>("few_rows"))
+      if (failed(verifyFields(op, cast<DictionaryAttr>(variant))))
+        return failure();
   return result;
+}
+
+LogicalResult ref::verifySchedule(Operation *op) {
+  if (DictionaryAttr written = writtenOn(op))
+    return verifyFields(op, written);
+  return op->emitOpError() << kScheduleAttr << " must be a dictionary, not "
+                           << op->getAttr(kScheduleAttr);
 }

@@ -12,6 +12,7 @@
 #include "mlir/IR/Operation.h"
 
 #include <optional>
+#include <vector>
 
 namespace mlir::ref {
 
@@ -50,14 +51,21 @@ struct ProductSchedule : Schedule {
   std::optional<int64_t> splits;
   std::optional<int64_t> unroll;
   std::optional<int64_t> streams;
+  std::optional<int64_t> stepsPerLoad;
   std::optional<bool> pack;
   std::optional<bool> widenPacked;
+  std::optional<int64_t> spareGroups;
   std::optional<int64_t> blockRows;
   std::optional<int64_t> blockColumns;
+  std::optional<int64_t> blockDepth;
   std::optional<int64_t> prefetch;
   std::optional<bool> prefetchNext;
   std::optional<bool> prefetchBlock;
   std::optional<bool> maskEdges;
+  /// Where the rows are a `?`, the first of these whose `mostRows` holds them
+  /// runs instead.
+  std::optional<std::vector<ProductSchedule>> fewRows;
+  std::optional<int64_t> mostRows;
 
   /// Where lanes run along N: the steps along K that one vector of the rhs
   /// holds, and its columns.
@@ -66,6 +74,9 @@ struct ProductSchedule : Schedule {
   }
   int64_t columnsPerVector() const {
     return *lanes / lanesPerColumn.value_or(1);
+  }
+  ArrayRef<ProductSchedule> variants() const {
+    return fewRows ? ArrayRef(*fewRows) : ArrayRef<ProductSchedule>();
   }
 
   static ProductSchedule of(Operation *op);

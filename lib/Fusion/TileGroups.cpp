@@ -188,6 +188,21 @@ private:
         b, arith::CmpIPredicate::eq, sinceChange, Index(0).build(b)));
   }
 
+  /// A task's own rows depend on the threads, so they may not pick the kernel.
+  void countAllRows(const Product &product) {
+    if (ProductSchedule::of(product.op).variants().empty())
+      return;
+    Index rows = 1;
+    for (unsigned loop : product.rowLoops()) {
+      Value operand;
+      unsigned axis = 0;
+      if (succeeded(cast<LinalgOp>(*product.op)
+                        .mapIterationSpaceDimToOperandDim(loop, operand, axis)))
+        rows = rows * Index(b, shapes[operand][axis]);
+    }
+    product.sum.getAllRowsMutable().assign(rows.build(b));
+  }
+
   void shiftIndices(Member &member) {
     for (auto index :
          llvm::to_vector(member.op.getBlock()->getOps<linalg::IndexOp>())) {
@@ -202,8 +217,10 @@ private:
   }
 
   void moveIn(Member &member, const Index &task, const Index &first) {
-    if (auto op = dyn_cast<ProductOp>(*member.op))
+    if (auto op = dyn_cast<ProductOp>(*member.op)) {
       keepPanels(member, Product(op), task, first);
+      countAllRows(Product(op));
+    }
     shiftIndices(member);
     originals = member.op->getOperands();
     for (OpOperand &use : member.op->getOpOperands()) {

@@ -86,7 +86,8 @@ private:
       return false;
     if (auto product = dyn_cast<ProductOp>(*op))
       return loop >= Product(product).m || ranges[loop] == 1;
-    return !op.getIndexingMapsArray().back().isFunctionOfDim(loop);
+    return !op.getIndexingMapsArray().back().getResultPosition(
+        b.getAffineDimExpr(loop));
   }
 
   /// Rows that share their weights fill a tile only while they lie in order.

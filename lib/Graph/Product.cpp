@@ -81,7 +81,7 @@ LogicalResult ProductOp::verifyRegions() {
     return emitOpError("needs three loops or more, and one sum");
   SumOp sum = *sums.begin();
   for (Value operand : sum->getOperands())
-    if (operand != sum.getRepack() &&
+    if (operand != sum.getRepack() && operand != sum.getAllRows() &&
         !llvm::is_contained(getRegionInputArgs(), operand))
       return emitOpError("needs a sum of its own inputs");
   return success();
@@ -93,6 +93,10 @@ Type Product::Factor::elementType() const {
 
 AffineMap Product::Factor::map() const {
   return cast<ProductOp>(operand->getOwner()).getMatchingIndexingMap(operand);
+}
+
+unsigned Product::Factor::axisOf(unsigned loop) const {
+  return *map().getResultPosition(getAffineDimExpr(loop, map().getContext()));
 }
 
 Product::Product(ProductOp op)
@@ -122,6 +126,12 @@ std::pair<SmallVector<LoopGroup>, LoopGroup> Product::batchAndRows() const {
   return {batch, rows};
 }
 
+SmallVector<unsigned> Product::rowLoops() const {
+  return llvm::filter_to_vector(llvm::seq(n), [&](unsigned loop) {
+    return !rhs.map().isFunctionOfDim(loop);
+  });
+}
+
 bool Product::hasWeights() const {
   return op.getPacked() || ConstantBytes::of(rhs.operand->get());
 }
@@ -148,9 +158,9 @@ ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
                               b.getAffineMapArrayAttr(maps));
   op.getRegion().push_back(body.release());
   auto inBody = OpsBuilder::atBlockEnd(b.getLoc(), op.getBody());
-  Value sum =
-      SumOp::create(inBody, sumType, elements[0], elements[1], elements[2],
-                    elements[3], Value(), !lhs.isSigned, !rhs.isSigned);
+  Value sum = SumOp::create(inBody, sumType, elements[0], elements[1],
+                            elements[2], elements[3], Value(), Value(),
+                            !lhs.isSigned, !rhs.isSigned);
   linalg::YieldOp::create(inBody, sum);
   return op;
 }

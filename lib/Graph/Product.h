@@ -23,6 +23,7 @@ struct Product {
 
     Type elementType() const;
     AffineMap map() const;
+    unsigned axisOf(unsigned loop) const;
   };
 
   explicit Product(ProductOp op);
@@ -39,6 +40,9 @@ struct Product {
   /// Splits the loops outside n into those of the batch and those of the rows.
   /// Batch loops that the rhs ignores count as rows where memory allows.
   std::pair<SmallVector<LoopGroup>, LoopGroup> batchAndRows() const;
+
+  /// All that share one rhs, however they lie in memory.
+  SmallVector<unsigned> rowLoops() const;
 
   /// Whether the rhs is known at compile time.
   bool hasWeights() const;

@@ -60,16 +60,18 @@ def SumOp : Op<GraphDialect, "sum", [
   let description = [{
     Each of the four is an argument of the product's region, and is widened to
     the sum's type first. `repack` is false where the rhs is the same as when
-    the product last ran, so that the panels packed then still serve.
+    the product last ran, so that the panels packed then still serve. Where the
+    product is a slice of another, `all_rows` is how many rows that one has.
   }];
 
   let arguments = (ins AnyType:$lhs, AnyType:$rhs, Optional<AnyType>:$lhs_zero,
                        Optional<AnyType>:$rhs_zero, Optional<I1>:$repack,
+                       Optional<Index>:$all_rows,
                        UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned);
   let results = (outs AnyType:$result);
   let assemblyFormat = [{
     $lhs (`minus` $lhs_zero^)? `,` $rhs (`minus` $rhs_zero^)?
-    (`repack` $repack^)? attr-dict `:` type($lhs)
+    (`repack` $repack^)? (`of` $all_rows^)? attr-dict `:` type($lhs)
     (`minus` type($lhs_zero)^)? `,` type($rhs) (`minus` type($rhs_zero)^)?
     `->` type($result)
   }];

@@ -36,7 +36,8 @@ public:
       : source(source),
         type(cast<RankedTensorType>(product.rhs.operand->get().getType())),
         strides(computeStrides(type.getShape())),
-        nAxis(axisOf(product, product.n)), kAxis(axisOf(product, product.k)),
+        nAxis(product.rhs.axisOf(product.n)),
+        kAxis(product.rhs.axisOf(product.k)),
         layout(ProductSchedule::of(product.op), type.getDimSize(nAxis),
                type.getDimSize(kAxis)) {}
 
@@ -44,7 +45,7 @@ public:
 
   auto key() const {
     return std::tuple(source.bytes.data(), Type(type), nAxis, kAxis,
-                      layout.columns, layout.steps);
+                      layout.columns, layout.steps, layout.spares);
   }
   size_t bytes() const {
     return llvm::alignTo(packedType().getNumElements() * source.elementBytes,
@@ -65,6 +66,10 @@ public:
                        packed +
                            matrix * layout.panels * layout.panelSize() * width);
     refops::evict(source.bytes);
+    if (layout.spares > 0)
+      for (int64_t panel : llvm::seq(layout.panels * llvm::product_of(batch)))
+        fillSpares(reinterpret_cast<int8_t *>(packed) +
+                   panel * layout.panelSize());
 
     RankedTensorType tensor = packedType();
     AsmResourceBlob blob(
@@ -77,11 +82,6 @@ public:
   }
 
 private:
-  static unsigned axisOf(const Product &product, unsigned loop) {
-    return *product.rhs.map().getResultPosition(
-        getAffineDimExpr(loop, product.op.getContext()));
-  }
-
   template <typename T>
   SmallVector<T> ofBatch(ArrayRef<T> byAxis) const {
     SmallVector<T> rest;
@@ -93,7 +93,8 @@ private:
 
   RankedTensorType packedType() const {
     SmallVector<int64_t> shape = ofBatch(type.getShape());
-    shape.append({layout.panels, layout.groups, layout.columns, layout.steps});
+    shape.append(
+        {layout.panels, layout.allGroups(), layout.columns, layout.steps});
     return type.clone(shape);
   }
 
@@ -125,6 +126,27 @@ private:
             std::memcpy(to + column * steps * Bytes,
                         from.element(at + column * columnStride), Bytes);
       }
+    }
+  }
+
+  void fillSpares(int8_t *panel) const {
+    auto *list = reinterpret_cast<int32_t *>(panel + layout.listOffset());
+    for (int64_t group : llvm::seq(layout.groups)) {
+      // A short last group starts early, so that the lhs has all its steps.
+      int64_t start =
+          std::min(group * layout.steps, type.getDimSize(kAxis) - layout.steps);
+      int8_t *own = panel + layout.offsetOf(group);
+      int8_t *spare = panel + layout.offsetOf(layout.groups + list[0]) +
+                      (group * layout.steps - start);
+      bool isUsed = false;
+      for (int64_t i = 1; i < layout.offsetOf(1); i += 2) {
+        if (canSaturate(own[i - 1], own[i])) {
+          std::swap(own[i], spare[i]);
+          isUsed = true;
+        }
+      }
+      if (isUsed)
+        list[++list[0]] = static_cast<int32_t>(start);
     }
   }
 

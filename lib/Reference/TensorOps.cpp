@@ -253,7 +253,16 @@ private:
   }
 
   SharedTensor run(tensor::ExpandShapeOp op) const {
-    return reshaped(resolve(op.getStaticOutputShape(), op.getOutputShape()));
+    Shape shape = resolve(op.getStaticOutputShape(), op.getOutputShape());
+    SharedTensor expanded = reshaped(shape);
+    // The count of elements says nothing of an empty tensor's other axes.
+    for (auto [size, group] :
+         llvm::zip(source().shape(), op.getReassociationIndices()))
+      if (Index parts = Index(shape).slice(group.front(), group.size());
+          expanded && ShapedType::getNumElements(parts) != size)
+        return refuse(op, "cannot split an axis of {0} into {1}", size,
+                      toString(parts));
+    return expanded;
   }
 
   SharedTensor run(tensor::CollapseShapeOp op) const {

@@ -10,13 +10,9 @@ namespace {
 
 class BlockScheduler : ProductModel {
 public:
-  BlockScheduler(const Product &product, const Target &target)
-      : ProductModel(product, target),
-        schedule(ProductSchedule::of(product.op)) {
-    dot = *schedule.dot;
-    lhsBytes = bytesOf(product.lhs.elementType());
-    rhsBytes = bytesOf(product.rhs.elementType());
-  }
+  BlockScheduler(const Product &product, const Target &target,
+                 ProductSchedule &schedule)
+      : ProductModel(product, target, schedule), schedule(schedule) {}
 
   double cycles() const {
     TileShape tile{*schedule.lanesAlongK,
@@ -27,14 +23,14 @@ public:
                    *schedule.rows};
     tile.vectors = *schedule.columns / tile.columnsPerVector();
     tile.splits = *schedule.splits;
+    tile.stepsPerLoad = schedule.stepsPerLoad.value_or(1);
     return cyclesOf(tile) * static_cast<double>(batch);
   }
 
-  void run(int64_t threads, int64_t weightBytes) {
-    chooseThreads(schedule, product.op, cycles(), threads);
+  void run(int64_t sharers, int64_t weightBytes) {
+    threads = sharers;
     choosePrefetch(weightBytes);
     chooseBlocks();
-    schedule.writeTo(product.op);
   }
 
 private:
@@ -57,7 +53,6 @@ private:
   /// The largest block, at most `most` units, that gives every thread the same
   /// number of tasks, or so many that one more does not matter.
   int64_t balanced(int64_t units, int64_t most, int64_t otherTasks) const {
-    int64_t threads = *schedule.threads;
     for (int64_t blocks = ceilDiv(units, most); blocks < units; ++blocks) {
       int64_t size = ceilDiv(units, blocks),
               tasks = ceilDiv(units, size) * otherTasks;
@@ -76,15 +71,18 @@ private:
 
     // A block of the rhs stays in L2 while every tile of rows passes over it.
     // One that is fetched ahead shares L2 with the next, and the lhs.
-    int64_t blockPanels = std::clamp<int64_t>(
-        target.l2Bytes / (*schedule.prefetchBlock ? 8 : 2) / panelBytes, 1,
-        panels);
+    int64_t depth =
+        schedule.blockDepth > 0 ? std::min(k, *schedule.blockDepth) : k;
+    int64_t blockPanels =
+        std::clamp<int64_t>(target.l2Bytes / (*schedule.prefetchBlock ? 8 : 2) /
+                                (depth * columns * rhsBytes),
+                            1, panels);
     int64_t blockTiles = tiles;
     // Threads that keep their own rows keep them from one layer to the next.
-    bool splitsRows = tiles >= 2 * *schedule.threads && !packsAtRunTime &&
+    bool splitsRows = tiles >= 2 * threads && !packsAtRunTime &&
                       (tiles * tileBytes >= panels * panelBytes ||
                        panels * panelBytes <= target.l2Bytes);
-    if (!hasStaticRows && *schedule.threads > 1 && !packsAtRunTime)
+    if (!hasStaticRows && threads > 1 && !packsAtRunTime)
       blockTiles = 8;
     else if (splitsRows)
       blockTiles = balanced(tiles, tiles, batch);
@@ -99,16 +97,26 @@ private:
         std::min(blockPanels * columns, kMaxBlockColumns));
   }
 
-  ProductSchedule schedule;
+  ProductSchedule &schedule;
+  int64_t threads = 1;
 };
 
 } // namespace
 
 double ref::productCycles(const Product &product, const Target &target) {
-  return BlockScheduler(product, target).cycles();
+  ProductSchedule schedule = ProductSchedule::of(product.op);
+  return BlockScheduler(product, target, schedule).cycles();
 }
 
 void ref::scheduleBlocks(const Product &product, const Target &target,
                          int64_t threads, int64_t weightBytes) {
-  BlockScheduler(product, target).run(threads, weightBytes);
+  ProductSchedule schedule = ProductSchedule::of(product.op);
+  BlockScheduler own(product, target, schedule);
+  chooseThreads(schedule, product.op, own.cycles(), threads);
+  own.run(*schedule.threads, weightBytes);
+  if (schedule.fewRows)
+    for (ProductSchedule &variant : *schedule.fewRows)
+      BlockScheduler(product, target, variant)
+          .run(*schedule.threads, weightBytes);
+  schedule.writeTo(product.op);
 }

@@ -2,10 +2,12 @@ refops_stage(Strategy
   SOURCES
     Accesses.cpp
     BlockSchedule.cpp
+    DotSchedule.cpp
     FindGroups.cpp
     Group.cpp
     GroupSchedule.cpp
     LoopSchedule.cpp
+    SpareGroups.cpp
     Strategy.cpp
     Target.cpp
     TileModel.cpp

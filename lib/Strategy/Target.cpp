@@ -63,10 +63,13 @@ static void describeX86(Target &target, const llvm::MCSubtargetInfo &cpu) {
   else if (hasAvx512)
     target.vectorRegisters = 32;
 
-  if (cpu.checkFeatures(hasAvx512 ? "+avx512vnni" : "+avxvnni"))
+  bool hasVnni = cpu.checkFeatures(hasAvx512 ? "+avx512vnni" : "+avxvnni");
+  if (hasVnni)
     target.dots.append({Dot::Vpdpbusd, Dot::Vpdpwssd});
   if (cpu.checkFeatures("+sse2"))
     target.dots.push_back(Dot::Pmaddwd);
+  if (!hasVnni && cpu.checkFeatures("+ssse3"))
+    target.dots.push_back(Dot::Pmaddubsw);
   target.narrowsBF16 = hasAvx512 && cpu.checkFeatures("+avx512bf16");
   if (target.narrowsBF16)
     target.dots.push_back(Dot::Vdpbf16);
@@ -75,10 +78,30 @@ static void describeX86(Target &target, const llvm::MCSubtargetInfo &cpu) {
   target.fusesMultiplyAdd = cpu.checkFeatures("+fma");
 }
 
+/// From the pipes in LLVM's models of the cores. L2 is not in those.
+static Rates armRates(const llvm::MCSubtargetInfo &cpu) {
+  const llvm::MCSchedModel &model = cpu.getSchedModel();
+  // multiplies, loads, vectorOps, vectorsFromL2, latency, shuffleCost
+  constexpr Rates kLikeA53{1, 0.5, 1.5, 0.5, 8, 1};
+  constexpr Rates kLikeA76{2, 2, 4, 1.5, 4, 1};
+  constexpr Rates kLikeV1{4, 3, 8, 3, 2, 1};
+  StringRef name = cpu.getCPU();
+  if (name.starts_with("neoverse-v") || name.starts_with("cortex-x") ||
+      name.starts_with("apple-") || name == "grace")
+    return kLikeV1;
+  return model.isOutOfOrder() || name == "generic" ? kLikeA76 : kLikeA53;
+}
+
 static void describeAArch64(Target &target, const llvm::MCSubtargetInfo &cpu) {
   target.vectorRegisters = 32;
+  target.multipliesByLane = true;
+  target.rates = armRates(cpu);
   if (cpu.checkFeatures("+dotprod"))
     target.dots.push_back(Dot::Sdot);
+  if (cpu.checkFeatures("+i8mm"))
+    target.dots.push_back(Dot::Smmla);
+  if (cpu.checkFeatures("+bf16"))
+    target.dots.push_back(Dot::Bfmmla);
   target.convertsF16 = target.roundsToEven = target.fusesMultiplyAdd = true;
 }
 

@@ -19,6 +19,8 @@ struct Rates {
   double vectorOps = 4;
   double vectorsFromL2 = 0.875;
   double latency = 4;
+  /// How much of a multiply's turn a shuffle or a conversion takes.
+  double shuffleCost = 0.25;
 };
 
 struct Target {
@@ -36,7 +38,10 @@ struct Target {
   Rates rates;
   /// Whether a masked load or store costs no more than a plain one.
   bool hasCheapMasks = false;
-  /// The dot-product instructions that the CPU has, best first.
+  /// Whether a multiply can take one lane of an operand for all.
+  bool multipliesByLane = false;
+  /// The dot-product instructions that the CPU has. Of two that are about as
+  /// fast, the first is used.
   SmallVector<Dot> dots;
   /// Whether these are instructions, as opposed to library calls.
   bool convertsF16 = false;

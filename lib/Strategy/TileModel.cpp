@@ -8,8 +8,10 @@ constexpr double kTileOverhead = 16;
 constexpr double kFinishVector = 1.5;
 constexpr double kFoldVector = 0.5;
 
-ProductModel::ProductModel(const Product &product, const Target &target)
-    : product(product), target(target), isConstant(product.hasWeights()) {
+ProductModel::ProductModel(const Product &product, const Target &target,
+                           const ProductSchedule &schedule)
+    : product(product), target(target), isConstant(product.hasWeights()),
+      dot(*schedule.dot) {
   ProductOp op = product.op;
   auto sizeOf = [&](ArrayRef<unsigned> loops) {
     return static_cast<int64_t>(
@@ -18,7 +20,7 @@ ProductModel::ProductModel(const Product &product, const Target &target)
   auto [batchGroups, rowLoops] = product.batchAndRows();
   for (const LoopGroup &group : batchGroups)
     batch *= sizeOf(group);
-  m = sizeOf(rowLoops);
+  m = std::min(sizeOf(rowLoops), schedule.mostRows.value_or(INT64_MAX));
   n = sizeOf(product.n);
   k = sizeOf(product.k);
   hasStaticRows = ShapedType::isStatic(staticSizeOf(op, rowLoops));
@@ -30,6 +32,13 @@ ProductModel::ProductModel(const Product &product, const Target &target)
   lhsRunsAlongK = runsAlong(product.lhs, product.k);
   rhsRunsAlongK = runsAlong(product.rhs, product.k);
   rhsRunsAlongN = runsAlong(product.rhs, product.n);
+
+  rhsBytes =
+      schedule.widenPacked == true ? 2 : bytesOf(product.rhs.elementType());
+  if (dot == Dot::Fma || rhsIsAsWideAsSums())
+    lhsBytes = bytesOf(product.sum.getType());
+  else
+    lhsBytes = infoOf(dot).steps == 4 ? 1 : 2;
 }
 
 bool ProductModel::rhsIsAsWideAsSums() const {
@@ -58,18 +67,27 @@ bool ProductModel::addsSeparately() const {
          (dot == Dot::Fma && !target.fusesMultiplyAdd);
 }
 
+int64_t ProductModel::zippedVectors(const TileShape &tile) const {
+  return tile.pack || tile.alongK ? 1 : infoOf(dot).steps;
+}
+
 int64_t ProductModel::registersOf(const TileShape &tile) const {
   // The sums of a stacked tile are finished one at a time.
   if (tile.rowsPerVector > 1)
     return ceilDiv(tile.rows * k, tile.lanes) + k + 2;
   // A pair of bf16 vectors stays loaded while its first half is in use.
-  bool holdsPair = widensPairs() && tile.rows < tile.vectors;
-  int64_t others = std::min(tile.rows, tile.vectors) + 1 +
-                   (addsSeparately() || holdsPair ? 1 : 0);
+  int64_t rows = ceilDiv(tile.rows, infoOf(dot).rows);
+  bool holdsPair = widensPairs() && rows < tile.vectors;
+  int64_t held = tile.stepsPerLoad > 1 ? rows : std::min(rows, tile.vectors);
+  // The rows of a pair are loaded apart, and so are two vectors of the rhs.
+  held += 2 * (infoOf(dot).rows - 1);
+  int64_t others = held + 2 * zippedVectors(tile) - 1 +
+                   (addsSeparately() || holdsPair ? 1 : 0) +
+                   (infoOf(dot).saturates ? 1 : 0);
   // A product of i64 is three products of their halves.
   if (product.rhs.elementType().isInteger(64))
     others *= 2;
-  return tile.rows * tile.vectors * tile.splits + others;
+  return rows * tile.vectors * tile.splits + others;
 }
 
 double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
@@ -80,8 +98,11 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
     return static_cast<double>(k) * (2 * sums + 1) / 3 + sums * kFinishVector +
            kTileOverhead;
   }
-  auto sums = static_cast<double>(rows * vectors);
-  auto loads = static_cast<double>(rows + vectors);
+  int64_t operands = ceilDiv(rows, infoOf(dot).rows);
+  auto sums = static_cast<double>(operands * vectors);
+  double loads =
+      static_cast<double>(rows) / static_cast<double>(tile.stepsPerLoad) +
+      static_cast<double>(vectors);
   auto width = static_cast<double>(vectors);
   auto splits = static_cast<double>(tile.splits);
   int64_t steps = infoOf(dot).steps * tile.lanes / tile.columnsPerVector();
@@ -89,15 +110,22 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
   double fromL2 =
       width * static_cast<double>(tile.lanes * infoOf(dot).steps * rhsBytes) /
       static_cast<double>(target.vectorBytes);
-  double widening = width * wideningOps(vectors);
-  double step =
-      std::max({(sums + widening / 4) / target.rates.multiplies,
-                (sums * (addsSeparately() ? 2 : 1) + widening + loads) /
-                    target.rates.vectorOps,
-                loads / target.rates.loads, latency / splits,
-                fromL2 / target.rates.vectorsFromL2});
+  double shuffles =
+      width * (wideningOps(vectors) + llvm::Log2_64(zippedVectors(tile)));
+  // NEON has no load that fills every lane, or half of them, by itself.
+  if (target.multipliesByLane && !tile.alongK && tile.stepsPerLoad == 1)
+    shuffles += static_cast<double>(operands);
+  double multiplies = infoOf(dot).saturates ? 2 * sums : sums;
+  double step = std::max(
+      {(multiplies + shuffles * target.rates.shuffleCost) /
+           target.rates.multiplies,
+       (multiplies + (addsSeparately() ? sums : 0) + shuffles + loads) /
+           target.rates.vectorOps,
+       loads / target.rates.loads, latency / splits,
+       fromL2 / target.rates.vectorsFromL2});
   // Near a limit the core falls short of it, so slack is worth something.
-  step += 0.05 * loads + 0.12 * fromL2 +
+  step += 0.1 * loads / target.rates.loads +
+          0.105 * fromL2 / target.rates.vectorsFromL2 +
           0.1 * std::max(0.0, 2.5 * latency - sums * splits);
 
   double finish = 0;
@@ -118,14 +146,18 @@ double ProductModel::cyclesOf(const TileShape &tile) const {
   int64_t height = hasStaticRows ? m / tiles : tile.rows;
   int64_t taller = hasStaticRows ? m % tiles : 0;
   auto panelCycles = [&](int64_t vectors) {
+    vectors = ceilDiv(vectors, zippedVectors(tile)) * zippedVectors(tile);
     double total =
         static_cast<double>(tiles - taller) *
             tileCycles(tile, height, vectors) +
         static_cast<double>(taller) * tileCycles(tile, height + 1, vectors);
     auto vectorsMoved = static_cast<double>(
         vectors * ceilDiv(k, infoOf(dot).steps * tile.lanesPerColumn));
+    // Each step of a group is a load of its own.
     if (tile.pack && !isConstant)
-      total += vectorsMoved * (rhsRunsAlongN ? 1 : 2) + kTileOverhead;
+      total += vectorsMoved *
+                   static_cast<double>(rhsRunsAlongN ? infoOf(dot).steps : 2) +
+               kTileOverhead;
     // Unless it fits L1, an unpacked rhs is read in short, scattered pieces.
     if (!tile.pack && !tile.alongK && n > tile.columns() &&
         k * n * rhsBytes > target.l1Bytes)

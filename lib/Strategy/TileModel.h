@@ -12,6 +12,7 @@ struct TileShape {
   bool alongK = false, pack = false;
   int64_t lanesPerColumn = 1, rowsPerVector = 1;
   int64_t lanes = 0, rows = 0, vectors = 0, splits = 1;
+  int64_t stepsPerLoad = 1;
 
   int64_t columnsPerVector() const {
     return alongK ? 1 : lanes / lanesPerColumn;
@@ -19,9 +20,11 @@ struct TileShape {
   int64_t columns() const { return vectors * columnsPerVector(); }
 };
 
-/// A product as the model sees it. A `?` counts as kAssumedSize.
+/// A product as the model sees it. A `?` counts as kAssumedSize, but rows as no
+/// more than the schedule is for. That has its dot.
 struct ProductModel {
-  ProductModel(const Product &product, const Target &target);
+  ProductModel(const Product &product, const Target &target,
+               const ProductSchedule &schedule);
 
   const Product &product;
   const Target &target;
@@ -37,6 +40,8 @@ struct ProductModel {
   bool rhsIsAsWideAsSums() const;
   /// Whether bf16 weights are loaded two vectors at a time, to become f32.
   bool widensPairs() const;
+  /// A tile has a multiple of this many vectors, which are loaded together.
+  int64_t zippedVectors(const TileShape &tile) const;
   int64_t registersOf(const TileShape &tile) const;
   /// For one matrix of the batch.
   double cyclesOf(const TileShape &tile) const;
@@ -46,6 +51,11 @@ private:
   double wideningOps(int64_t vectors) const;
   double tileCycles(const TileShape &tile, int64_t rows, int64_t vectors) const;
 };
+
+/// Completes a schedule that has its dot, and gives the cycles for one matrix.
+/// The error says why it cannot be obeyed.
+llvm::Expected<double> chooseTile(const Product &product, const Target &target,
+                                  ProductSchedule &schedule);
 
 inline int64_t ceilDiv(int64_t x, int64_t y) {
   return llvm::divideCeilSigned(x, y);

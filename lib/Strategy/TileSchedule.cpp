@@ -1,9 +1,11 @@
-// A product's instruction and register tile. Every tile that fits is costed
-// with a small model of a core.
+// A product's register tile, for a given instruction. Every tile that fits is
+// costed with a small model of a core.
 
 #include "Strategy/TileModel.h"
 
 #include "Support/Generic.h"
+
+#include "llvm/Support/FormatVariadic.h"
 
 #include <numeric>
 
@@ -16,6 +18,10 @@ constexpr int64_t kUnrolledMultiplies = 48;
 /// The hardware prefetches for a load only if it moves on by less than this.
 constexpr int64_t kLongestStride = 2048;
 
+constexpr int64_t kL1Ways = 8;
+/// Where K is blocked. The more that fit, the less often the lhs is read.
+constexpr int64_t kPanelsInL2 = 8;
+
 constexpr int64_t kStreams = 2;
 constexpr int64_t kLeastStreamBytes = 8192;
 /// About what memory delivers while one request is under way.
@@ -25,75 +31,24 @@ namespace {
 
 class TileScheduler : ProductModel {
 public:
-  TileScheduler(const Product &product, const Target &target)
-      : ProductModel(product, target), op(product.op),
-        schedule(ProductSchedule::of(op)) {}
+  TileScheduler(const Product &product, const Target &target,
+                ProductSchedule &schedule)
+      : ProductModel(product, target, schedule), schedule(schedule) {}
 
-  LogicalResult run() {
-    if (failed(chooseDot()) || failed(chooseTile()))
-      return failure();
+  llvm::Expected<double> run() {
+    if (llvm::Error refusal = chooseTile())
+      return refusal;
+    if (llvm::Error refusal = chooseDepth())
+      return refusal;
     choosePrefetch();
     schedule.maskEdges = schedule.maskEdges.value_or(target.hasCheapMasks);
-    schedule.writeTo(op);
-    return success();
+    return cycles;
   }
 
 private:
-  InFlightDiagnostic refuse() {
-    return emitError(op.getLoc(), "the schedule cannot be obeyed: ");
-  }
-
-  bool fitsTypes(Dot candidate) const {
-    Type lhs = product.lhs.elementType(), rhs = product.rhs.elementType();
-    const DotInfo &info = infoOf(candidate);
-    if ((info.numbers == DotInfo::Floats) != product.sum.getType().isFloat())
-      return false;
-    if (info.steps == 1)
-      return true;
-    // Integers may be widened to what it takes.
-    Type taken = info.operandType(product.laneType());
-    return taken.isFloat()
-               ? lhs == taken && rhs == taken
-               : product.laneType().isInteger(32) &&
-                     std::max(bytesOf(lhs), bytesOf(rhs)) <= bytesOf(taken);
-  }
-
-  LogicalResult chooseDot() {
-    auto usable = llvm::filter_to_vector(
-        target.dots, [&](Dot each) { return fitsTypes(each); });
-    if (schedule.dot && !llvm::is_contained(usable, *schedule.dot))
-      return refuse() << "dot is \"" << infoOf(*schedule.dot).name
-                      << "\", but for these "
-                      << "types " << target.cpu << " has \""
-                      << llvm::join(llvm::map_range(usable,
-                                                    [](Dot each) {
-                                                      return infoOf(each).name;
-                                                    }),
-                                    "\", \"")
-                      << "\"";
-    // One row cannot pay for packing floats, which a longer step would need.
-    bool staysInPlace = product.sum.getType().isFloat() && !isConstant &&
-                        !rhsRunsAlongK && m <= 2 && schedule.pack != true;
-    dot = *(schedule.dot = schedule.dot.value_or(
-                staysInPlace ? Dot::Fma : usable.front()));
-    rhsBytes = bytesOf(product.rhs.elementType());
-    if (dot == Dot::Fma || rhsIsAsWideAsSums())
-      lhsBytes = bytesOf(product.sum.getType());
-    else
-      lhsBytes = infoOf(dot).steps == 4 ? 1 : 2;
-
-    // Widening byte weights ahead doubles their size, and pays with many rows.
-    bool canWiden =
-        product.sum.getType().isInteger(32) && rhsBytes == 1 && lhsBytes == 2;
-    if (schedule.widenPacked == true && !canWiden)
-      return refuse()
-             << "widen_packed needs 8-bit weights, 32-bit sums and a dot "
-                "of 16-bit operands";
-    if (canWiden && !schedule.widenPacked)
-      schedule.widenPacked = dot != Dot::Mla && hasStaticRows && m >= 32;
-    if (schedule.widenPacked == true)
-      rhsBytes = 2;
-    return success();
+  template <typename... Parts>
+  static llvm::Error refuse(const char *format, Parts &&...parts) {
+    return llvm::createStringError(llvm::formatv(format, parts...).str());
   }
 
   /// The ways to read the rhs that the schedule leaves open: packed, as it is,
@@ -107,13 +62,30 @@ private:
           schedule.lanesPerColumn.value_or(tile.lanesPerColumn) ==
               tile.lanesPerColumn &&
           schedule.rowsPerVector.value_or(tile.rowsPerVector) ==
-              tile.rowsPerVector)
+              tile.rowsPerVector &&
+          schedule.stepsPerLoad.value_or(tile.stepsPerLoad) ==
+              tile.stepsPerLoad)
         all.push_back(tile);
     };
-    offer({/*alongK=*/false, /*pack=*/true}, true);
-    offer({/*alongK=*/false, /*pack=*/false},
-          infoOf(dot).steps == 1 &&
-              (schedule.pack == false || (rhsRunsAlongN && !isConstant)));
+    const DotInfo &info = infoOf(dot);
+    if (info.rows > 1 || info.saturates) {
+      offer({/*alongK=*/false, /*pack=*/true, info.rows}, true);
+      return all;
+    }
+    bool suitsPlace = rhsRunsAlongN && !isConstant;
+    auto offerBoth = [&](TileShape tile) {
+      offer(tile, true);
+      tile.pack = false;
+      offer(tile, info.steps == 1 && (schedule.pack == false || suitsPlace));
+    };
+    TileShape plain{/*alongK=*/false, /*pack=*/true};
+    offerBoth(plain);
+    bool hasVectorsOfSteps =
+        target.multipliesByLane && (lhsRunsAlongK || info.steps > 1);
+    plain.stepsPerLoad = schedule.stepsPerLoad.value_or(
+        hasVectorsOfSteps ? target.vectorBytes / (info.steps * lhsBytes) : 1);
+    if (plain.stepsPerLoad > 1 && schedule.streams <= 1)
+      offerBoth(plain);
 
     // Both of these fill the lanes that a narrow or an odd N would leave idle.
     bool sharesColumns = dot != Dot::Mla && !widensPairs() &&
@@ -136,6 +108,10 @@ private:
                   (!isConstant ||
                    n * std::max<int64_t>(4, rhsBytes) < target.vectorBytes);
     offer({/*alongK=*/true, /*pack=*/false}, suitsK || all.empty());
+    // The steps of a group are zipped in registers.
+    offer({/*alongK=*/false, /*pack=*/false},
+          info.steps > 1 && info.numbers != DotInfo::Floats &&
+              (suitsPlace || schedule.lanesAlongK == false));
     return all;
   }
 
@@ -159,6 +135,7 @@ private:
   void consider(TileShape tile, std::optional<TileShape> &best) {
     int64_t unit = tile.columnsPerVector();
     int64_t mostVectors = tile.alongK ? tile.lanes : target.vectorRegisters;
+    int64_t zipped = zippedVectors(tile);
     if (schedule.columns && (*schedule.columns % unit != 0 ||
                              *schedule.columns / unit > mostVectors))
       return;
@@ -173,15 +150,18 @@ private:
         std::min({m, (isSmall ? 12 : 8) * tile.rowsPerVector, kMaxRows});
     for (int64_t rows : choices(schedule.rows, mostRows)) {
       for (int64_t width :
-           choices(vectors, std::min(mostVectors, ceilDiv(n, unit)))) {
+           choices(vectors,
+                   std::min(mostVectors, ceilDiv(n, unit * zipped) * zipped))) {
+        if (width % zipped != 0)
+          continue;
         for (int64_t splits : choices(schedule.splits, 8)) {
           std::tie(tile.rows, tile.vectors, tile.splits) =
               std::tie(rows, width, splits);
           if (registersOf(tile) > target.vectorRegisters)
             break;
-          int64_t turn = std::lcm(splits, schedule.streams.value_or(1));
-          if (turn > kMaxUnroll ||
-              schedule.unroll.value_or(splits) % splits != 0)
+          int64_t least = std::lcm(splits, tile.stepsPerLoad);
+          if (std::lcm(least, schedule.streams.value_or(1)) > kMaxUnroll ||
+              schedule.unroll.value_or(least) % least != 0)
             continue;
           bool isWritten = schedule.columns && (schedule.splits || splits == 1);
           if (!isWritten && width > 1 &&
@@ -194,13 +174,14 @@ private:
     }
   }
 
-  LogicalResult chooseTile() {
-    if (schedule.lanes && !llvm::is_contained(laneCounts(), *schedule.lanes))
-      return refuse() << "lanes is " << *schedule.lanes << ", but "
-                      << target.cpu << " has " << laneCounts();
+  llvm::Error chooseTile() {
+    SmallVector<int64_t> counts = laneCounts();
+    if (schedule.lanes && !llvm::is_contained(counts, *schedule.lanes))
+      return refuse("lanes is {0}, but {1} has {2}", *schedule.lanes,
+                    target.cpu, llvm::make_range(counts.begin(), counts.end()));
     std::optional<TileShape> best;
     bool hasLayout = false;
-    for (int64_t lanes : laneCounts()) {
+    for (int64_t lanes : counts) {
       if (schedule.lanes.value_or(lanes) != lanes)
         continue;
       for (const TileShape &tile : layouts(lanes)) {
@@ -209,15 +190,19 @@ private:
       }
     }
     if (!hasLayout)
-      return refuse()
-             << "lanes along K read the rhs unpacked; lanes_per_column is 1, 2 "
-                "or 4 and needs it packed; rows_per_vector needs unpacked "
-                "floats, static sizes, and K and those rows within a vector";
+      return refuse(
+          "lanes along K read the rhs unpacked; lanes_per_column is 1, 2 "
+          "or 4 and needs it packed; rows_per_vector needs unpacked "
+          "floats, static sizes, and K and those rows within a vector; "
+          "steps_per_load needs one lane for each column, and one stream");
     if (!best)
-      return refuse() << "no such tile fits the " << target.vectorRegisters
-                      << " vector registers of " << target.cpu
-                      << "; columns must fill whole vectors (along K: be at "
-                         "most lanes), and unroll be a multiple of splits";
+      return refuse("no such tile fits the {0} vector registers of {1}"
+                    "; columns must fill whole vectors (along K: be at "
+                    "most lanes), and unroll be a multiple of splits and of "
+                    "steps_per_load",
+                    target.vectorRegisters, target.cpu);
+    if (best->stepsPerLoad > 1)
+      schedule.stepsPerLoad = best->stepsPerLoad;
     schedule.lanesAlongK = best->alongK;
     schedule.lanesPerColumn = best->lanesPerColumn;
     schedule.rowsPerVector = best->rowsPerVector;
@@ -231,7 +216,7 @@ private:
 
   /// Whether the rhs comes from beyond L2, with too few rows to hide that.
   bool waitsForRhs() const {
-    return hasStaticRows && m <= 4 * *schedule.rows &&
+    return m <= 4 * *schedule.rows &&
            static_cast<double>(batch) * static_cast<double>(k) *
                    static_cast<double>(n * rhsBytes) >
                static_cast<double>(target.l2Bytes);
@@ -241,16 +226,23 @@ private:
   /// core cannot look far enough ahead by itself.
   bool isBusyPerLine() const { return m * 64 / target.vectorBytes >= 8; }
 
-  LogicalResult chooseUnrolling(const TileShape &tile) {
+  /// Whether streams would read so many places of the lhs that share a set of
+  /// L1 that they fill it.
+  bool streamsCollide(const TileShape &tile) const {
+    return tile.rows * kStreams >= kL1Ways &&
+           k * lhsBytes % (kStreams * target.l1Bytes / kL1Ways) == 0;
+  }
+
+  llvm::Error chooseUnrolling(const TileShape &tile) {
     // A core fetches several distant streams from memory faster than one, but
     // each has its own place in every row of the lhs.
     bool wantsStreams =
-        waitsForRhs() && isConstant && !tile.alongK &&
-        (m <= 2 || isBusyPerLine()) &&
+        waitsForRhs() && isConstant && !tile.alongK && tile.stepsPerLoad == 1 &&
+        !streamsCollide(tile) && (m <= 2 || isBusyPerLine()) &&
         k * tile.columns() * rhsBytes >= kStreams * kLeastStreamBytes &&
         !schedule.unroll && std::lcm(tile.splits, kStreams) <= kMaxUnroll;
     int64_t streams = schedule.streams.value_or(wantsStreams ? kStreams : 1);
-    int64_t least = std::lcm(tile.splits, streams);
+    int64_t least = std::lcm(tile.splits, streams * tile.stepsPerLoad);
     int64_t rounds = std::max<int64_t>(
         1, std::min({kUnrolledMultiplies / (tile.rows * tile.vectors * least),
                      4 / least,
@@ -259,10 +251,29 @@ private:
     schedule.streams = streams;
     schedule.unroll = schedule.unroll.value_or(least * rounds);
     if (*schedule.unroll % streams != 0 || *schedule.unroll > kMaxUnroll)
-      return refuse() << "unroll must be a multiple of splits and of streams, "
-                         "and at most "
-                      << kMaxUnroll;
-    return success();
+      return refuse(
+          "unroll must be a multiple of splits and of streams, and at most {0}",
+          kMaxUnroll);
+    return llvm::Error::success();
+  }
+
+  /// Each tile of rows would fetch a panel anew that does not stay in L2.
+  llvm::Error chooseDepth() {
+    bool canWait = !*schedule.lanesAlongK && schedule.rowsPerVector == 1 &&
+                   product.laneType() == product.sum.getType() &&
+                   !schedule.mostRows;
+    if (schedule.blockDepth > 0 && !canWait)
+      return refuse("block_depth needs one row of columns in a vector and sums "
+                    "as wide as the "
+                    "lanes, and is not for few_rows");
+    int64_t panelBytes = k * *schedule.columns * rhsBytes;
+    if (schedule.blockDepth || !canWait || m <= *schedule.rows ||
+        panelBytes <= target.l2Bytes / 2)
+      return llvm::Error::success();
+    int64_t turn = schedule.stepsPerVector() * *schedule.unroll;
+    int64_t blocks = ceilDiv(panelBytes, target.l2Bytes / kPanelsInL2);
+    schedule.blockDepth = ceilDiv(k, blocks * turn) * turn;
+    return llvm::Error::success();
   }
 
   /// The hardware's own prefetcher keeps up only with a loop that does little
@@ -274,14 +285,15 @@ private:
         waitsForRhs() && needsHelp ? kPrefetchBytes : 0);
   }
 
-  ProductOp op;
-  ProductSchedule schedule;
+  ProductSchedule &schedule;
   /// Of one matrix, with the best tile so far.
   double cycles = 0;
 };
 
 } // namespace
 
-LogicalResult ref::scheduleTile(const Product &product, const Target &target) {
-  return TileScheduler(product, target).run();
+llvm::Expected<double> ref::chooseTile(const Product &product,
+                                       const Target &target,
+                                       ProductSchedule &schedule) {
+  return TileScheduler(product, target, schedule).run();
 }

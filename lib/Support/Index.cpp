@@ -134,4 +134,18 @@ void forEach(OpsBuilder &b, const Interval &range, int64_t step,
   });
 }
 
+Values ifEqual(OpsBuilder &b, const Index &x, const Index &y,
+               function_ref<Values()> then, function_ref<Values()> otherwise) {
+  if (x.known() && y.known())
+    return x.known() == y.known() ? then() : otherwise();
+  Value left = x.build(b), right = y.build(b);
+  return scf::IfOp::create(
+             b, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, left, right),
+             [&](OpBuilder &, Location) { scf::YieldOp::create(b, then()); },
+             [&](OpBuilder &, Location) {
+               scf::YieldOp::create(b, otherwise());
+             })
+      .getResults();
+}
+
 } // namespace mlir::ref

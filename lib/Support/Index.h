@@ -80,6 +80,10 @@ Values forEach(OpsBuilder &b, const Interval &range, int64_t step, Values state,
 void forEach(OpsBuilder &b, const Interval &range, int64_t step,
              function_ref<void(const Index &)> body);
 
+/// One of two ways, picked at run time unless the sizes are static.
+Values ifEqual(OpsBuilder &b, const Index &x, const Index &y,
+               function_ref<Values()> then, function_ref<Values()> otherwise);
+
 } // namespace mlir::ref
 
 #endif // REFOPS_LIB_SUPPORT_INDEX_H

@@ -18,13 +18,15 @@ namespace {
 
 enum class Factor : uint8_t { Signed, Unsigned, BFloat };
 
-/// Adds to each 32-bit lane the products of that lane's narrower elements. The
+/// Adds to each lane the products of that lane's narrower elements. The
 /// factors are the last two operands, and a third comes first as the sum so
 /// far.
 struct DotProduct {
   StringLiteral name;
   unsigned bits;
   Factor first, second;
+  /// Each factor is then two rows, and the lanes are their four products.
+  bool takesMatrices = false;
 };
 
 } // namespace
@@ -35,20 +37,33 @@ constexpr DotProduct kDotProducts[] = {
     {".vpdpwssd.", 16, Factor::Signed, Factor::Signed},
     {".pmaddw.d.", 16, Factor::Signed, Factor::Signed},
     {".pmadd.wd", 16, Factor::Signed, Factor::Signed},
+    {".pmaddubs.w.", 8, Factor::Unsigned, Factor::Signed},
+    {".pmadd.ub.sw", 8, Factor::Unsigned, Factor::Signed},
+    {".neon.smmla.", 8, Factor::Signed, Factor::Signed, true},
+    {".neon.bfmmla", 16, Factor::BFloat, Factor::BFloat, true},
     {".dpbf16ps.", 16, Factor::BFloat, Factor::BFloat},
     {".neon.sdot.", 8, Factor::Signed, Factor::Signed}};
 
 static Value *spellOut(CallInst *call, const DotProduct &dot) {
   IRBuilder<> builder(call);
   auto *type = cast<FixedVectorType>(call->getType());
-  unsigned lanes = type->getNumElements(), steps = 32 / dot.bits;
+  unsigned lanes = type->getNumElements(),
+           laneBits = type->getScalarSizeInBits();
+  unsigned perLane = laneBits / dot.bits,
+           steps = dot.takesMatrices ? 2 * perLane : perLane;
   auto widen = [&](unsigned fromLast, Factor factor, unsigned step) {
     Value *all = builder.CreateBitCast(
         call->getArgOperand(call->arg_size() - 1 - fromLast),
-        FixedVectorType::get(builder.getIntNTy(dot.bits), lanes * steps));
-    Value *wide = builder.CreateIntCast(
-        builder.CreateShuffleVector(all, createStrideMask(step, steps, lanes)),
-        VectorType::getInteger(type), factor == Factor::Signed);
+        FixedVectorType::get(builder.getIntNTy(dot.bits), lanes * perLane));
+    SmallVector<int> picks;
+    for (unsigned lane : seq(lanes)) {
+      unsigned row = fromLast == 1 ? lane / 2 : lane % 2;
+      picks.push_back(
+          static_cast<int>((dot.takesMatrices ? row : lane) * steps + step));
+    }
+    Value *wide = builder.CreateIntCast(builder.CreateShuffleVector(all, picks),
+                                        VectorType::getInteger(type),
+                                        factor == Factor::Signed);
     return factor == Factor::BFloat
                ? builder.CreateBitCast(builder.CreateShl(wide, 16), type)
                : wide;
@@ -58,9 +73,13 @@ static Value *spellOut(CallInst *call, const DotProduct &dot) {
   // vdpbf16ps adds the upper pair first.
   for (unsigned step : reverse(seq(steps))) {
     Value *a = widen(1, dot.first, step), *b = widen(0, dot.second, step);
-    sum = dot.first == Factor::BFloat
-              ? builder.CreateFAdd(sum, builder.CreateFMul(a, b))
-              : builder.CreateAdd(sum, builder.CreateMul(a, b));
+    if (dot.first == Factor::BFloat)
+      sum = builder.CreateFAdd(sum, builder.CreateFMul(a, b));
+    else if (laneBits == 16)
+      sum = builder.CreateBinaryIntrinsic(Intrinsic::sadd_sat, sum,
+                                          builder.CreateMul(a, b));
+    else
+      sum = builder.CreateAdd(sum, builder.CreateMul(a, b));
   }
   return sum;
 }
@@ -110,7 +129,9 @@ static void makePortable(Module &module) {
 }
 
 static StringRef tripleOf(StringRef cpu) {
-  return cpu.starts_with("cortex") ? "aarch64-linux-gnu" : "x86_64-linux-gnu";
+  return cpu.starts_with("cortex") || cpu.starts_with("neoverse")
+             ? "aarch64-linux-gnu"
+             : "x86_64-linux-gnu";
 }
 
 bool differential::needsEmulation(StringRef cpu) {

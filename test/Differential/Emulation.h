@@ -8,7 +8,7 @@
 namespace refops::differential {
 
 /// Whether the host cannot run code for that CPU. Names that start with
-/// "cortex" are AArch64.
+/// "cortex" or "neoverse" are AArch64.
 bool needsEmulation(llvm::StringRef cpu);
 
 /// Compiles the LLVM IR of `options.cpu` for the host, with its dot products

@@ -108,8 +108,14 @@ static void drawProductFields(Choices &choices, const Element &input,
   else if (choices.oneIn(2))
     sometimes("columns", {8, 16, 16, 32});
   sometimes("lanes", {4});
-  if (layout == 1)
+  if (layout == 1 && choices.oneIn(2))
     sometimes("lanes_per_column", {2, 4});
+  else if (layout < 3 && choices.oneIn(2))
+    sometimes("steps_per_load", {2, 4});
+  if (!isAlongK)
+    sometimes("block_depth", {1, 3, 8, 20});
+  if (choices.oneIn(4))
+    fields.emplace_back("few_rows = [{most_rows = 2}, {most_rows = 9}]");
   if (choices.oneIn(3))
     fields.emplace_back("prefetch_next = true, prefetch_block = true");
   if (choices.oneIn(3))
@@ -123,9 +129,11 @@ static void drawProductFields(Choices &choices, const Element &input,
   sometimes("prefetch", {64, 4096});
   if (!input.isQuantized() || !choices.oneIn(2))
     return;
-  llvm::StringRef dot = choices.pick({"mla", "pmaddwd", "pmaddwd", "vpdpwssd"});
+  llvm::StringRef dot = choices.pick(
+      {"mla", "pmaddwd", "pmaddwd", "vpdpwssd", "pmaddubsw", "pmaddubsw"});
   fields.push_back(formatv("dot = \"{0}\"", dot));
-  if (input.storage != ElementType::I16 && choices.oneIn(2))
+  if (input.storage != ElementType::I16 && dot != "pmaddubsw" &&
+      choices.oneIn(2))
     fields.push_back(formatv("widen_packed = {0}", choices.oneIn(2)));
 }
 

@@ -146,8 +146,9 @@ int main(int argc, char **argv) {
   if (onlyKind.getNumOccurrences())
     menu.kind = onlyKind;
   if (menu.cpus.empty())
-    menu.cpus = {"", "haswell", "nehalem",        "x86-64",    "znver4",
-                 "", "znver4",  "skylake-avx512", "alderlake", "cortex-a76"};
+    menu.cpus = {"",          "haswell",    "nehalem",    "x86-64",
+                 "znver4",    "",           "znver4",     "skylake-avx512",
+                 "alderlake", "cortex-a76", "neoverse-v1"};
 
   using Clock = std::chrono::steady_clock;
   Clock::time_point end = Clock::now() + std::chrono::seconds(seconds);

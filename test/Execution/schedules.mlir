@@ -33,3 +33,22 @@ func.func @past_the_cache(%p: tensor<5x333xi1>, %q: tensor<333xi1>) -> tensor<5x
       : (tensor<5x333xi1>, tensor<333xi1>) -> tensor<5x333xi1>
   return %r : tensor<5x333xi1>
 }
+
+// RUN: %each_way ref-runner %s --entry ways_through_k --input 2x5xf32=1,10,100,1000,10000,0,0,0,0,1 \
+// RUN:   --input 5x2xf32=1,6,2,7,3,8,4,9,5,0 \
+// RUN:   --expect 2x2xf32=54321,9876,5,0 --expect 2x2xf32=54321,9876,5,0
+func.func @ways_through_k(%a: tensor<2x5xf32>, %b: tensor<5x2xf32>) -> (tensor<2x2xf32>, tensor<2x2xf32>) {
+  %0 = ref.batch_matmul %a, %b {ref.schedule = {block_depth = 2, pack = true}}
+      : (tensor<2x5xf32>, tensor<5x2xf32>) -> tensor<2x2xf32>
+  %1 = ref.batch_matmul %a, %b {ref.schedule = {steps_per_load = 4}}
+      : (tensor<2x5xf32>, tensor<5x2xf32>) -> tensor<2x2xf32>
+  return %0, %1 : tensor<2x2xf32>, tensor<2x2xf32>
+}
+
+// Each count of rows takes another kernel, or another last tile.
+// DEFINE: %{rows} = ref-runner %s --entry any_rows --no-specialize --check --output %t.npy --input-shape 40x40 --input-shape
+// RUN: %{rows} 1x40 && %{rows} 3x40 && %{rows} 5x40 && %{rows} 26x40
+func.func @any_rows(%w: tensor<40x40xf32>, %x: tensor<?x40xf32>) -> tensor<?x40xf32> {
+  %y = ref.fully_connected %x, %w {transpose_weights} : (tensor<?x40xf32>, tensor<40x40xf32>) -> tensor<?x40xf32>
+  return %y : tensor<?x40xf32>
+}

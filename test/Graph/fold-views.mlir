@@ -58,3 +58,17 @@ func.func @equal_batches_need_no_broadcast(%x: tensor<?x4x4xf32>) -> tensor<?x4x
   %cube = ref.batch_matmul %square, %x : (tensor<?x4x4xf32>, tensor<?x4x4xf32>) -> tensor<?x4x4xf32>
   return %cube : tensor<?x4x4xf32>
 }
+
+// A loop of one step has its size from the input, not from a strided result.
+// CHECK-LABEL: @keeps_the_size_of_a_loop
+// CHECK: linalg.generic {indexing_maps = [affine_map<(d0) -> ({{.*}}d0{{.*}})>, affine_map<(d0) -> (d0 * 2)>]
+func.func @keeps_the_size_of_a_loop(%x: tensor<1xi32>, %y: tensor<2xi32>) -> tensor<2xi32> {
+  %square = tensor.expand_shape %x [[0, 1]] output_shape [1, 1] : tensor<1xi32> into tensor<1x1xi32>
+  %z = linalg.generic {indexing_maps = [affine_map<(i) -> (0, i)>, affine_map<(i) -> (i * 2)>], iterator_types = ["reduction"]}
+      ins(%square : tensor<1x1xi32>) outs(%y : tensor<2xi32>) {
+  ^bb0(%in: i32, %out: i32):
+    %sum = arith.addi %in, %out : i32
+    linalg.yield %sum : i32
+  } -> tensor<2xi32>
+  return %z : tensor<2xi32>
+}

@@ -63,3 +63,11 @@ func.func @step(%step: index) -> index {
   scf.for %i = %step to %step step %step {}
   return %step : index
 }
+
+// RUN: %{run} empty_split --input-shape 0x5 2>&1 | FileCheck %s --check-prefix SPLIT
+// SPLIT: 'tensor.expand_shape' op cannot split an axis of 5 into 1x4
+func.func @empty_split(%x: tensor<0x?xi32>) -> tensor<0x?x4xi32> {
+  %one = arith.constant 1 : index
+  %r = tensor.expand_shape %x [[0], [1, 2]] output_shape [0, %one, 4] : tensor<0x?xi32> into tensor<0x?x4xi32>
+  return %r : tensor<0x?x4xi32>
+}

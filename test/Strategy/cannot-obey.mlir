@@ -52,6 +52,26 @@ func.func @uneven_streams(%a: !t) -> !t {
   return %c : !t
 }
 
+func.func @blocks_of_lanes_along_k(%a: !t) -> !t {
+  // expected-error @+1 {{block_depth needs one row of columns}}
+  %c = ref.batch_matmul %a, %a {ref.schedule = {block_depth = 16, lanes_along_k = true}} : (!t, !t) -> !t
+  return %c : !t
+}
+
+func.func @too_few_spares(%a: !q) -> !q {
+  %bits = arith.constant dense<100> : tensor<64x64xi8>
+  %w = quant.scast %bits : tensor<64x64xi8> to !q
+  // expected-error @+1 {{these weights need 16}}
+  %c = ref.batch_matmul %a, %w {ref.schedule = {dot = "pmaddubsw", spare_groups = 15}} : (!q, !q) -> !q
+  return %c : !q
+}
+
+func.func @few_rows_without_a_limit(%a: !t) -> !t {
+  // expected-error @+1 {{each of few_rows needs most_rows}}
+  %c = ref.batch_matmul %a, %a {ref.schedule = {few_rows = [{rows = 1}]}} : (!t, !t) -> !t
+  return %c : !t
+}
+
 func.func @too_many_threads(%a: !t) -> !t {
   // expected-error @+1 {{the schedule has threads = 3, but the program is compiled for 2}}
   %c = ref.batch_matmul %a, %a {ref.schedule = {threads = 3}} : (!t, !t) -> !t

@@ -61,3 +61,25 @@ func.func @written_fields_stay(%a: !large) -> !large {
   %c = ref.batch_matmul %a, %a {ref.schedule = {rows = 3, columns = 16, threads = 2}} : (!large, !large) -> !large
   return %c : !large
 }
+
+// CHECK-LABEL: @long_k_is_blocked
+// CHECK: block_depth = {{[1-9]}}
+func.func @long_k_is_blocked(%a: tensor<64x65536xf32>, %b: tensor<65536x64xf32>) -> tensor<64x64xf32> {
+  %c = ref.batch_matmul %a, %b : (tensor<64x65536xf32>, tensor<65536x64xf32>) -> tensor<64x64xf32>
+  return %c : tensor<64x64xf32>
+}
+
+// CHECK-LABEL: @one_of_unknown_rows_packs_nothing
+// CHECK: few_rows = [{{[{][^}]*}} most_rows = 1 : i64, pack = false
+func.func @one_of_unknown_rows_packs_nothing(%a: tensor<?x512xf32>, %b: !large) -> tensor<?x512xf32> {
+  %c = ref.batch_matmul %a, %b {transpose_rhs} : (tensor<?x512xf32>, !large) -> tensor<?x512xf32>
+  return %c : tensor<?x512xf32>
+}
+
+!bytes = !quant.uniform<i8:f32, 0.5:3>
+// CHECK-LABEL: @one_row_of_bytes_packs_nothing
+// CHECK: lanes_along_k = false, {{.*}} pack = false
+func.func @one_row_of_bytes_packs_nothing(%a: tensor<1x512x!bytes>, %b: tensor<512x64x!bytes>) -> tensor<1x64xi32> {
+  %c = ref.batch_matmul %a, %b : (tensor<1x512x!bytes>, tensor<512x64x!bytes>) -> tensor<1x64xi32>
+  return %c : tensor<1x64xi32>
+}

@@ -30,6 +30,11 @@
 // REDEFINE: %{lanes} = .16b
 // RUN: %{check}
 
+// REDEFINE: %{flags} = --entry int8 --triple aarch64-linux-gnu --cpu neoverse-v1
+// REDEFINE: %{op} = smmla
+// REDEFINE: %{lanes} = .16b
+// RUN: %{check}
+
 // REDEFINE: %{flags} = --entry f32 --triple x86_64-linux-gnu --cpu haswell
 // REDEFINE: %{op} = vfmadd
 // REDEFINE: %{lanes} = ymm

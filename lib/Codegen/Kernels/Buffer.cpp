@@ -2,7 +2,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -66,24 +65,6 @@ Value Buffer::loadEachLane(const Index &at, const Index &stride,
                  })[0];
 }
 
-/// Picks between two ways at run time, by whether `stride` is `value`.
-static Values ifStrideIs(OpsBuilder &b, const Index &stride, int64_t value,
-                         function_ref<Values()> then,
-                         function_ref<Values()> otherwise) {
-  if (stride.known())
-    return stride.is(value) ? then() : otherwise();
-  Value actual = stride.build(b);
-  Value matches = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, actual,
-                                        Index(value).build(b));
-  return scf::IfOp::create(
-             b, matches,
-             [&](OpBuilder &, Location) { scf::YieldOp::create(b, then()); },
-             [&](OpBuilder &, Location) {
-               scf::YieldOp::create(b, otherwise());
-             })
-      .getResults();
-}
-
 Value Buffer::load(const Index &at, const Index &stride,
                    const Extent &extent) const {
   if (std::optional<Extent> whole = masked(stride, extent))
@@ -101,9 +82,8 @@ Value Buffer::load(const Index &at, const Index &stride,
     return {splat(b, load(at), extent.width)};
   };
   auto strided = [&]() -> Values { return {loadEachLane(at, stride, extent)}; };
-  return ifStrideIs(b, extent.width == 1 ? 1 : stride, 1, dense, [&] {
-    return extent.count ? strided()
-                        : ifStrideIs(b, stride, 0, repeated, strided);
+  return ifEqual(b, extent.width == 1 ? 1 : stride, 1, dense, [&] {
+    return extent.count ? strided() : ifEqual(b, stride, 0, repeated, strided);
   })[0];
 }
 
@@ -137,7 +117,7 @@ void Buffer::store(Value bits, const Index &at, const Index &stride,
         vector::ExtractOp::create(b, bits, getAsOpFoldResult(lane.build(b)));
     memref::StoreOp::create(b, element, flat, (at + stride * lane).build(b));
   };
-  ifStrideIs(b, extent.width == 1 ? 1 : stride, 1, dense, [&] {
+  ifEqual(b, extent.width == 1 ? 1 : stride, 1, dense, [&] {
     if (!extent.count && extent.width <= kMaxUnrolledLanes)
       llvm::for_each(llvm::seq(extent.width), storeLane);
     else
@@ -234,6 +214,21 @@ Value concatenate(OpsBuilder &b, ArrayRef<Value> vectors) {
   return vector::ShuffleOp::create(
       b, low, lanesOf(b, high, 0, widthOf(low)),
       llvm::to_vector(llvm::seq(widthOf(low) + widthOf(high))));
+}
+
+Values zipRows(OpsBuilder &b, Values rows, int64_t run) {
+  auto count = static_cast<int64_t>(rows.size());
+  int64_t width = widthOf(rows[0]);
+  for (int64_t done = 1; done < count; done *= 2)
+    rows = llvm::map_to_vector(llvm::seq(count), [&](int64_t i) -> Value {
+      return vector::ShuffleOp::create(
+          b, rows[i / 2], rows[(count + i) / 2],
+          llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) {
+            return lane / run * run + lane % run / 2 + i % 2 * run / 2 +
+                   lane % 2 * width;
+          }));
+    });
+  return rows;
 }
 
 Value reinterpret(OpsBuilder &b, Value vector, Type elementType) {

@@ -75,6 +75,10 @@ Value laneMask(OpsBuilder &b, const Extent &extent);
 Value lanesOf(OpsBuilder &b, Value vector, int64_t first, int64_t width,
               Value padding = {});
 Value concatenate(OpsBuilder &b, ArrayRef<Value> vectors);
+/// Takes a lane of each row in turn, within each run of lanes. The first result
+/// has the start of every run, and so on. With as many rows as a run has lanes,
+/// that transposes each square.
+Values zipRows(OpsBuilder &b, Values rows, int64_t run);
 Value reinterpret(OpsBuilder &b, Value vector, Type elementType);
 
 } // namespace mlir::ref

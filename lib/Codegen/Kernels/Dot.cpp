@@ -14,15 +14,25 @@ Value ref::multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs,
   if (dot == Dot::Fma)
     return vector::FMAOp::create(b, lhs, rhs, sums);
   const DotInfo &info = infoOf(dot);
-  auto call = [&](ValueRange operands) {
+  auto call = [&](Type type, ValueRange operands) {
     StringRef name = info.intrinsics[llvm::Log2_64(widthOf(sums) * 32 / 128)];
-    return LLVM::CallIntrinsicOp::create(b, sums.getType(),
-                                         b.getStringAttr(name), operands)
+    return LLVM::CallIntrinsicOp::create(b, type, b.getStringAttr(name),
+                                         operands)
         .getResult(0);
   };
+  if (info.saturates) {
+    auto halves = VectorType::get(2 * widthOf(sums), b.getI16Type());
+    Value pairs = call(halves, {lhs, rhs});
+    return multiplyAdd(b, Dot::Pmaddwd, sums, pairs,
+                       integerConstant(b, halves, 1));
+  }
+  // Arm's take a lane of their second operand, or run their result along it.
+  if (dot == Dot::Sdot || info.rows > 1)
+    std::swap(lhs, rhs);
   if (!info.addsSeparately)
-    return call({sums, lhs, rhs});
-  return arith::AddIOp::create(
-      b, sums,
-      info.steps == 1 ? arith::MulIOp::create(b, lhs, rhs) : call({lhs, rhs}));
+    return call(sums.getType(), {sums, lhs, rhs});
+  return arith::AddIOp::create(b, sums,
+                               info.steps == 1
+                                   ? arith::MulIOp::create(b, lhs, rhs)
+                                   : call(sums.getType(), {lhs, rhs}));
 }

@@ -57,6 +57,8 @@ Kernel::Kernel(OpsBuilder &b, linalg::LinalgOp op) : b(b), op(op) {
       share.parts = Index(b, argument);
     if (function.getArgAttr(argument.getArgNumber(), kScratchAttr))
       scratch = argument;
+    if (function.getArgAttr(argument.getArgNumber(), kWaitingAttr))
+      waiting = argument;
   }
 }
 

@@ -12,10 +12,12 @@
 namespace mlir::ref {
 
 /// Unit attributes on the arguments that a kernel function has besides its
-/// operands: the share of the work to do, and a buffer to pack into.
+/// operands: the share of the work to do, a buffer to pack into, and one for
+/// the sums that wait between blocks of K.
 constexpr llvm::StringLiteral kPartAttr = "ref.part";
 constexpr llvm::StringLiteral kPartsAttr = "ref.parts";
 constexpr llvm::StringLiteral kScratchAttr = "ref.scratch";
+constexpr llvm::StringLiteral kWaitingAttr = "ref.waiting";
 
 /// An index for each loop. A group of loops counts in its innermost one.
 using Position = SmallVector<Index, 6>;
@@ -36,7 +38,7 @@ public:
   OpsBuilder &b;
   linalg::LinalgOp op;
   Share share;
-  Value scratch;
+  Value scratch, waiting;
 
   Index sizeOf(ArrayRef<unsigned> loops) const;
   /// Null for a scalar, and for a result that nothing outside reads.
@@ -101,6 +103,8 @@ void emitProduct(const ProductKernel &kernel);
 
 /// How many rhs elements a product packs at a time, or 0 if it does not.
 Index scratchElements(OpsBuilder &b, const Product &product);
+/// How many lanes of sums wait between blocks of K, or 0 if it has none.
+Index waitingElements(OpsBuilder &b, const Product &product);
 
 } // namespace mlir::ref
 

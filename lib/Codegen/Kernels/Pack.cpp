@@ -13,26 +13,6 @@ static int64_t cheapLanesOf(Type element) {
   return bytesOf(element) == 8 ? 2 : 4;
 }
 
-/// Interleaves the low or the high halves of each run of `size` lanes.
-static Value zipRuns(OpsBuilder &b, Value x, Value y, int64_t size, bool high) {
-  int64_t width = widthOf(x);
-  return vector::ShuffleOp::create(
-      b, x, y, llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) {
-        return lane / size * size + lane % size / 2 + (high ? size / 2 : 0) +
-               lane % 2 * width;
-      }));
-}
-
-/// Transposes each square of lanes that is as wide as there are rows.
-static Values transposeSquares(OpsBuilder &b, Values rows) {
-  auto size = static_cast<int64_t>(rows.size());
-  for (int64_t done = 1; done < size; done *= 2)
-    rows = llvm::map_to_vector(llvm::seq(size), [&](int64_t i) {
-      return zipRuns(b, rows[i / 2], rows[(size + i) / 2], size, i % 2 != 0);
-    });
-  return rows;
-}
-
 /// Lane i of each row, then lane i + 1 of each, and so on.
 static Value interleave(OpsBuilder &b, Values rows) {
   for (size_t half = rows.size() / 2; half > 0; half /= 2)
@@ -124,7 +104,7 @@ private:
                 word));
           rows.push_back(concatenate(b, quads));
         }
-        for (auto [next, words] : llvm::enumerate(transposeSquares(b, rows)))
+        for (auto [next, words] : llvm::enumerate(zipRows(b, rows, square)))
           store(panel, group + static_cast<int64_t>(next), column,
                 reinterpret(b, words, bits));
       });

@@ -5,17 +5,29 @@
 
 namespace mlir::ref {
 
+/// The lanes of 32 bits within which every SIMD unit shuffles cheaply.
+constexpr int64_t kCheapLanes = 4;
+
+/// How many vectors are made from one load of each step of a group.
+static int64_t zippedVectors(const ProductSchedule &schedule) {
+  return *schedule.pack || *schedule.lanesAlongK ? 1
+                                                 : infoOf(*schedule.dot).steps;
+}
+
+static int64_t vectorsOf(const ProductSchedule &schedule, int64_t columns) {
+  if (*schedule.lanesAlongK)
+    return columns;
+  int64_t together = zippedVectors(schedule);
+  return together * llvm::divideCeilSigned(
+                        columns, together * schedule.columnsPerVector());
+}
+
 PanelReader::PanelReader(const ProductKernel &kernel, const Position &batch,
                          const Panel &panel)
-    : steps(kernel.schedule.stepsPerVector() *
-            (*kernel.schedule.lanesAlongK ? *kernel.schedule.lanes : 1)),
-      vectors(llvm::divideCeilSigned(panel.columns.width,
-                                     *kernel.schedule.lanesAlongK
-                                         ? 1
-                                         : kernel.schedule.columnsPerVector())),
-      kernel(kernel), product(kernel.product), batch(batch), panel(panel),
-      b(kernel.b), layout(layoutOf(kernel)),
-      rhs(*kernel.operand(product.rhs.operand)),
+    : steps(stepsPerGroup(kernel.schedule)),
+      vectors(vectorsOf(kernel.schedule, panel.columns.width)), kernel(kernel),
+      product(kernel.product), batch(batch), panel(panel), b(kernel.b),
+      layout(layoutOf(kernel)), rhs(*kernel.operand(product.rhs.operand)),
       buffer(panel.packed ? *panel.packed : rhs.buffer),
       lanes(*kernel.schedule.lanes), alongK(*kernel.schedule.lanesAlongK),
       start(panel.packed ? panel.offset : rhs.at(positionOf(0))) {
@@ -23,7 +35,7 @@ PanelReader::PanelReader(const ProductKernel &kernel, const Position &batch,
     for (int64_t vector : llvm::seq(vectors))
       zeroPoints.push_back(loadZeroPoints(vector));
 
-  bool isPlain = !panel.packed && !alongK && !panel.columns.count &&
+  bool isPlain = !panel.packed && steps == 1 && !panel.columns.count &&
                  rhs.strides[product.n].is(1);
   if (kernel.schedule.dot == Dot::Fma && product.rhs.elementType().isBF16() &&
       (panel.packed || isPlain))
@@ -97,10 +109,52 @@ Value PanelReader::widen(Value bits, int64_t vector) const {
   return arith::SubFOp::create(b, weights, zeroPoints[vector]);
 }
 
-Value PanelReader::load(const Index &at, int64_t vector,
-                        const Extent &depth) const {
-  return vector < pairedVectors ? loadHalfOfPair(at, vector)
-                                : widen(loadBits(at, vector, depth), vector);
+/// Steps past the end of K repeat the last one, which meets zeros in the lhs.
+Values PanelReader::loadZipped(const Index &at, int64_t first,
+                               const Extent &depth) const {
+  const Index &columnStride = rhs.strides[product.n];
+  Index last = depth.count.value_or(depth.width) - 1;
+  Values rows = llvm::map_to_vector(llvm::seq(steps), [&](int64_t step) {
+    Index row = at + min(step, last) * rhs.strides[product.k];
+    return widen(
+        buffer.loadPadded(row + columnStride * (first * lanes), columnStride,
+                          panel.columns.slice(first * lanes, steps * lanes),
+                          steps * lanes),
+        first);
+  });
+  return zipRows(b, rows, kCheapLanes * steps);
+}
+
+void PanelReader::load(const Index &at, const Extent &depth, int64_t vector,
+                       MutableArrayRef<Value> operands) const {
+  if (int64_t first = vector / steps * steps;
+      zippedVectors(kernel.schedule) > 1)
+    llvm::copy(loadZipped(at, first, depth), &operands[first]);
+  else if (vector < pairedVectors)
+    operands[vector] = loadHalfOfPair(at, vector);
+  else
+    operands[vector] = widen(loadBits(at, vector, depth), vector);
+}
+
+Values PanelReader::forEachSpare(
+    Values state,
+    function_ref<Values(const Index &, const Index &, Values)> visit) const {
+  if (layout.spares == 0)
+    return state;
+  auto listed = [&](const Index &entry) {
+    constexpr int64_t kBytes = sizeof(int32_t);
+    Value bytes =
+        buffer.load(start + layout.listOffset() + entry * kBytes, 1, {kBytes});
+    Value word =
+        vector::ExtractOp::create(b, reinterpret(b, bytes, b.getI32Type()), 0);
+    return Index(b, convertElements(b, word, b.getIndexType()));
+  };
+  return forEach(b, {0, listed(0)}, 1, std::move(state),
+                 [&](const Index &spare, Values carried) {
+                   Index from = listed(spare + 1);
+                   return visit(at(layout.groups + spare), from,
+                                std::move(carried));
+                 });
 }
 
 void PanelReader::prefetch(const Index &group, int64_t turn) const {
@@ -126,6 +180,19 @@ Values PanelReader::inColumnOrder(ArrayRef<Value> sums) const {
   }
   if (overlap > 0)
     ordered.back() = lanesOf(b, sums.back(), overlap, lanes);
+  if (zippedVectors(kernel.schedule) == 1)
+    return ordered;
+  ordered.resize(llvm::divideCeilSigned(panel.columns.width, lanes));
+  for (auto [vector, each] : llvm::enumerate(ordered)) {
+    auto index = static_cast<int64_t>(vector);
+    Value run = concatenate(b, sums.slice(index / steps * steps, steps));
+    each = vector::ShuffleOp::create(
+        b, run, run, llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+          int64_t quad = (index % steps * lanes + lane) / kCheapLanes;
+          return quad % steps * lanes + quad / steps * kCheapLanes +
+                 lane % kCheapLanes;
+        }));
+  }
   return ordered;
 }
 

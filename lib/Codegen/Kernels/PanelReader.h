@@ -16,9 +16,16 @@ public:
   const int64_t steps, vectors;
 
   Index at(const Index &group) const;
-  Value load(const Index &at, int64_t vector, const Extent &depth) const;
+  /// Sets that one of the group's `operands`, and any that come with it.
+  void load(const Index &at, const Extent &depth, int64_t vector,
+            MutableArrayRef<Value> operands) const;
   /// `turn` counts the groups of one stream in a turn of the K loop.
   void prefetch(const Index &group, int64_t turn) const;
+
+  /// Visits where each spare group in use lies, and where in K it starts.
+  Values forEachSpare(
+      Values state,
+      function_ref<Values(const Index &, const Index &, Values)> visit) const;
 
   /// A vector's lanes hold whichever columns are cheapest to load. This puts a
   /// row of their sums in order.
@@ -29,6 +36,7 @@ private:
   Value loadZeroPoints(int64_t vector) const;
   Value loadBits(const Index &at, int64_t vector, const Extent &depth) const;
   Value loadHalfOfPair(const Index &at, int64_t vector) const;
+  Values loadZipped(const Index &at, int64_t first, const Extent &depth) const;
   Value widen(Value bits, int64_t vector) const;
 
   const ProductKernel &kernel;

@@ -11,9 +11,41 @@ using namespace mlir::ref;
 
 /// How many tiles a task is taken to have where its rows are a `?`.
 constexpr int64_t kTilesOfUnknownRows = 8;
+/// A lower tile would save little: it would wait for its sums.
+constexpr int64_t kLowestTile = 4;
 
 static int64_t panelsPerBlock(const ProductSchedule &schedule) {
   return llvm::divideCeilSigned(*schedule.blockColumns, *schedule.columns);
+}
+
+/// Of all the tiles that the rows make.
+static Index tilesPerBlock(const ProductSchedule &schedule,
+                           const Index &tiles) {
+  return *schedule.blockRows == 0
+             ? tiles
+             : min(tiles,
+                   llvm::divideCeilSigned(*schedule.blockRows, *schedule.rows));
+}
+
+/// At least as many as the sums of one tile have.
+static int64_t lanesPerTile(const ProductSchedule &schedule) {
+  return static_cast<int64_t>(
+             llvm::alignTo(*schedule.rows, infoOf(*schedule.dot).rows)) *
+         *schedule.columns * schedule.lanesPerColumn.value_or(1);
+}
+
+Index ref::waitingElements(OpsBuilder &b, const Product &product) {
+  ProductSchedule schedule = ProductSchedule::of(product.op);
+  if (schedule.blockDepth.value_or(0) == 0)
+    return 0;
+  auto sizes =
+      cast<linalg::LinalgOp>(*product.op).createLoopRanges(b, b.getLoc());
+  Index rows = 1;
+  for (unsigned loop : product.rowLoops())
+    rows = rows * Index(b, sizes[loop].size);
+  Index panels = ceilDiv(Index(b, sizes[product.n].size), *schedule.columns);
+  return tilesPerBlock(schedule, ceilDiv(rows, *schedule.rows)) *
+         min(panels, panelsPerBlock(schedule)) * lanesPerTile(schedule);
 }
 
 Index ref::scratchElements(OpsBuilder &b, const Product &product) {
@@ -21,10 +53,9 @@ Index ref::scratchElements(OpsBuilder &b, const Product &product) {
   if (!*schedule.pack || product.op.getPacked())
     return 0;
   auto sizeOf = [&](unsigned loop) {
-    unsigned axis =
-        *product.rhs.map().getResultPosition(b.getAffineDimExpr(loop));
-    return Index(b, memref::getMixedSize(b, b.getLoc(),
-                                         product.rhs.operand->get(), axis));
+    return Index(b,
+                 memref::getMixedSize(b, b.getLoc(), product.rhs.operand->get(),
+                                      product.rhs.axisOf(loop)));
   };
   Index n = sizeOf(product.n);
   PanelLayout<Index> layout(schedule, n, sizeOf(product.k));
@@ -50,11 +81,13 @@ public:
     tiles = ceilDiv(m, *schedule.rows);
     if (kernel.scratch)
       scratch.emplace(b, kernel.scratch);
+    if (kernel.waiting)
+      waiting.emplace(b, kernel.waiting);
   }
 
   void emit() {
     // Such a product has one matrix and one thread, and keeps all its panels.
-    if (Value repack = product.sum.getRepack())
+    if (Value repack = product.sum.getRepack(); repack && scratch)
       scf::IfOp::create(b, repack, [&](OpBuilder &, Location) {
         packPanels(kernel, Position(product.k + 1), [&](PanelVisitor visit) {
           forEachPanel({0, panels}, &*scratch, scratch->offset, visit);
@@ -119,40 +152,62 @@ private:
     };
     if (packsBlock)
       packPanels(kernel, batch, forEachOwnPanel);
-    forEachRows(tileRange, [&](const Index &tile, const Rows &rows) {
+    auto emitTiles = [&](Depth depth, const Index &tile, const Rows &rows) {
       // A cast or a group may have taken a static size away since then.
       if (schedule.rowsPerVector > 1 && (m * n).known() &&
           panelSize.known() > 0)
         return emitStackedTile(kernel, batch, rows);
       forEachOwnPanel([&](const Panel &panel) {
+        Index inBlock =
+            panel.firstColumn / *schedule.columns - panelRange.begin;
         SmallVector<Upcoming> upcoming;
-        if (schedule.prefetchNext == true && panels.known() &&
+        if (schedule.prefetchNext == true && !waiting && panels.known() &&
             panelSize.known()) {
-          Index inBlock =
-              panel.firstColumn / *schedule.columns - panelRange.begin;
           addNextRows(upcoming, batch, rows, inBlock);
           if (packsBlock && tiles.known())
             addNextMatrix(upcoming, batch,
                           tile * panels + panelRange.begin + inBlock);
         }
         if (schedule.prefetchBlock == true && packed && panelSize.known())
-          addNextBlock(upcoming, panel, tile - tileRange.begin);
-        emitTile(kernel, batch, rows, panel, upcoming);
+          addNextBlock(upcoming, panel, depth, tile - tileRange.begin);
+        if (waiting)
+          depth.at =
+              waiting->offset +
+              ((tile - tileRange.begin) * (panelRange.end - panelRange.begin) +
+               inBlock) *
+                  lanesPerTile(schedule);
+        emitTile(kernel, batch, rows, panel, depth, upcoming);
+      });
+    };
+    Index blocks = depthBlocks();
+    forEach(b, {0, blocks}, 1, [&](const Index &block) {
+      forEachRows(tileRange, [&](const Index &tile, const Rows &rows) {
+        emitTiles({block, blocks, waiting ? &*waiting : nullptr, 0}, tile,
+                  rows);
       });
     });
   }
 
-  /// The first tiles of a task share out the panels one block on. Past the last
-  /// block lie the weights of the next product.
+  /// A short last group is no block of its own.
+  Index depthBlocks() const {
+    if (!waiting)
+      return 1;
+    return max(1, ceilDiv(kernel.sizeOf(product.k) / stepsPerGroup(schedule),
+                          *groupsPerBlock(kernel).known()));
+  }
+
+  /// The first tiles of a task share out the panels one block on, along K or
+  /// else N. Past the last block lie the weights of the next product.
   void addNextBlock(SmallVectorImpl<Upcoming> &upcoming, const Panel &panel,
-                    const Index &inTask) const {
-    int64_t sharers = tiles.known().value_or(kTilesOfUnknownRows);
-    if (*schedule.blockRows != 0)
-      sharers = std::min(
-          sharers, llvm::divideCeilSigned(*schedule.blockRows, *schedule.rows));
-    int64_t share = llvm::divideCeilSigned(*panelSize.known(), sharers);
-    Index next =
-        panel.offset + min(panels, panelsPerBlock(schedule)) * panelSize;
+                    const Depth &depth, const Index &inTask) const {
+    int64_t sharers =
+        *tilesPerBlock(schedule, tiles.known().value_or(kTilesOfUnknownRows))
+             .known();
+    Index piece = layoutOf(kernel).offsetOf(groupsPerBlock(kernel));
+    int64_t share = llvm::divideCeilSigned(*piece.known(), sharers);
+    Index next = panel.offset + (depth.block + 1) % depth.blocks * piece +
+                 (depth.block + 1) / depth.blocks *
+                     min(panels, panelsPerBlock(schedule)) * panelSize;
     upcoming.push_back(
         {panel.packed, next + min(inTask, sharers - 1) * share, share});
   }
@@ -201,27 +256,30 @@ private:
 
   /// Static rows are spread evenly over tiles of two heights, as a short last
   /// tile could not hide the latency of its sums. With dynamic rows, the last
-  /// tile repeats the last row, unless that is its only one.
+  /// tile repeats the last row, and is a lower one if that holds them.
   void forEachRows(const Interval &range,
                    function_ref<void(const Index &, const Rows &)> visit) {
+    auto emitTile = [&](const Index &tile, const Index &first, int64_t height) {
+      Rows rows{rowLoop, {}};
+      for (int64_t row : llvm::seq(height))
+        rows.indices.push_back(m.known() || row == 0 ? first + row
+                                                     : min(first + row, m - 1));
+      visit(tile, rows);
+    };
     auto emitTiles = [&](const Interval &some, int64_t height, int64_t shift) {
       forEach(b, some, 1, [&](const Index &tile) {
-        Index first = tile * height + shift;
-        Rows rows{rowLoop, {}};
-        for (int64_t row : llvm::seq(height))
-          rows.indices.push_back(
-              m.known() || row == 0 ? first + row : min(first + row, m - 1));
-        visit(tile, rows);
+        emitTile(tile, tile * height + shift, height);
       });
     };
-    if (!m.known() && *schedule.rows == 1)
-      return emitTiles(range, 1, 0);
+    int64_t full = *schedule.rows;
+    if (!m.known() && full <= kLowestTile)
+      return emitTiles(range, full, 0);
     if (!m.known()) {
-      Index taller = ceilDiv(m - 1, *schedule.rows);
-      emitTiles({range.begin, min(range.end, taller)}, *schedule.rows, 0);
+      Index taller = ceilDiv(max(m - kLowestTile, 0), full);
+      emitTiles({range.begin, min(range.end, taller)}, full, 0);
       return forEach(
           b, {max(range.begin, taller), range.end}, 1,
-          [&](const Index &tile) { visit(tile, {rowLoop, {m - 1}}); });
+          [&](const Index &tile) { emitTile(tile, tile * full, kLowestTile); });
     }
     int64_t height = *m.known() / *tiles.known();
     int64_t taller = *m.known() % *tiles.known();
@@ -238,11 +296,37 @@ private:
   Index n, panels, panelSize, m, tiles;
   SmallVector<LoopGroup> batchGroups;
   unsigned rowLoop = 0;
-  std::optional<Buffer> scratch;
+  std::optional<Buffer> scratch, waiting;
 };
 
 } // namespace
 
+/// The first of the variants that holds the rows, or else the op's own
+/// schedule.
+static Values emitFirstThatHolds(const ProductKernel &kernel, const Index &rows,
+                                 ArrayRef<ProductSchedule> variants) {
+  if (variants.empty()) {
+    ProductLoops(kernel).emit();
+    return {};
+  }
+  auto emitOthers = [&] {
+    return emitFirstThatHolds(kernel, rows, variants.drop_front());
+  };
+  ProductKernel few = kernel;
+  few.schedule = variants[0];
+  // The scratch is sized for the op's own blocks.
+  few.scratch = few.waiting = {};
+  if (*few.schedule.pack && !kernel.product.op.getPacked())
+    return emitOthers();
+  return ifEqual(
+      kernel.b, min(rows, *few.schedule.mostRows), rows,
+      [&] { return emitFirstThatHolds(few, rows, {}); }, emitOthers);
+}
+
 void ref::emitProduct(const ProductKernel &kernel) {
-  ProductLoops(kernel).emit();
+  Value all = kernel.product.sum.getAllRows();
+  emitFirstThatHolds(kernel,
+                     all ? Index(kernel.b, all)
+                         : kernel.sizeOf(kernel.product.rowLoops()),
+                     kernel.schedule.variants());
 }

@@ -3,6 +3,7 @@
 // worth packing.
 
 #include "Codegen/Kernels/PanelReader.h"
+#include "Codegen/Kernels/RowReader.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -39,35 +40,15 @@ static Value sumEach(OpsBuilder &b, Values vectors) {
   return vectors[0];
 }
 
-/// Copies of a short vector, side by side.
-static Value repeat(OpsBuilder &b, Value vector, int64_t copies) {
-  auto type = cast<VectorType>(vector.getType());
-  int64_t width = type.getNumElements(),
-          bits = width * type.getElementTypeBitWidth();
-  if (bits > 64)
-    return vector::ShuffleOp::create(
-        b, vector, vector,
-        llvm::map_to_vector(llvm::seq(width * copies),
-                            [&](int64_t lane) { return lane % width; }));
-  // As one word, it is a load that broadcasts.
-  Value word = vector::ExtractOp::create(
-      b, reinterpret(b, vector, b.getIntegerType(bits)), 0);
-  return reinterpret(b, splat(b, word, copies), type.getElementType());
-}
-
-/// Adds the lanes in pairs, which leaves half as many vectors.
-static Values sumPairs(OpsBuilder &b, ArrayRef<Value> vectors) {
+/// The even or the odd lanes, which make half as many vectors.
+static Values everyOtherLane(OpsBuilder &b, ArrayRef<Value> vectors,
+                             int64_t parity) {
   Values halved;
-  for (size_t i = 0; i < vectors.size(); i += 2) {
-    auto pick = [&](int64_t parity) {
-      return vector::ShuffleOp::create(
-          b, vectors[i], vectors[std::min(i + 1, vectors.size() - 1)],
-          llvm::map_to_vector(llvm::seq(widthOf(vectors[i])),
-                              [&](int64_t lane) { return 2 * lane + parity; }));
-    };
-    Value even = pick(0);
-    halved.push_back(addLanes(b, even, pick(1)));
-  }
+  for (size_t i = 0; i < vectors.size(); i += 2)
+    halved.push_back(vector::ShuffleOp::create(
+        b, vectors[i], vectors[std::min(i + 1, vectors.size() - 1)],
+        llvm::map_to_vector(llvm::seq(widthOf(vectors[i])),
+                            [&](int64_t lane) { return 2 * lane + parity; })));
   return halved;
 }
 
@@ -79,26 +60,37 @@ public:
        const Panel &panel, ArrayRef<Upcoming> upcoming)
       : kernel(kernel), product(kernel.product), batch(batch), rows(rows),
         panel(panel), upcoming(upcoming), b(kernel.b),
-        lhs(*kernel.operand(product.lhs.operand)), rhs(kernel, batch, panel),
+        rhs(kernel, batch, panel), lhs(kernel, batch, rows, rhs.steps),
         dot(*kernel.schedule.dot), lanes(*kernel.schedule.lanes),
-        alongK(*kernel.schedule.lanesAlongK), steps(rhs.steps),
-        vectors(rhs.vectors), laneType(product.laneType()) {
-    for (const Index &row : rows.indices)
-      lhsStarts.push_back(lhs.at(positionOf(row, 0)));
-  }
+        steps(rhs.steps), vectors(rhs.vectors), laneType(product.laneType()),
+        k(kernel.sizeOf(product.k)) {}
 
-  void emit() {
-    Values sums = sumAllOfK();
-    for (auto [row, index] : llvm::enumerate(rows.indices)) {
-      Values rowSums(ArrayRef(sums).slice(row * vectors, vectors));
-      for (int64_t left = kernel.schedule.lanesPerColumn.value_or(1); left > 1;
-           left /= 2)
-        rowSums = sumPairs(b, rowSums);
-      if (alongK)
-        finish(index, sumEach(b, rowSums));
-      else
-        finish(index, rhs.inColumnOrder(rowSums));
-    }
+  void emit(const Depth &depth) {
+    if (depth.blocks.is(1))
+      return finishRows(sumAllOfK());
+    Index length = groupsPerBlock(kernel), first = depth.block * length;
+    Values sums = sumGroups({first, min(first + length, k / steps)});
+    auto placeOf = [&](int64_t sum) { return depth.at + sum * lanes; };
+    sums = ifEqual(
+        b, depth.block, 0, [&] { return sums; },
+        [&] {
+          return add(
+              sums,
+              llvm::map_to_vector(llvm::seq(sumCount()), [&](int64_t sum) {
+                return depth.waiting->load(placeOf(sum), 1, {lanes});
+              }));
+        });
+    ifEqual(
+        b, depth.block + 1, depth.blocks,
+        [&] {
+          finishRows(sumLeftovers(sums));
+          return Values();
+        },
+        [&] {
+          for (int64_t sum : llvm::seq(sumCount()))
+            depth.waiting->store(sums[sum], placeOf(sum), 1, {lanes});
+          return Values();
+        });
   }
 
 private:
@@ -109,36 +101,21 @@ private:
     return position;
   }
 
-  size_t sumCount() const { return rows.indices.size() * vectors; }
+  int64_t sumCount() const { return lhs.operands * vectors; }
 
   Values zeroSums(Type type, int64_t copies = 1) {
     return Values(sumCount() * copies, zeros(b, type, lanes));
   }
 
-  Value loadLhs(const Index &at, const Extent &depth) {
-    Type type = infoOf(dot).operandType(laneType);
-    if (steps == 1)
-      return splat(
-          b, convertElements(b, lhs.buffer.decode(lhs.buffer.load(at)), type),
-          lanes);
-    Value bits =
-        lhs.buffer.loadPadded(at, lhs.strides[product.k], depth, steps);
-    if (!alongK)
-      bits = repeat(b, bits, kernel.schedule.columnsPerVector());
-    return convertElements(b, lhs.buffer.decode(bits), type);
-  }
-
   /// One instruction's worth of K, for every sum of the tile.
-  void step(const Index &group, const Extent &depth,
-            MutableArrayRef<Value> sums) {
-    Index rhsAt = rhs.at(group);
-    Index lhsOffset = group * steps * lhs.strides[product.k];
-    Values left(rows.indices.size()), right(vectors);
-    auto update = [&](size_t row, int64_t vector) {
+  void step(function_ref<Value(int64_t)> loadLhs, const Index &rhsAt,
+            const Extent &depth, MutableArrayRef<Value> sums) {
+    Values left(lhs.operands), right(vectors);
+    auto update = [&](int64_t row, int64_t vector) {
       if (!right[vector])
-        right[vector] = rhs.load(rhsAt, vector, depth);
+        rhs.load(rhsAt, depth, vector, right);
       if (!left[row])
-        left[row] = loadLhs(lhsStarts[row] + lhsOffset, depth);
+        left[row] = loadLhs(row);
       Value &sum = sums[row * vectors + vector];
       sum = multiplyAdd(b, dot, sum, left[row], right[vector]);
       // Or LLVM would regroup integer sums, or move a float sum into the
@@ -149,17 +126,28 @@ private:
       if (dot == Dot::Fma && vector + 1 == vectors &&
           lanes * bytesOf(laneType) > 16)
         keepAlive(b, left[row]);
-      if (dot == Dot::Fma && row + 1 == left.size() &&
+      if (dot == Dot::Fma && row + 1 == lhs.operands &&
           (row > 0 || product.rhs.elementType() != laneType))
         keepAlive(b, right[vector]);
     };
     // The shorter side stays in registers while the other streams past it.
-    for (size_t i : llvm::seq(sumCount())) {
-      if (left.size() >= right.size())
-        update(i / vectors, static_cast<int64_t>(i % vectors));
+    for (int64_t i : llvm::seq(sumCount())) {
+      if (lhs.operands >= vectors && kernel.schedule.stepsPerLoad <= 1)
+        update(i / vectors, i % vectors);
       else
-        update(i % left.size(), static_cast<int64_t>(i / left.size()));
+        update(i % lhs.operands, i / lhs.operands);
     }
+  }
+
+  void step(const Index &from, const Index &rhsAt, const Extent &depth,
+            MutableArrayRef<Value> sums) {
+    step([&](int64_t row) { return lhs.load(row, from, depth); }, rhsAt, depth,
+         sums);
+  }
+
+  void step(const Index &group, const Extent &depth,
+            MutableArrayRef<Value> sums) {
+    step(group * steps, rhs.at(group), depth, sums);
   }
 
   MutableArrayRef<Value> splitOf(MutableArrayRef<Value> sums, int64_t turn) {
@@ -177,11 +165,32 @@ private:
   /// The share of the upcoming memory that falls to `count` groups.
   void prefetchUpcoming(const Index &group, int64_t count) {
     for (const Upcoming &next : upcoming) {
-      int64_t groups = *ceilDiv(kernel.sizeOf(product.k), steps).known();
+      int64_t groups = *groupsPerBlock(kernel).known();
       int64_t each = llvm::divideCeilSigned(next.elements, groups);
       for (int64_t done = 0; done < each * count;
            done += next.buffer->lineElements())
         next.buffer->prefetch(next.at + group * each + done);
+    }
+  }
+
+  /// One turn of the K loop.
+  void turn(const Index &first, const Index &streamLength,
+            MutableArrayRef<Value> sums) {
+    int64_t streams = kernel.schedule.streams.value_or(1);
+    int64_t perLoad = kernel.schedule.stepsPerLoad.value_or(1);
+    Values held(lhs.operands);
+    for (int64_t i : llvm::seq(*kernel.schedule.unroll)) {
+      Index group = first + streamLength * (i % streams) + i / streams;
+      rhs.prefetch(group, i / streams);
+      auto pickLhs = [&](int64_t row) {
+        if (i % perLoad == 0)
+          held[row] = lhs.loadSeveral(row, group * steps);
+        return lhs.pick(held[row], i % perLoad);
+      };
+      if (perLoad == 1)
+        step(group, {steps}, splitOf(sums, i));
+      else
+        step(pickLhs, rhs.at(group), {steps}, splitOf(sums, i));
     }
   }
 
@@ -199,12 +208,8 @@ private:
     Values sums = forEach(
         b, {groups.begin, groups.begin + streamLength}, unroll / streams,
         zeroSums(laneType, splits), [&](const Index &first, Values carried) {
-          prefetchUpcoming(first * streams, unroll);
-          for (int64_t i : llvm::seq(unroll)) {
-            Index group = first + streamLength * (i % streams) + i / streams;
-            rhs.prefetch(group, i / streams);
-            step(group, {steps}, splitOf(carried, i));
-          }
+          prefetchUpcoming((first - groups.begin) * streams, unroll);
+          turn(first, streamLength, carried);
           return carried;
         });
     if (std::optional<int64_t> count = rest.known())
@@ -220,8 +225,14 @@ private:
     return total;
   }
 
-  /// The last group, where K leaves it short.
-  Values sumShortGroup(const Index &k, Values sums) {
+  /// The spare groups, and the last one if K leaves it short.
+  Values sumLeftovers(Values sums) {
+    sums = rhs.forEachSpare(
+        std::move(sums),
+        [&](const Index &at, const Index &from, Values carried) {
+          step(from, at, {steps}, carried);
+          return carried;
+        });
     Index rest = k % steps;
     if (rest.is(0))
       return sums;
@@ -234,21 +245,41 @@ private:
   }
 
   Values sumAllOfK() {
-    Index k = kernel.sizeOf(product.k), groups = k / steps;
+    Index groups = k / steps;
     Type sumType = product.sum.getType();
     if (sumType == laneType)
-      return sumShortGroup(k, sumGroups({0, groups}));
+      return sumLeftovers(sumGroups({0, groups}));
 
     // 32-bit lanes are emptied into 64-bit sums before they can overflow.
     unsigned productBits = product.lhs.elementType().getIntOrFloatBitWidth() +
                            product.rhs.elementType().getIntOrFloatBitWidth();
-    int64_t chunk = (int64_t{1} << (32 - productBits)) / infoOf(dot).steps;
+    int64_t chunk = (int64_t{1} << (32 - productBits)) /
+                    (infoOf(dot).steps * infoOf(dot).rows);
     Values totals = forEach(
         b, {0, groups}, chunk, zeroSums(sumType),
         [&](const Index &first, const Values &carried) {
           return add(carried, sumGroups({first, min(first + chunk, groups)}));
         });
-    return add(totals, sumShortGroup(k, zeroSums(laneType)));
+    return add(totals, sumLeftovers(zeroSums(laneType)));
+  }
+
+  void finishRows(ArrayRef<Value> sums) {
+    int64_t together = infoOf(dot).rows;
+    for (auto [number, index] : llvm::enumerate(rows.indices)) {
+      auto row = static_cast<int64_t>(number);
+      Values own(sums.slice(row / together * vectors, vectors));
+      if (together > 1)
+        own = everyOtherLane(b, own, row % together);
+      for (int64_t left = kernel.schedule.lanesPerColumn.value_or(1) / together;
+           left > 1; left /= 2) {
+        Values even = everyOtherLane(b, own, 0);
+        own = add(even, everyOtherLane(b, own, 1));
+      }
+      if (*kernel.schedule.lanesAlongK)
+        finish(index, sumEach(b, own));
+      else
+        finish(index, rhs.inColumnOrder(own));
+    }
   }
 
   /// Runs the epilogue on one row and stores it.
@@ -271,23 +302,22 @@ private:
   const Panel &panel;
   ArrayRef<Upcoming> upcoming;
   OpsBuilder &b;
-  const Operand &lhs;
   PanelReader rhs;
+  RowReader lhs;
   Dot dot;
   int64_t lanes;
-  bool alongK;
   /// How much of K one step takes, and how many vectors a row of sums has.
   int64_t steps, vectors;
   Type laneType;
-  SmallVector<Index> lhsStarts;
+  Index k;
 };
 
 } // namespace
 
 void ref::emitTile(const ProductKernel &kernel, const Position &batch,
-                   const Rows &rows, const Panel &panel,
+                   const Rows &rows, const Panel &panel, const Depth &depth,
                    ArrayRef<Upcoming> upcoming) {
-  Tile(kernel, batch, rows, panel, upcoming).emit();
+  Tile(kernel, batch, rows, panel, upcoming).emit(depth);
 }
 
 /// Where two NaNs meet, the one that survives depends on LLVM's choice of

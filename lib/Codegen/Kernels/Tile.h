@@ -24,6 +24,19 @@ inline PanelLayout<Index> layoutOf(const ProductKernel &kernel) {
           kernel.sizeOf(kernel.product.k)};
 }
 
+/// How much of K one instruction takes: a group.
+inline int64_t stepsPerGroup(const ProductSchedule &schedule) {
+  return schedule.stepsPerVector() *
+         (*schedule.lanesAlongK ? *schedule.lanes : 1);
+}
+
+/// In a block of K, which may be all of it.
+inline Index groupsPerBlock(const ProductKernel &kernel) {
+  return ceilDiv(kernel.waiting ? *kernel.schedule.blockDepth
+                                : kernel.sizeOf(kernel.product.k),
+                 stepsPerGroup(kernel.schedule));
+}
+
 /// Some rows of the lhs, whose indices count in `loop`.
 struct Rows {
   unsigned loop = 0;
@@ -37,9 +50,17 @@ struct Upcoming {
   int64_t elements = 0;
 };
 
-/// Sums all of K in registers, then runs the epilogue and stores.
+/// One of the blocks of K. Between them a tile's sums wait in memory.
+struct Depth {
+  Index block = 0, blocks = 1;
+  const Buffer *waiting = nullptr;
+  Index at;
+};
+
+/// Sums a block of K in registers. After the last, runs the epilogue and
+/// stores.
 void emitTile(const ProductKernel &kernel, const Position &batch,
-              const Rows &rows, const Panel &panel,
+              const Rows &rows, const Panel &panel, const Depth &depth,
               ArrayRef<Upcoming> upcoming);
 
 /// The same for a static N so narrow that one vector holds several rows.

@@ -96,6 +96,18 @@ static Unary transcendentalOf(Operation *op) {
       .Default(nullptr);
 }
 
+/// What a logistic function divides by.
+static Numbers expandOnePlusExp(Operation *op, Numbers in) {
+  if (!isa<arith::AddFOp>(op) || !in[0].elementType().isF32())
+    return {};
+  if (in[0].known())
+    std::swap(in[0], in[1]);
+  auto exp = in[0].get().getDefiningOp<math::ExpOp>();
+  if (!exp || !exp->hasOneUse() || in[1].known() != 1.0)
+    return {};
+  return {onePlusExp(in[0].with(exp.getOperand()))};
+}
+
 static Numbers expandInF32(Operation *op, Numbers in) {
   if (Unary function = transcendentalOf(op))
     return {function(in[0])};
@@ -168,6 +180,7 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
   void runOnOperation() final {
     expandEach(expandByOwnType);
     expandEach(computeHalvesInF32);
+    expandEach(expandOnePlusExp);
     expandEach(expandFunction);
 
     RewritePatternSet patterns(&getContext());

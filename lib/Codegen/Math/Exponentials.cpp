@@ -22,16 +22,31 @@ static Number restOf(Number x, Number n) {
   return mulAdd(n, kHigh - llvm::numbers::ln2, mulAdd(n, -kHigh, x));
 }
 
+/// e^rest * factor, where the factor is a power of two, and so exact.
+static Number expOfRest(Number rest, double factor = 1) {
+  SmallVector<double> coefficients{1.0,       0.9999997,   0.4999915,
+                                   0.1666765, 0.041897833, 0.008289439};
+  for (double &coefficient : coefficients)
+    coefficient *= factor;
+  return polynomial(rest, coefficients);
+}
+
 /// e^x * 2^shift, for an x that keeps n within the range of `scale`.
 static Number shiftedExp(Number x, int shift) {
   Nearest n = nearest(x, llvm::numbers::log2e, kTwoBiases + shift);
-  Number power =
-      polynomial(restOf(x, n.whole), {1.0, 0.9999997, 0.4999915, 0.1666765,
-                                      0.041897833, 0.008289439});
+  Number power = expOfRest(restOf(x, n.whole));
   return scale(power, n.bits, hasSignBit(x));
 }
 
 Number exp(Number x) { return shiftedExp(within(x, -104.7, 89), 0); }
+
+Number onePlusExp(Number x) {
+  x = within(x, -18, 89);
+  // Half of 2^n, because 2^128 is no f32.
+  Nearest n = nearest(x, llvm::numbers::log2e, /*bias=*/127 - 1);
+  Number twice = expOfRest(restOf(x, n.whole), 2);
+  return mulAdd(twice, (n.bits << 23).as(x.elementType()), 1);
+}
 
 Number exp2(Number x) {
   x = within(x, -151, 128);

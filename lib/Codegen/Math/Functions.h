@@ -38,6 +38,8 @@ Nearest nearest(Number x, double factor, int bias = 0);
 // Exponentials.cpp
 
 Number exp(Number x);
+/// The same bits as the two steps give, without the care for an underflow.
+Number onePlusExp(Number x);
 Number exp2(Number x);
 Number expm1(Number x);
 Number sinh(Number x);

@@ -17,7 +17,7 @@ Type Parameters::asType(RankedTensorType plain) const {
       blockSize != 0)
     return {};
   SmallVector<double> scales = realsOf(scale, "scale");
-  if (!llvm::all_of(scales, isUsableScale))
+  if (scales.empty() || !llvm::all_of(scales, isUsableScale))
     return {};
   return quantizedType(
       plain, scales, zero ? integersOf(zero, "zero point") : Integers{0}, axis);
@@ -139,7 +139,9 @@ Value integerProduct(GraphBuilder &b, Value lhs, Value lhsZero, Value rhs,
   Parameters left{{}, lhsZero, -2}, right{{}, rhsZero, -1};
   bool typesLeft =
       left.zero && dataOf(left.zero) && typeOf(left.zero).getNumElements() == 1;
-  bool typesRight = right.zero && dataOf(right.zero) && rankOf(right.zero) <= 1;
+  bool typesRight = right.zero && dataOf(right.zero) &&
+                    rankOf(right.zero) <= 1 &&
+                    typeOf(right.zero).getNumElements() > 0;
   Integers lhsZeros =
       typesLeft ? integersOf(left.zero, "zero point") : Integers{0};
   Integers rhsZeros =

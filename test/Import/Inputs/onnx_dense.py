@@ -217,6 +217,13 @@ m.check((m.QuantizeLinear(m.input(x), scales, zeros, block_size=3), q),
         (m.DequantizeLinear(m.input(q), scales, zeros, block_size=3),
          dequantize(q, scales[blocks], zeros[blocks])))
 
+m, x = Model("quantize_no_channels", 21), floats(2, 0)
+scales, zeros, q = floats(0), integers(0), integers(2, 0)
+m.check((m.QuantizeLinear(m.input(x), scales, zeros), q),
+        (m.DequantizeLinear(m.input(q), scales, zeros), x),
+        (m.MatMulInteger(m.input(integers(3, 2)), q, "", zeros),
+         np.zeros((3, 0), np.int32)))
+
 m, q = Model("attention", 24), floats(2, 4, 3, 8)
 keys, values = floats(2, 2, 5, 8), floats(2, 2, 5, 6)
 qkv = [m.input(array, [0, 2]) for array in (q, keys, values)]

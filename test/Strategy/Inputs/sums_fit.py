@@ -6,8 +6,11 @@ import re
 import sys
 
 registers, register_bytes = map(int, sys.argv[1:])
-schedules = re.findall(r"ref\.schedule = \{(.*?)\}", sys.stdin.read())
-for schedule in schedules:
+text = sys.stdin.read()
+variants = re.findall(r"\{([^{}]*most_rows[^{}]*)\}", text)
+schedules = re.findall(r"ref\.schedule = \{(.*?)\}",
+                       re.sub(r"few_rows = \[.*?\]", "", text))
+for schedule in schedules + variants:
     field = {key: int(value)
              for key, value in re.findall(r"(\w+) = (\d+)", schedule)}
     vectors = field["columns"]

@@ -26,6 +26,13 @@ func.func @q8(%a: tensor<16x64x!q8>) -> tensor<16x16x!q8> {
   return %c : tensor<16x16x!q8>
 }
 
+func.func @large_q8(%a: tensor<16x64x!q8>) -> tensor<16x16x!q8> {
+  %bits = arith.constant dense<65> : tensor<64x16xi8>
+  %b = quant.scast %bits : tensor<64x16xi8> to tensor<64x16x!w8>
+  %c = ref.batch_matmul %a, %b : (tensor<16x64x!q8>, tensor<64x16x!w8>) -> tensor<16x16x!q8>
+  return %c : tensor<16x16x!q8>
+}
+
 func.func @q16(%a: tensor<16x64x!q16>) -> tensor<16x16x!q16> {
   %bits = arith.constant dense<7> : tensor<64x16xi8>
   %b = quant.scast %bits : tensor<64x16xi8> to tensor<64x16x!w8>

@@ -1,0 +1,195 @@
+// A product's instruction: the one whose best tile costs least. Where the rows
+// are a `?`, few of them get tiles of their own.
+
+#include "Strategy/SpareGroups.h"
+#include "Strategy/TileModel.h"
+
+#include "Support/Constants.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+/// The model is not to be trusted with a smaller lead.
+constexpr double kClearLead = 1.1;
+
+/// What a `?` among the rows is taken to be in each variant, and the most rows
+/// that are few.
+constexpr std::array<int64_t, 2> kFewRows{1, 4};
+constexpr int64_t kMostFewRows = 8;
+
+static bool fitsTypes(const Product &product, Dot dot) {
+  Type lhs = product.lhs.elementType(), rhs = product.rhs.elementType();
+  const DotInfo &info = infoOf(dot);
+  if ((info.numbers == DotInfo::Floats) != product.sum.getType().isFloat() ||
+      (info.saturates && !canHaveSpares(product)))
+    return false;
+  if (info.steps == 1)
+    return true;
+  // Integers may be widened to what it takes.
+  Type taken = info.operandType(product.laneType());
+  return taken.isFloat()
+             ? lhs == taken && rhs == taken
+             : product.laneType().isInteger(32) &&
+                   std::max(bytesOf(lhs), bytesOf(rhs)) <= bytesOf(taken);
+}
+
+/// Widening byte weights ahead doubles their size, and pays with many rows.
+static llvm::Error chooseWidening(const ProductModel &model,
+                                  ProductSchedule &schedule) {
+  bool canWiden = model.product.sum.getType().isInteger(32) &&
+                  bytesOf(model.product.rhs.elementType()) == 1 &&
+                  model.lhsBytes == 2;
+  if (schedule.widenPacked == true && !canWiden)
+    return llvm::createStringError("widen_packed needs 8-bit weights, 32-bit "
+                                   "sums and a dot of 16-bit operands");
+  if (canWiden && !schedule.widenPacked)
+    schedule.widenPacked =
+        (model.dot != Dot::Mla || model.target.multipliesByLane) &&
+        model.hasStaticRows && model.m >= 32;
+  return llvm::Error::success();
+}
+
+/// A dot of bytes leaves the lhs a zero point, unless that is the dot's own.
+/// Then a run-time rhs is read once more, for the sums of its columns.
+static double columnSumCycles(const ProductModel &model) {
+  const Product::Factor &lhs = model.product.lhs;
+  if (model.isConstant || model.lhsBytes != 1)
+    return 0;
+  bool takesSigned = infoOf(model.dot).numbers == DotInfo::Signed;
+  int64_t own = takesSigned == lhs.isSigned ? 0 : lhs.isSigned ? -128 : 128;
+  int64_t zero = lhs.zero ? constantIntegers(lhs.zero->get()).front() : 0;
+  return zero == own
+             ? 0
+             : static_cast<double>(model.k) * static_cast<double>(model.n) * 4 /
+                   static_cast<double>(model.target.vectorBytes);
+}
+
+/// Completes a schedule that has its dot, and gives its cycles.
+static llvm::Expected<double> complete(const Product &product,
+                                       const Target &target,
+                                       ProductSchedule &schedule) {
+  ProductModel model(product, target, schedule);
+  if (llvm::Error refusal = chooseWidening(model, schedule))
+    return refusal;
+  llvm::Expected<double> cycles = chooseTile(product, target, schedule);
+  if (!cycles)
+    return cycles;
+  SpareGroups spares;
+  if (infoOf(model.dot).saturates)
+    spares = countSpareGroups(product, *schedule.columns);
+  // Rounded, so that layers of one shape can share their code.
+  if (spares.most > 0 && !schedule.spareGroups)
+    schedule.spareGroups = llvm::PowerOf2Ceil(spares.most);
+  if (schedule.spareGroups.value_or(0) < spares.most ||
+      schedule.spareGroups > (infoOf(model.dot).saturates ? 2 * model.k : 0))
+    return llvm::createStringError(
+        "spare_groups is for \"pmaddubsw\", and these weights need " +
+        Twine(spares.most));
+  return *cycles * (1 + spares.share) + columnSumCycles(model);
+}
+
+static llvm::Error chooseDot(const Product &product, const Target &target,
+                             ProductSchedule &schedule) {
+  auto usable = llvm::filter_to_vector(
+      target.dots, [&](Dot each) { return fitsTypes(product, each); });
+  if (schedule.dot && !llvm::is_contained(usable, *schedule.dot)) {
+    auto names =
+        llvm::map_range(usable, [](Dot each) { return infoOf(each).name; });
+    return llvm::createStringError(
+        "dot is \"" + infoOf(*schedule.dot).name + "\", but for these types " +
+        target.cpu + " has \"" + llvm::join(names, "\", \"") + "\"");
+  }
+  const ProductSchedule written = schedule;
+  std::optional<double> least;
+  std::string firstRefusal;
+  for (Dot dot : usable) {
+    if (written.dot.value_or(dot) != dot || (dot == Dot::Mla && least))
+      continue;
+    ProductSchedule candidate = written;
+    candidate.dot = dot;
+    llvm::Expected<double> cycles = complete(product, target, candidate);
+    if (!cycles) {
+      std::string refusal = toString(cycles.takeError());
+      if (firstRefusal.empty())
+        firstRefusal = refusal;
+    } else if (!least || *cycles * kClearLead < *least) {
+      least = *cycles;
+      schedule = candidate;
+    }
+  }
+  return least ? llvm::Error::success() : llvm::createStringError(firstRefusal);
+}
+
+/// A variant finds the operands as they were prepared for the op's own tile.
+static llvm::Error completeVariant(const Product &product, const Target &target,
+                                   const ProductSchedule &own,
+                                   ProductSchedule &variant) {
+  bool agrees = variant.mostRows && !variant.fewRows;
+  auto keep = [&](auto &field, const auto &value) {
+    agrees &= !field || field == value;
+    field = value;
+  };
+  keep(variant.dot, own.dot);
+  keep(variant.widenPacked, own.widenPacked);
+  keep(variant.spareGroups, own.spareGroups);
+  keep(variant.rowsPerVector, 1);
+  if (product.hasWeights() && *own.pack) {
+    keep(variant.pack, true);
+    keep(variant.lanes, own.lanes);
+    keep(variant.columns, own.columns);
+    keep(variant.lanesPerColumn, own.lanesPerColumn);
+  } else if (product.hasWeights()) {
+    keep(variant.pack, false);
+  }
+  if (!agrees)
+    return llvm::createStringError("each of few_rows needs most_rows, and the "
+                                   "dot and the panels of the op itself");
+  return chooseTile(product, target, variant).takeError();
+}
+
+static std::vector<ProductSchedule> variantsFor(const Product &product,
+                                                const Target &target,
+                                                const ProductSchedule &own) {
+  int64_t known = 1;
+  for (unsigned loop : product.rowLoops())
+    if (int64_t size = staticSizeOf(product.op, loop); size > 0)
+      known *= size;
+  std::vector<ProductSchedule> variants;
+  for (int64_t few : kFewRows) {
+    ProductSchedule variant;
+    variant.mostRows = known * few;
+    // One that packs at run time would gain nothing.
+    if (known <= kMostFewRows / few &&
+        !errorToBool(completeVariant(product, target, own, variant)) &&
+        (product.hasWeights() || !*variant.pack))
+      variants.push_back(variant);
+  }
+  return variants;
+}
+
+static llvm::Error chooseAll(const Product &product, const Target &target,
+                             ProductSchedule &schedule) {
+  if (schedule.mostRows)
+    return llvm::createStringError("most_rows belongs in one of few_rows");
+  if (llvm::Error refusal = chooseDot(product, target, schedule))
+    return refusal;
+  if (schedule.fewRows) {
+    for (ProductSchedule &variant : *schedule.fewRows)
+      if (llvm::Error refusal =
+              completeVariant(product, target, schedule, variant))
+        return refusal;
+  } else if (!hasProductFields(product.op) &&
+             !ProductModel(product, target, schedule).hasStaticRows) {
+    schedule.fewRows = variantsFor(product, target, schedule);
+  }
+  return llvm::Error::success();
+}
+
+LogicalResult ref::scheduleTile(const Product &product, const Target &target) {
+  ProductSchedule schedule = ProductSchedule::of(product.op);
+  if (llvm::Error refusal = chooseAll(product, target, schedule))
+    return emitError(product.op.getLoc(), "the schedule cannot be obeyed: ")
+           << toString(std::move(refusal));
+  schedule.writeTo(product.op);
+  return success();
+}

@@ -1,0 +1,61 @@
+#include "Strategy/SpareGroups.h"
+
+#include "Graph/PanelLayout.h"
+#include "Support/Constants.h"
+
+using namespace mlir;
+using namespace mlir::ref;
+
+constexpr int64_t kSteps = 4;
+
+bool ref::canHaveSpares(const Product &product) {
+  Value rhs = product.rhs.operand->get();
+  auto type = cast<ShapedType>(rhs.getType());
+  if (!product.sum.getType().isInteger(32) || !type.hasStaticShape() ||
+      !ConstantBytes::of(rhs))
+    return false;
+  int64_t n = type.getDimSize(product.rhs.axisOf(product.n));
+  int64_t k = type.getDimSize(product.rhs.axisOf(product.k));
+  return n > 0 && k >= kSteps && k <= INT32_MAX &&
+         type.getNumElements() == n * k;
+}
+
+SpareGroups ref::countSpareGroups(const Product &product, int64_t columns) {
+  Value rhs = product.rhs.operand->get();
+  ConstantBytes weights = *ConstantBytes::of(rhs);
+  unsigned nAxis = product.rhs.axisOf(product.n),
+           kAxis = product.rhs.axisOf(product.k);
+  int64_t n = cast<ShapedType>(rhs.getType()).getDimSize(nAxis);
+  int64_t k = cast<ShapedType>(rhs.getType()).getDimSize(kAxis);
+  int64_t columnStride = nAxis < kAxis ? k : 1,
+          depthStride = nAxis < kAxis ? 1 : n;
+  // Unsigned weights will be shifted down by 128.
+  char flip = product.rhs.isSigned ? '\0' : '\x80';
+  auto at = [&](int64_t index) {
+    return static_cast<int8_t>(*weights.element(index) ^ flip);
+  };
+  auto needsSpare = [&](int64_t panel, int64_t group) {
+    int64_t end = std::min(k, (group + 1) * kSteps);
+    for (int64_t depth = group * kSteps; depth + 1 < end; depth += 2)
+      for (int64_t column :
+           llvm::seq(panel * columns, std::min(n, (panel + 1) * columns)))
+        if (int64_t first = column * columnStride + depth * depthStride;
+            canSaturate(at(first), at(first + depthStride)))
+          return true;
+    return false;
+  };
+
+  int64_t panels = llvm::divideCeilSigned(n, columns),
+          groups = llvm::divideCeilSigned(k, kSteps);
+  SmallVector<int64_t> counts(panels);
+  for (int64_t turn : llvm::seq(panels * groups)) {
+    // In the order of memory.
+    auto [panel, group] = nAxis < kAxis
+                              ? std::pair(turn / groups, turn % groups)
+                              : std::pair(turn % panels, turn / panels);
+    counts[panel] += needsSpare(panel, group) ? 1 : 0;
+  }
+  return {*llvm::max_element(counts),
+          static_cast<double>(llvm::sum_of(counts)) /
+              static_cast<double>(panels * groups)};
+}

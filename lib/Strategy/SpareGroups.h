@@ -1,0 +1,27 @@
+// What it takes to make a saturating dot exact on some weights.
+// Graph/PanelLayout.h says how.
+
+#ifndef REFOPS_LIB_STRATEGY_SPAREGROUPS_H
+#define REFOPS_LIB_STRATEGY_SPAREGROUPS_H
+
+#include "Graph/Product.h"
+
+namespace mlir::ref {
+
+struct SpareGroups {
+  /// In any one panel.
+  int64_t most = 0;
+  /// Of all the groups, the share that needs a spare.
+  double share = 0;
+};
+
+/// Whether the rhs is one constant matrix, at least a group deep, with 32-bit
+/// sums.
+bool canHaveSpares(const Product &product);
+
+/// For byte weights in panels of that many columns.
+SpareGroups countSpareGroups(const Product &product, int64_t columns);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_STRATEGY_SPAREGROUPS_H
