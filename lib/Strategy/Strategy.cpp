@@ -13,8 +13,9 @@ namespace mlir::ref {
 using namespace mlir;
 using namespace mlir::ref;
 
-/// A thread must save more than it costs to start and to join, about 1.6 us.
-constexpr double kLeastCyclesForAThread = 8000;
+/// A thread must save more than it costs to start and to join. On Zen 3, two
+/// nearly halve 13,000 cycles, and slow 5,500 down.
+constexpr double kLeastCyclesForAThread = 6000;
 
 double ref::assumedSizeOf(linalg::LinalgOp op, ArrayRef<unsigned> loops) {
   SmallVector<int64_t> sizes = op.getStaticLoopRanges();

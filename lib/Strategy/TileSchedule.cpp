@@ -18,6 +18,9 @@ constexpr int64_t kUnrolledMultiplies = 48;
 /// The hardware prefetches for a load only if it moves on by less than this.
 constexpr int64_t kLongestStride = 2048;
 
+/// Of tiles that are about as fast, the one that threads can share evenly wins.
+constexpr double kTieBreak = 0.05;
+
 constexpr int64_t kL1Ways = 8;
 /// Where K is blocked. The more that fit, the less often the lhs is read.
 constexpr int64_t kPanelsInL2 = 8;
@@ -132,6 +135,15 @@ private:
     return tile.vectors * tile.lanes * infoOf(dot).steps * rhsBytes;
   }
 
+  /// How much more than half of the work the busier of two threads would get.
+  double unevenness(const TileShape &tile) const {
+    if (batch > 1 || m > tile.rows)
+      return 0;
+    int64_t half = ceilDiv(n, 2 * tile.columns()) * tile.columns();
+    return static_cast<double>(std::min(half, n)) / static_cast<double>(n) -
+           0.5;
+  }
+
   void consider(TileShape tile, std::optional<TileShape> &best) {
     int64_t unit = tile.columnsPerVector();
     int64_t mostVectors = tile.alongK ? tile.lanes : target.vectorRegisters;
@@ -167,7 +179,8 @@ private:
           if (!isWritten && width > 1 &&
               splits * bytesPerStep(tile) > kLongestStride / 2)
             break;
-          if (double cost = cyclesOf(tile); !best || cost < cycles)
+          if (double cost = cyclesOf(tile) * (1 + kTieBreak * unevenness(tile));
+              !best || cost < cycles)
             std::tie(best, cycles) = std::pair(tile, cost);
         }
       }
@@ -257,7 +270,7 @@ private:
     return llvm::Error::success();
   }
 
-  /// Each tile of rows would fetch a panel anew that does not stay in L2.
+  /// With one panel in its half of L2, the lhs would be fetched anew for each.
   llvm::Error chooseDepth() {
     bool canWait = !*schedule.lanesAlongK && schedule.rowsPerVector == 1 &&
                    product.laneType() == product.sum.getType() &&
@@ -268,7 +281,7 @@ private:
                     "lanes, and is not for few_rows");
     int64_t panelBytes = k * *schedule.columns * rhsBytes;
     if (schedule.blockDepth || !canWait || m <= *schedule.rows ||
-        panelBytes <= target.l2Bytes / 2)
+        panelBytes <= target.l2Bytes / 4)
       return llvm::Error::success();
     int64_t turn = schedule.stepsPerVector() * *schedule.unroll;
     int64_t blocks = ceilDiv(panelBytes, target.l2Bytes / kPanelsInL2);

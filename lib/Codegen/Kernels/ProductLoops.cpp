@@ -11,6 +11,8 @@ using namespace mlir::ref;
 
 /// How many tiles a task is taken to have where its rows are a `?`.
 constexpr int64_t kTilesOfUnknownRows = 8;
+/// Their memory is set aside before a group's task knows its rows.
+constexpr int64_t kMostWaitingTiles = 128;
 /// A lower tile would save little: it would wait for its sums.
 constexpr int64_t kLowestTile = 4;
 
@@ -18,13 +20,14 @@ static int64_t panelsPerBlock(const ProductSchedule &schedule) {
   return llvm::divideCeilSigned(*schedule.blockColumns, *schedule.columns);
 }
 
-/// Of all the tiles that the rows make.
-static Index tilesPerBlock(const ProductSchedule &schedule,
-                           const Index &tiles) {
-  return *schedule.blockRows == 0
-             ? tiles
-             : min(tiles,
-                   llvm::divideCeilSigned(*schedule.blockRows, *schedule.rows));
+/// Empty where a block has them all.
+static std::optional<int64_t> tilesPerBlock(const ProductSchedule &schedule) {
+  std::optional<int64_t> tiles;
+  if (*schedule.blockRows != 0)
+    tiles = llvm::divideCeilSigned(*schedule.blockRows, *schedule.rows);
+  if (schedule.blockDepth > 0)
+    tiles = std::min(tiles.value_or(kMostWaitingTiles), kMostWaitingTiles);
+  return tiles;
 }
 
 /// At least as many as the sums of one tile have.
@@ -38,14 +41,15 @@ Index ref::waitingElements(OpsBuilder &b, const Product &product) {
   ProductSchedule schedule = ProductSchedule::of(product.op);
   if (schedule.blockDepth.value_or(0) == 0)
     return 0;
-  auto sizes =
-      cast<linalg::LinalgOp>(*product.op).createLoopRanges(b, b.getLoc());
-  Index rows = 1;
-  for (unsigned loop : product.rowLoops())
-    rows = rows * Index(b, sizes[loop].size);
-  Index panels = ceilDiv(Index(b, sizes[product.n].size), *schedule.columns);
-  return tilesPerBlock(schedule, ceilDiv(rows, *schedule.rows)) *
-         min(panels, panelsPerBlock(schedule)) * lanesPerTile(schedule);
+  int64_t tiles = *tilesPerBlock(schedule);
+  if (int64_t rows = staticSizeOf(product.op, product.rowLoops());
+      ShapedType::isStatic(rows))
+    tiles = std::min(tiles, llvm::divideCeilSigned(rows, *schedule.rows));
+  Index n(b, cast<linalg::LinalgOp>(*product.op)
+                 .createLoopRanges(b, b.getLoc())[product.n]
+                 .size);
+  return min(ceilDiv(n, *schedule.columns), panelsPerBlock(schedule)) * tiles *
+         lanesPerTile(schedule);
 }
 
 Index ref::scratchElements(OpsBuilder &b, const Product &product) {
@@ -94,11 +98,8 @@ public:
         });
         scf::YieldOp::create(b);
       });
-    Index rowBlocks =
-        *schedule.blockRows == 0
-            ? min(tiles, 1)
-            : ceilDiv(tiles, llvm::divideCeilSigned(*schedule.blockRows,
-                                                    *schedule.rows));
+    std::optional<int64_t> most = tilesPerBlock(schedule);
+    Index rowBlocks = most ? ceilDiv(tiles, *most) : min(tiles, 1);
     Index columnBlocks = ceilDiv(panels, panelsPerBlock(schedule));
     SmallVector<Index> counts =
         llvm::map_to_vector(batchGroups, [&](const LoopGroup &group) {
@@ -200,9 +201,8 @@ private:
   /// else N. Past the last block lie the weights of the next product.
   void addNextBlock(SmallVectorImpl<Upcoming> &upcoming, const Panel &panel,
                     const Depth &depth, const Index &inTask) const {
-    int64_t sharers =
-        *tilesPerBlock(schedule, tiles.known().value_or(kTilesOfUnknownRows))
-             .known();
+    int64_t sharers = std::min(tiles.known().value_or(kTilesOfUnknownRows),
+                               tilesPerBlock(schedule).value_or(INT64_MAX));
     Index piece = layoutOf(kernel).offsetOf(groupsPerBlock(kernel));
     int64_t share = llvm::divideCeilSigned(*piece.known(), sharers);
     Index next = panel.offset + (depth.block + 1) % depth.blocks * piece +
