@@ -58,6 +58,8 @@ struct refops_error {
 
 struct refops_load_options : LoadOptions {};
 
+struct refops_settings : CompileOptions {};
+
 struct refops_program {
   Program program;
   std::vector<std::string> entries = program.entries();
@@ -202,21 +204,44 @@ refops_error *refops_program_signature(const refops_program *program,
   return nullptr;
 }
 
+refops_settings *refops_settings_create() { return new refops_settings; }
+
+void refops_settings_destroy(refops_settings *settings) { delete settings; }
+
+void refops_settings_add_state(refops_settings *settings, const char *pair) {
+  settings->states.emplace_back(pair);
+}
+
+void refops_settings_set_weights(refops_settings *settings,
+                                 refops_precision precision) {
+  settings->weights = static_cast<Precision>(precision);
+}
+
+void refops_settings_set_compute(refops_settings *settings,
+                                 refops_precision precision) {
+  settings->compute = static_cast<Precision>(precision);
+}
+
 refops_error *refops_compile(const refops_program *program,
                              const refops_compile_options *options,
                              refops_executable **executable) {
-  CompileOptions settings;
+  return refops_compile_with(program, options, nullptr, executable);
+}
+
+refops_error *refops_compile_with(const refops_program *program,
+                                  const refops_compile_options *options,
+                                  const refops_settings *settings,
+                                  refops_executable **executable) {
+  CompileOptions all = settings ? *settings : refops_settings();
   if (options) {
-    settings.entry = llvm::StringRef(options->entry);
-    settings.cpu = llvm::StringRef(options->cpu);
+    all.entry = llvm::StringRef(options->entry);
+    all.cpu = llvm::StringRef(options->cpu);
     if (options->threads)
-      settings.threads =
-          options->threads == REFOPS_ALL_CORES ? 0 : options->threads;
-    settings.profile = options->profile;
-    settings.inputShapes =
-        fromC(options->input_shapes, options->input_shape_count);
+      all.threads = options->threads == REFOPS_ALL_CORES ? 0 : options->threads;
+    all.profile = options->profile;
+    all.inputShapes = fromC(options->input_shapes, options->input_shape_count);
   }
-  return toC(program->program.compile(settings), executable);
+  return toC(program->program.compile(all), executable);
 }
 
 void refops_executable_destroy(refops_executable *executable) {
@@ -226,6 +251,23 @@ void refops_executable_destroy(refops_executable *executable) {
 const refops_signature *
 refops_executable_signature(const refops_executable *executable) {
   return &executable->signature;
+}
+
+size_t refops_executable_states(const refops_executable *executable,
+                                size_t count, refops_state *states) {
+  llvm::ArrayRef<State> all = executable->executable.states();
+  for (auto [index, state] : llvm::enumerate(all.take_front(count)))
+    states[index] = {state.input, state.result,
+                     state.axis ? static_cast<int>(*state.axis) : -1,
+                     state.appends};
+  return all.size();
+}
+
+refops_error *
+refops_plan_create_with_capacity(const refops_executable *executable,
+                                 size_t count, const refops_shape *shapes,
+                                 int64_t capacity, refops_plan **plan) {
+  return toC(executable->executable.plan(fromC(shapes, count), capacity), plan);
 }
 
 refops_error *refops_plan_create(const refops_executable *executable,

@@ -2,6 +2,7 @@ refops_stage(Codegen
   SOURCES
     GenerateKernels.cpp
     KernelFunctions.cpp
+    Kernels/BlockScales.cpp
     Kernels/Buffer.cpp
     Kernels/Dot.cpp
     Kernels/Kernel.cpp

@@ -29,9 +29,9 @@ static LogicalResult emit(linalg::LinalgOp op) {
       (product && !isComplete(ProductSchedule::of(op))))
     return op.emitOpError("has no complete schedule; run --ref-schedule");
   if (product && !product.getPacked() &&
-      infoOf(*ProductSchedule::of(op).dot).saturates)
-    return op.emitOpError(
-        "has weights that its dot may saturate on; run --ref-pack-constants");
+      (infoOf(*ProductSchedule::of(op).dot).saturates ||
+       Product(product).blockSize() != 0))
+    return op.emitOpError("needs its weights packed; run --ref-pack-constants");
   if (!product && !isVectorizable(op)) {
     IRRewriter rewriter(op);
     return linalg::linalgOpToLoops(rewriter, op);

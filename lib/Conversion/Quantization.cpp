@@ -1,5 +1,6 @@
 #include "Conversion/Quantization.h"
 
+#include "Conversion/WeightsInBlocks.h"
 #include "RefOps/Conversion/Passes.h"
 #include "Support/Constants.h"
 
@@ -172,6 +173,8 @@ static LogicalResult lowerCast(Operation *op) {
 }
 
 LogicalResult ref::lowerQuantCasts(Operation *root) {
+  if (failed(lowerBlocks(root)))
+    return failure();
   return failure(
       root->walk([](Operation *op) {
             if (!isa<quant::QuantizeCastOp, quant::DequantizeCastOp>(op))

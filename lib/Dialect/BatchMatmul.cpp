@@ -81,7 +81,8 @@ LogicalResult BatchMatmulOp::verify() {
   int64_t axis = rowAxis(getRhs().getType().getRank(), getChannelsLast());
   // An operand without matrix axes is the shape rule's to report.
   if (axis >= 0 &&
-      failed(verifyProductTypes(*this, getTransposeRhs() ? axis : axis + 1)))
+      failed(verifyProductTypes(*this, getTransposeRhs() ? axis : axis + 1,
+                                getTransposeRhs() ? axis + 1 : axis)))
     return failure();
   return verifyShape(*this);
 }

@@ -5,6 +5,7 @@
 
 using namespace mlir;
 using quant::UniformQuantizedPerAxisType;
+using quant::UniformQuantizedSubChannelType;
 using quant::UniformQuantizedType;
 
 static bool isUniform(Type type, unsigned bits) {
@@ -16,6 +17,13 @@ static bool isUniform(Type type, unsigned bits) {
          (bits == 8 || quantized.isSigned());
 }
 
+static bool isInBlocks(Type type) {
+  auto blocks = dyn_cast<UniformQuantizedSubChannelType>(type);
+  return blocks && blocks.getExpressedType().isF32() && blocks.isSigned() &&
+         (blocks.getStorageType().isSignlessInteger(4) ||
+          blocks.getStorageType().isSignlessInteger(8));
+}
+
 static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
 
 static bool isIntegerBias(Type type) {
@@ -25,7 +33,8 @@ static bool isIntegerBias(Type type) {
 
 static bool isLegal(Type input, Type weights, Type bias, Type result) {
   if (input.isF32())
-    return (weights.isF32() || isHalf(weights) || isUniform(weights, 8)) &&
+    return (weights.isF32() || isHalf(weights) || isUniform(weights, 8) ||
+            isInBlocks(weights)) &&
            (!bias || bias.isF32()) && result.isF32();
   if (isHalf(input))
     return weights == input && (!bias || bias == input || bias.isF32()) &&
@@ -60,7 +69,38 @@ static LogicalResult verifyScaleAxis(Operation *op, Type type, StringRef name,
   return success();
 }
 
-LogicalResult ref::verifyProductTypes(Operation *op, int64_t columnAxis) {
+FailureOr<int64_t> ref::verifyBlocks(Operation *op, Type type,
+                                     std::optional<int64_t> axis) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || !tensor.hasStaticShape() ||
+      !isInBlocks(tensor.getElementType()))
+    return op->emitOpError("needs blocks of signed i4 or i8 that stand for "
+                           "f32, in a tensor of static sizes");
+  auto blocks = cast<UniformQuantizedSubChannelType>(tensor.getElementType());
+  SmallVector<int64_t> counts(tensor.getRank(), 1);
+  for (auto [each, size] : blocks.getBlockSizeInfo()) {
+    if (each >= tensor.getRank() || tensor.getDimSize(each) % size != 0)
+      return op->emitOpError("has blocks of ")
+             << size << " along axis " << each
+             << ", which do not divide that of the weights";
+    counts[each] = tensor.getDimSize(each) / size;
+    if (size == 1 || counts[each] == 1)
+      continue;
+    if (axis.value_or(each) != each)
+      return op->emitOpError("has blocks along axis ")
+             << each << ", but can have them only along axis " << *axis;
+    axis = each;
+  }
+  if (blocks.getScales().getType().getShape() != ArrayRef(counts) ||
+      counts.empty())
+    return op->emitOpError("needs a scale for each of ")
+           << llvm::product_of(counts)
+           << " blocks, nested as the weights' axes are";
+  return axis.value_or(tensor.getRank() - 1);
+}
+
+LogicalResult ref::verifyProductTypes(Operation *op, int64_t columnAxis,
+                                      int64_t depthAxis) {
   Type input = getElementTypeOrSelf(op->getOperand(0));
   Type weights = getElementTypeOrSelf(op->getOperand(1));
   Type bias = op->getNumOperands() > 2 ? getElementTypeOrSelf(op->getOperand(2))
@@ -75,14 +115,15 @@ LogicalResult ref::verifyProductTypes(Operation *op, int64_t columnAxis) {
       error << " + " << bias;
     return error << " -> " << result
                  << "; the legal element types are\n"
-                    "  f32 x (f32, f16, bf16 or q8) + f32 -> f32\n"
+                    "  f32 x (f32, f16, bf16, q8 or blocks) + f32 -> f32\n"
                     "  f16 x f16 + (f16 or f32) -> (f16 or f32)\n"
                     "  bf16 x bf16 + (bf16 or f32) -> (bf16 or f32)\n"
                     "  q8 x q8 + integer -> (q8 or i32)\n"
                     "  q16 x (q8 or q16) + integer -> q16\n"
                     "  f64, i32 or i64 throughout\n"
                     "where q8 is !quant.uniform<i8:f32> or <u8:f32>, q16 is "
-                    "<i16:f32>, and an integer bias is i32, i64 or <i32:f32>";
+                    "<i16:f32>, blocks are a sub-channel type of i4 or i8, and "
+                    "an integer bias is i32, i64 or <i32:f32>";
   }
   // T2
   for (Type type : {input, result})
@@ -98,6 +139,9 @@ LogicalResult ref::verifyProductTypes(Operation *op, int64_t columnAxis) {
   if (bias && hasZeroPoint(bias))
     return op->emitOpError("needs a bias with zero point 0, but it is ")
            << bias;
+  // T6
+  if (isInBlocks(weights))
+    return verifyBlocks(op, op->getOperand(1).getType(), depthAxis);
   return success();
 }
 

@@ -57,7 +57,8 @@ LogicalResult FullyConnectedOp::verify() {
     return emitOpError("returns the raw accumulator as ")
            << getType().getElementType() << ", so it cannot have activation "
            << stringifyActivation(getActivation());
-  if (failed(verifyProductTypes(*this, getTransposeWeights() ? 0 : 1)))
+  if (failed(verifyProductTypes(*this, getTransposeWeights() ? 0 : 1,
+                                getTransposeWeights() ? 1 : 0)))
     return failure();
   return verifyShape(*this);
 }

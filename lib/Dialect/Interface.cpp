@@ -22,9 +22,22 @@ std::string ref::fillCheckMessage(StringRef message, int64_t first,
   return text;
 }
 
+bool EntryInterface::takesCapacity() const {
+  return llvm::any_of(states,
+                      [](const StatePair &state) { return state.axis >= 0; });
+}
+
+int64_t EntryInterface::firstResultSlot() const {
+  int64_t slot = kFirstSizeSlot + (takesCapacity() ? 1 : 0);
+  for (RankedTensorType type : arguments)
+    slot += static_cast<int64_t>(type.getNumDynamicDims());
+  return slot;
+}
+
 bool EntryInterface::takesSizes() const {
   auto isDynamic = [](RankedTensorType type) { return !type.hasStaticShape(); };
-  return llvm::any_of(arguments, isDynamic) || llvm::any_of(results, isDynamic);
+  return llvm::any_of(arguments, isDynamic) ||
+         llvm::any_of(results, isDynamic) || takesCapacity();
 }
 
 std::optional<EntryInterface> EntryInterface::of(Operation *function) {
@@ -39,6 +52,9 @@ std::optional<EntryInterface> EntryInterface::of(Operation *function) {
     interface.arguments.push_back(cast<RankedTensorType>(argument));
   for (Type result : signature.getResults())
     interface.results.push_back(cast<RankedTensorType>(result));
+  if (auto states = written.getAs<ArrayAttr>("states"))
+    for (auto state : states.getAsRange<DenseI64ArrayAttr>())
+      interface.states.push_back({state[0], state[1], state[2], state[3] != 0});
   if (auto checks = written.getAs<ArrayAttr>("checks"))
     for (auto check : checks.getAsRange<ArrayAttr>())
       interface.checks.push_back(
@@ -55,7 +71,10 @@ std::optional<EntryInterface> EntryInterface::of(Operation *function) {
 
 void EntryInterface::writeTo(Operation *function) const {
   Builder b(function);
-  SmallVector<Attribute> checkList, kernelList;
+  SmallVector<Attribute> stateList, checkList, kernelList;
+  for (const StatePair &state : states)
+    stateList.push_back(b.getDenseI64ArrayAttr(
+        {state.argument, state.result, state.axis, state.appends ? 1 : 0}));
   for (const Check &check : checks)
     checkList.push_back(b.getArrayAttr(
         {LocationAttr(check.location), b.getStringAttr(check.message)}));
@@ -68,6 +87,8 @@ void EntryInterface::writeTo(Operation *function) const {
   entries.append("type", TypeAttr::get(b.getFunctionType(
                              llvm::to_vector_of<Type>(arguments),
                              llvm::to_vector_of<Type>(results))));
+  if (!states.empty())
+    entries.append("states", b.getArrayAttr(stateList));
   if (!checks.empty())
     entries.append("checks", b.getArrayAttr(checkList));
   if (!kernels.empty())

@@ -11,6 +11,9 @@
 //   i32 NAME_plan(ptr sizes)
 //   i32 NAME(ptr sizes, ptr argument..., ptr result..., ptr workspace)
 //
+// A state is an argument and a result in one buffer, which stands among the
+// results. If one of them can grow, the function takes `sizes` too.
+//
 // Buffers are dense and row-major. A scalar is a buffer of one element. Status
 // 0 is success; status i is the failure of `checks[i - 1]`.
 
@@ -35,6 +38,9 @@ constexpr llvm::StringLiteral kNameAttr = "ref.name";
 /// The names of its dimensions, as an array of strings. One may be empty.
 constexpr llvm::StringLiteral kDimensionsAttr = "ref.dimensions";
 
+/// On a result that is a state: the position of its argument.
+constexpr llvm::StringLiteral kStateAttr = "ref.state";
+
 // An entry of a model that cannot be imported is a declaration with these: the
 // reason; whether fixed sizes might do away with it; and on an argument or a
 // result that is typed `none`, why.
@@ -46,9 +52,10 @@ constexpr llvm::StringLiteral kUntypedAttr = "ref.untyped";
 constexpr llvm::StringLiteral kClockFunction = "refops_clock";
 
 /// Positions in `sizes`, an array of i64. The caller writes each `?` of the
-/// arguments, in order, from kFirstSizeSlot on. NAME_plan appends each `?` of
-/// the results and writes the workspace size, or else the two values of the
-/// check that failed. NAME fails if it needs more than was planned.
+/// arguments, in order, from kFirstSizeSlot on, and then the capacity if a
+/// state can grow. NAME_plan appends each `?` of the results and writes the
+/// workspace size, or else the two values of the check that failed. NAME fails
+/// if it needs more than was planned.
 constexpr int64_t kFaultSlot = 0;
 constexpr int64_t kWorkspaceSizeSlot = 2;
 constexpr int64_t kFirstSizeSlot = 3;
@@ -79,15 +86,27 @@ struct KernelCall {
   DictionaryAttr schedule;
 };
 
+struct StatePair {
+  int64_t argument = 0, result = 0;
+  /// The buffer has room along this one for the capacity. -1 if it cannot grow.
+  int64_t axis = -1;
+  /// Whether a call leaves the argument's elements as they are.
+  bool appends = false;
+};
+
 struct EntryInterface {
   /// Storage types, as static as the pipeline could prove them.
   SmallVector<RankedTensorType> arguments, results;
+  SmallVector<StatePair, 0> states;
   SmallVector<Check, 0> checks;
   SmallVector<KernelCall, 0> kernels;
   /// In bytes. Empty exactly when the function takes `sizes`.
   std::optional<int64_t> workspaceSize;
 
+  bool takesCapacity() const;
   bool takesSizes() const;
+  /// In `sizes`. The capacity is the one before.
+  int64_t firstResultSlot() const;
 
   /// Empty unless the function is an entry that the pipeline has bound.
   static std::optional<EntryInterface> of(Operation *function);

@@ -15,7 +15,8 @@ inline Value sourceOfSwap(Value operand, int64_t axis) {
   auto transpose = operand.getDefiningOp<linalg::TransposeOp>();
   // A per-axis type names its axis, which a transpose does not renumber.
   if (!transpose || !transpose.hasPureTensorSemantics() ||
-      isa<quant::UniformQuantizedPerAxisType>(getElementTypeOrSelf(operand)))
+      isa<quant::UniformQuantizedPerAxisType,
+          quant::UniformQuantizedSubChannelType>(getElementTypeOrSelf(operand)))
     return {};
   SmallVector<int64_t> permutation(transpose.getPermutation());
   std::swap(permutation[axis], permutation[axis + 1]);

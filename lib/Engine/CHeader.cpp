@@ -60,17 +60,6 @@ static std::string cType(ElementType type) {
   return formatv("{0}int{1}_t", isSigned ? "" : "u", 8 * byteWidth(type));
 }
 
-static void
-forEachBuffer(const Signature &signature,
-              llvm::function_ref<void(StringRef parameter, const TensorInfo &,
-                                      bool isInput)>
-                  visit) {
-  for (auto [index, info] : llvm::enumerate(signature.inputs))
-    visit("input" + std::to_string(index), info, true);
-  for (auto [index, info] : llvm::enumerate(signature.results))
-    visit("result" + std::to_string(index), info, false);
-}
-
 static void describeBuffer(StringRef parameter, const TensorInfo &info,
                            raw_ostream &out) {
   out << formatv(" * {0} {1}: {2}\n", parameter, stringLiteral(info.name),
@@ -90,6 +79,17 @@ static void describeBuffer(StringRef parameter, const TensorInfo &info,
          llvm::enumerate(quantization.scales, quantization.zeroPoints))
       out << formatv(" *   At {0}: scale {1}, zero point {2}\n", index,
                      formatNumber(scale, ElementType::F32), zero);
+}
+
+static void describeState(const State &state, raw_ostream &out) {
+  out << formatv(" *   A state: it is read from result{0}, which a failure "
+                 "leaves as it was.\n",
+                 state.result);
+  if (state.axis)
+    out << formatv(" *   That buffer's size along axis {0} is the capacity.\n",
+                   *state.axis);
+  if (state.axis && state.appends)
+    out << " *   A call only appends, so a shorter input rewinds it.\n";
 }
 
 static void writePreamble(const ObjectInfo &object, raw_ostream &out) {
@@ -131,15 +131,19 @@ typedef struct {0}_sizes {{
   int64_t workspace_size; /* out: in bytes */
 )",
                  object.name);
-  forEachBuffer(object.entry.signature,
-                [&](StringRef parameter, const TensorInfo &info, bool isInput) {
-                  for (auto [axis, size] : llvm::enumerate(info.shape))
-                    if (size == kDynamic)
-                      out << formatv(
-                          "  int64_t {0,-15} /* {1} */\n",
-                          formatv("{0}_dim{1};", parameter, axis).str(),
-                          isInput ? "in" : "out");
-                });
+  auto writeSizes = [&](StringRef role, llvm::ArrayRef<TensorInfo> values,
+                        StringRef direction) {
+    for (auto [index, info] : llvm::enumerate(values))
+      for (auto [axis, size] : llvm::enumerate(info.shape))
+        if (size == kDynamic)
+          out << formatv("  int64_t {0,-15} /* {1} */\n",
+                         formatv("{0}{1}_dim{2};", role, index, axis).str(),
+                         direction);
+  };
+  writeSizes("input", object.entry.signature.inputs, "in");
+  if (object.entry.takesCapacity())
+    out << "  int64_t capacity;       /* in: of each state that can grow */\n";
+  writeSizes("result", object.entry.signature.results, "out");
   out << formatv(R"(} {0}_sizes;
 
 /* Set the inputs' sizes, and this fills in the rest. Returns 0 on success. */
@@ -158,13 +162,21 @@ static void writeFunction(const ObjectInfo &object, raw_ostream &out) {
   std::vector<std::string> parameters;
   if (object.entry.takesSizes())
     parameters.push_back("const " + object.name + "_sizes *sizes");
-  forEachBuffer(object.entry.signature,
-                [&](StringRef parameter, const TensorInfo &info, bool isInput) {
-                  describeBuffer(parameter, info, out);
-                  parameters.push_back(formatv("{0}{1} *{2}",
-                                               isInput ? "const " : "",
-                                               cType(info.type), parameter));
-                });
+  const Signature &signature = object.entry.signature;
+  for (auto [index, info] : llvm::enumerate(signature.inputs)) {
+    std::string parameter = "input" + std::to_string(index);
+    describeBuffer(parameter, info, out);
+    if (const State *state = object.entry.stateOfInput(index))
+      describeState(*state, out);
+    else
+      parameters.push_back(
+          formatv("const {0} *{1}", cType(info.type), parameter));
+  }
+  for (auto [index, info] : llvm::enumerate(signature.results)) {
+    std::string parameter = "result" + std::to_string(index);
+    describeBuffer(parameter, info, out);
+    parameters.push_back(formatv("{0} *{1}", cType(info.type), parameter));
+  }
   parameters.emplace_back("void *workspace");
   std::string separator = ",\n" + std::string(object.name.size() + 5, ' ');
   out << formatv(" */\nint {0}({1});\n", object.name,

@@ -16,6 +16,7 @@ refops_library(Engine
     ProgramLimits.cpp
     ReferenceRun.cpp
     Selection.cpp
+    Settings.cpp
     Signatures.cpp
     Weights.cpp
   USES RefOps::Pipelines RefOps::Reference MLIRExecutionEngineShared

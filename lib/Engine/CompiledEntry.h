@@ -16,12 +16,24 @@ struct CompiledEntry {
   };
 
   Signature signature;
+  std::vector<State> states;
   std::vector<Check> checks;
   std::vector<Kernel> kernels;
   /// Empty exactly when the function takes `sizes`.
   std::optional<size_t> workspaceSize;
 
   bool takesSizes() const { return !workspaceSize; }
+  bool takesCapacity() const {
+    return llvm::any_of(
+        states, [](const State &state) { return state.axis.has_value(); });
+  }
+  /// The state that an input is, or null. Generated code takes no buffer for
+  /// it.
+  const State *stateOfInput(size_t input) const {
+    auto found = llvm::find_if(
+        states, [&](const State &state) { return state.input == input; });
+    return found == states.end() ? nullptr : &*found;
+  }
 };
 
 } // namespace refops

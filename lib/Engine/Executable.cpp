@@ -21,6 +21,8 @@ const Signature &Executable::signature() const { return impl->entry.signature; }
 
 ArrayRef<Kernel> Executable::kernels() const { return impl->entry.kernels; }
 
+ArrayRef<State> Executable::states() const { return impl->entry.states; }
+
 static int64_t *slotsOf(void *workspace) {
   size_t padding =
       llvm::offsetToAlignedAddr(workspace, llvm::Align(ref::kBufferAlignment));
@@ -39,13 +41,15 @@ static Error failedCheck(const CompiledEntry &entry, int32_t status,
 /// Runs the generated plan, and settles each `?` of `resultShapes`.
 static llvm::Expected<std::vector<int64_t>>
 planSizes(const Executable::Impl &executable, ArrayRef<Shape> inputShapes,
-          std::vector<Shape> &resultShapes) {
+          int64_t capacity, std::vector<Shape> &resultShapes) {
   std::vector<int64_t> sizes(ref::kFirstSizeSlot);
   for (auto [info, shape] :
        llvm::zip_equal(executable.entry.signature.inputs, inputShapes))
     for (auto [wanted, size] : llvm::zip_equal(info.shape, shape))
       if (wanted == kDynamic)
         sizes.push_back(size);
+  if (executable.entry.takesCapacity())
+    sizes.push_back(capacity);
   size_t next = sizes.size();
   for (const Shape &shape : resultShapes)
     sizes.resize(sizes.size() + llvm::count(shape, kDynamic));
@@ -60,6 +64,14 @@ planSizes(const Executable::Impl &executable, ArrayRef<Shape> inputShapes,
 }
 
 llvm::Expected<Plan> Executable::plan(ArrayRef<Shape> inputShapes) const {
+  if (impl->entry.takesCapacity())
+    return llvm::createStringError(
+        "a state can grow, so the plan needs a capacity");
+  return plan(inputShapes, 0);
+}
+
+llvm::Expected<Plan> Executable::plan(ArrayRef<Shape> inputShapes,
+                                      int64_t capacity) const {
   const Signature &wanted = signature();
   std::vector<Shape> declared = shapesOf(wanted.inputs);
   if (inputShapes.empty() &&
@@ -75,8 +87,8 @@ llvm::Expected<Plan> Executable::plan(ArrayRef<Shape> inputShapes) const {
   if (impl->entry.workspaceSize) {
     plan.workspaceBytes = *impl->entry.workspaceSize;
   } else {
-    if (Error error =
-            planSizes(*impl, inputShapes, plan.shapes).moveInto(plan.sizes))
+    if (Error error = planSizes(*impl, inputShapes, capacity, plan.shapes)
+                          .moveInto(plan.sizes))
       return withUnequalSizes(std::move(error), wanted.inputs, inputShapes);
     plan.workspaceBytes = plan.sizes[ref::kWorkspaceSizeSlot];
   }
@@ -104,6 +116,11 @@ Error Executable::run(const Plan &plan, ArrayRef<const void *> inputs,
   for (size_t i = 0; i < results.size(); ++i)
     if (!results[i] && !plan.isEmpty[inputs.size() + i])
       return llvm::createStringError("result %zu is null", i);
+  for (const State &state : states())
+    if (inputs[state.input] != results[state.result])
+      return llvm::createStringError(
+          "input %zu and result %zu are a state, so they must be one buffer",
+          state.input, state.result);
   if (!workspace && plan.workspaceBytes)
     return llvm::createStringError("the workspace is null");
 

@@ -30,15 +30,17 @@ static void addCallFunction(llvm::Module &module, const CompiledEntry &entry) {
       llvm::BasicBlock::Create(module.getContext(), "", function));
 
   std::vector<llvm::Value *> operands;
-  auto spread = [&](llvm::Value *array, size_t count) {
-    for (size_t i = 0; i < count; ++i)
-      operands.push_back(builder.CreateLoad(
-          pointer, builder.CreateConstGEP1_64(pointer, array, i)));
+  auto pass = [&](llvm::Value *array, size_t i) {
+    operands.push_back(builder.CreateLoad(
+        pointer, builder.CreateConstGEP1_64(pointer, array, i)));
   };
   if (entry.takesSizes())
     operands.push_back(function->getArg(0));
-  spread(function->getArg(1), entry.signature.inputs.size());
-  spread(function->getArg(2), entry.signature.results.size());
+  for (size_t i : llvm::seq(entry.signature.inputs.size()))
+    if (!entry.stateOfInput(i))
+      pass(function->getArg(1), i);
+  for (size_t i : llvm::seq(entry.signature.results.size()))
+    pass(function->getArg(2), i);
   operands.push_back(function->getArg(3));
   llvm::Function *callee = module.getFunction(kEntrySymbol);
   callee->setLinkage(llvm::Function::InternalLinkage);

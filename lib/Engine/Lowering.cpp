@@ -5,6 +5,7 @@
 #include "Engine/Diagnostics.h"
 #include "Engine/Entry.h"
 #include "Engine/ProgramLimits.h"
+#include "Engine/Settings.h"
 #include "Engine/Signatures.h"
 #include "Pipelines/Halves.h"
 #include "Tensor/Limits.h"
@@ -74,6 +75,11 @@ static CompiledEntry describeEntry(Signature signature,
   entry.signature = std::move(signature);
   refineShapes(entry.signature.inputs, interface.arguments);
   refineShapes(entry.signature.results, interface.results);
+  for (const ref::StatePair &pair : interface.states)
+    entry.states.push_back(
+        {static_cast<size_t>(pair.argument), static_cast<size_t>(pair.result),
+         pair.axis < 0 ? std::nullopt : std::optional<unsigned>(pair.axis),
+         pair.appends});
   for (const ref::Check &check : interface.checks)
     entry.checks.push_back(
         {describeLocation(check.location, path), check.message});
@@ -109,6 +115,8 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
   if (!copy)
     return copy.takeError();
   Signature signature = llvm::cantFail(signatureOf(copy->entry));
+  if (llvm::Error error = markStates(copy->entry, signature, options.states))
+    return error;
   renameEntry(*copy->module, copy->entry);
   if (llvm::Error error = checkMemoryForConstants(*copy->module))
     return llvm::createFileError(printable(program.path), std::move(error));
@@ -119,6 +127,8 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
   pipeline.cpu = options.cpu;
   pipeline.threads = options.threads;
   pipeline.profile = options.profile;
+  if (llvm::Error error = setPrecision(pipeline, options))
+    return error;
   PassManager planning(&program.context);
   planning.enableVerifier(program.verifiesPasses);
   ref::addPlanningHalf(planning, pipeline, program.taskRows);

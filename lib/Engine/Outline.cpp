@@ -38,7 +38,9 @@ static std::optional<TensorInfo> infoOf(Type type) {
     llvm::replace(info.shape, ShapedType::kDynamic, kDynamic);
     type = tensor.getElementType();
   }
-  if (auto quantized = dyn_cast<quant::QuantizedType>(type)) {
+  // Weights in blocks travel as plain bytes.
+  if (auto quantized = dyn_cast<quant::QuantizedType>(type);
+      quantized && !isa<quant::UniformQuantizedSubChannelType>(type)) {
     info.quantization = quantizationOf(quantized);
     if (!info.quantization || info.quantization->axis >= info.shape.size())
       return std::nullopt;

@@ -51,6 +51,10 @@ LogicalResult Weights::takeFrom(ModuleOp module) {
     global.setLinkage(LLVM::Linkage::External);
     global.setDsoLocal(false);
   }
+  // Such as weights that have been packed.
+  for (Resource *resource : allResources())
+    if (!symbolsOf.contains(resource))
+      release(*resource);
   return success();
 }
 

@@ -9,7 +9,7 @@
 
 #include "Dialect/Schedule.h"
 #include "Fusion/Passes.h"
-#include "Graph/Product.h"
+#include "Graph/BlockProducts.h"
 #include "Support/Constants.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -47,6 +47,8 @@ public:
         resultShape(tensor::getMixedSizes(b, b.getLoc(), op.getOutputs()[0])) {}
 
   void run() {
+    if (product.blockSize() != 0)
+      return prepareBlocks();
     Value result = isQuantized() ? integerSums() : plainSums();
     op.getResult(0).replaceAllUsesWith(
         b.createOrFold<tensor::CastOp>(op.getResult(0).getType(), result));
@@ -103,6 +105,20 @@ private:
                   {indexed(product.rhs.operand),
                    product.rhs.zero ? indexed(product.rhs.zero) : Indexed(),
                    product.rhs.isSigned});
+  }
+
+  /// Only an integer dot has a use for the sums of the lhs's blocks.
+  void prepareBlocks() {
+    NewFactor lhs{indexed(product.lhs.operand)};
+    if (product.lhs.scale)
+      lhs.scale = indexed(product.lhs.scale);
+    if (schedule.dot != Dot::Fma)
+      lhs.sum = indexed(product.lhs.sum);
+    else if (!product.lhs.elementType().isF32())
+      lhs.operand = copyLhs(sumType, [&](ValueRange in) {
+        return convertElements(b, in[0], sumType);
+      });
+    replaceFactors(product, lhs, {indexed(product.rhs.operand)});
   }
 
   Integers integersOf(const Product::Factor &factor) {

@@ -1,15 +1,17 @@
 refops_stage(Graph
   SOURCES
+    BlockProducts.cpp
     CheckFirst.cpp
     EvaluateConstants.cpp
     FoldViews.cpp
+    LowerPrecision.cpp
     MoveScales.cpp
     Normalize.cpp
     Product.cpp
     RecognizeProducts.cpp
     SettleSizes.cpp
     View.cpp
-  USES RefOps::Support)
+  USES RefOps::Support RefOps::System)
 
 set(td lib/Graph/Product.td)
 refops_tablegen(RefOpsGraph ${td} Dialect.h.inc -gen-dialect-decls -dialect=ref_graph)

@@ -5,11 +5,17 @@
 // to a spare group, where it has a zero beside it. A panel's spare groups
 // follow its own. Then comes a list of i32: how many are in use, and where in K
 // each starts.
+//
+// Weights in blocks are bytes, [N / columns, K / size, ...]. A block has its
+// columns' scales, then their zero points if there are any, and then its
+// groups. Two groups of nibbles share their bytes, and the first has the low
+// halves.
 
 #ifndef REFOPS_LIB_GRAPH_PANELLAYOUT_H
 #define REFOPS_LIB_GRAPH_PANELLAYOUT_H
 
 #include "Dialect/Schedule.h"
+#include "Graph/Product.h"
 #include "Support/Index.h"
 
 namespace mlir::ref {
@@ -19,20 +25,38 @@ inline bool canSaturate(int64_t first, int64_t second) {
   return std::abs(first + second) > INT16_MAX / UINT8_MAX;
 }
 
+/// What is added to weights in blocks as they are packed. An integer dot takes
+/// them unsigned, so that the lhs can be signed, and a nibble then needs no
+/// sign.
+inline int64_t weightOffset(const Product &product, Dot dot) {
+  if (dot == Dot::Fma)
+    return 0;
+  if (product.sum.getNibbles())
+    return 8;
+  return infoOf(dot).numbers == DotInfo::UnsignedBySigned ? 128 : 0;
+}
+
 /// `Number` is int64_t at compile time, and Index in a kernel.
 template <typename Number>
 struct PanelLayout {
-  PanelLayout(const ProductSchedule &schedule, const Number &n, const Number &k)
+  PanelLayout(const Product &product, const ProductSchedule &schedule,
+              const Number &n, const Number &k)
       : columns(*schedule.columns), steps(schedule.stepsPerVector()),
         spares(schedule.spareGroups.value_or(0)),
         panels((n + (columns - 1)) / columns),
-        groups((k + (steps - 1)) / steps) {}
+        groups((k + (steps - 1)) / steps), blockSize(product.blockSize()),
+        weightsInByte(product.sum.getNibbles() ? 2 : 1),
+        hasZeros(product.sum.getHasZeros()) {}
 
   int64_t columns;
   /// How much of K lies side by side in a column, as one group.
   int64_t steps;
   int64_t spares;
   Number panels, groups;
+  /// 0 unless the weights are in blocks.
+  int64_t blockSize;
+  int64_t weightsInByte;
+  bool hasZeros;
 
   /// Within a panel.
   Number offsetOf(const Number &group, const Number &column = 0) const {
@@ -43,7 +67,22 @@ struct PanelLayout {
   Number allGroups() const {
     return groups + (spares == 0 ? 0 : spares + spares / columns + 1);
   }
-  Number panelSize() const { return offsetOf(allGroups()); }
+
+  /// Within a block.
+  int64_t zerosOffset() const {
+    return columns * static_cast<int64_t>(sizeof(float));
+  }
+  int64_t groupsOffset() const {
+    return zerosOffset() + (hasZeros ? columns : 0);
+  }
+  int64_t blockBytes() const {
+    return groupsOffset() + columns * blockSize / weightsInByte;
+  }
+  Number blocks() const { return groups * steps / blockSize; }
+
+  Number panelSize() const {
+    return blockSize == 0 ? offsetOf(allGroups()) : blocks() * blockBytes();
+  }
 };
 
 } // namespace mlir::ref

@@ -27,6 +27,16 @@ def EvaluateConstantsPass : RefPass<"ref-evaluate-constants"> {
   let summary = "Compute now what depends on constants alone";
 }
 
+def LowerPrecisionPass : RefPass<"ref-lower-precision"> {
+  let summary = "Round the weights or the operands of float products";
+  let options = [
+    Option<"weightBits", "weight-bits", "unsigned", "0",
+           "Store constant weights in 4 or 8 bits">,
+    Option<"computeBits", "compute-bits", "unsigned", "0",
+           "Round operands to bf16 (16) or to integers (8)">,
+  ];
+}
+
 def CheckFirstPass : RefPass<"ref-check-first"> {
   let summary = "Move each check, and what it reads, ahead of the other work";
 }

@@ -107,13 +107,15 @@ Product::Product(ProductOp op)
                     : nullptr;
   };
   lhs = {operandOf(sum.getLhs()), operandOf(sum.getLhsZero()),
-         !sum.getLhsUnsigned()};
+         !sum.getLhsUnsigned(), operandOf(sum.getLhsScale()),
+         operandOf(sum.getLhsSum())};
   rhs = {operandOf(sum.getRhs()), operandOf(sum.getRhsZero()),
          !sum.getRhsUnsigned()};
 }
 
 Type Product::laneType() const {
-  return sum.getType().isInteger(64) && rhs.elementType().isInteger(8)
+  return (sum.getType().isInteger(64) && rhs.elementType().isInteger(8)) ||
+                 (blockSize() != 0 && lhs.elementType().isInteger())
              ? IntegerType::get(sum.getContext(), 32)
              : sum.getType();
 }
@@ -143,7 +145,8 @@ ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
   auto body = std::make_unique<Block>();
   SmallVector<Value> inputs, elements;
   SmallVector<AffineMap> maps;
-  for (Indexed input : {lhs.operand, rhs.operand, lhs.zero, rhs.zero}) {
+  for (Indexed input :
+       {lhs.operand, rhs.operand, lhs.zero, rhs.zero, lhs.scale, lhs.sum}) {
     Value &element = elements.emplace_back();
     if (!input.value)
       continue;
@@ -158,9 +161,11 @@ ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
                               b.getAffineMapArrayAttr(maps));
   op.getRegion().push_back(body.release());
   auto inBody = OpsBuilder::atBlockEnd(b.getLoc(), op.getBody());
-  Value sum = SumOp::create(inBody, sumType, elements[0], elements[1],
-                            elements[2], elements[3], Value(), Value(),
-                            !lhs.isSigned, !rhs.isSigned);
+  Value sum =
+      SumOp::create(inBody, sumType, elements[0], elements[1], elements[2],
+                    elements[3], Value(), Value(), elements[4], elements[5],
+                    !lhs.isSigned, !rhs.isSigned, IntegerAttr(), false, false,
+                    ElementsAttr(), ElementsAttr(), DenseI64ArrayAttr());
   linalg::YieldOp::create(inBody, sum);
   return op;
 }

@@ -20,6 +20,8 @@ struct Product {
     /// Null for a zero point of 0.
     OpOperand *zero = nullptr;
     bool isSigned = true;
+    /// Only an lhs in blocks has these.
+    OpOperand *scale = nullptr, *sum = nullptr;
 
     Type elementType() const;
     AffineMap map() const;
@@ -34,7 +36,7 @@ struct Product {
   unsigned m, n, k;
 
   /// What a register lane sums in. 64-bit sums of byte weights are made of runs
-  /// of 32-bit ones.
+  /// of 32-bit ones, and so are the blocks of two operands of bytes.
   Type laneType() const;
 
   /// Splits the loops outside n into those of the batch and those of the rows.
@@ -43,6 +45,11 @@ struct Product {
 
   /// All that share one rhs, however they lie in memory.
   SmallVector<unsigned> rowLoops() const;
+
+  /// Of the rhs along K, or 0 if it is not in blocks.
+  int64_t blockSize() const {
+    return static_cast<int64_t>(sum.getBlockSize().value_or(0));
+  }
 
   /// Whether the rhs is known at compile time.
   bool hasWeights() const;
@@ -54,6 +61,7 @@ struct NewFactor {
   /// With no value for a zero point of 0.
   Indexed zero = {};
   bool isSigned = true;
+  Indexed scale = {}, sum = {};
 };
 
 /// A product whose one result is the sums.

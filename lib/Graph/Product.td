@@ -62,16 +62,28 @@ def SumOp : Op<GraphDialect, "sum", [
     the sum's type first. `repack` is false where the rhs is the same as when
     the product last ran, so that the panels packed then still serve. Where the
     product is a slice of another, `all_rows` is how many rows that one has.
+
+    With `block_size`, the rhs is one constant matrix of bytes in blocks along
+    k, as in Support/Blocks.h. Until it is packed, `scales` and `zeros` hold an
+    element for each column and block, `strides` apart. A zero point of -1 is
+    a matter of signs, and only others count as `has_zeros`. The lhs may then be
+    bytes too, with a scale and a sum for each of its blocks.
   }];
 
   let arguments = (ins AnyType:$lhs, AnyType:$rhs, Optional<AnyType>:$lhs_zero,
                        Optional<AnyType>:$rhs_zero, Optional<I1>:$repack,
                        Optional<Index>:$all_rows,
-                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned);
+                       Optional<F32>:$lhs_scale, Optional<F32>:$lhs_sum,
+                       UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned,
+                       OptionalAttr<I64Attr>:$block_size, UnitAttr:$nibbles,
+                       UnitAttr:$has_zeros, OptionalAttr<ElementsAttr>:$scales,
+                       OptionalAttr<ElementsAttr>:$zeros,
+                       OptionalAttr<DenseI64ArrayAttr>:$strides);
   let results = (outs AnyType:$result);
   let assemblyFormat = [{
     $lhs (`minus` $lhs_zero^)? `,` $rhs (`minus` $rhs_zero^)?
-    (`repack` $repack^)? (`of` $all_rows^)? attr-dict `:` type($lhs)
+    (`repack` $repack^)? (`of` $all_rows^)? (`scale` $lhs_scale^)?
+    (`sum` $lhs_sum^)? attr-dict `:` type($lhs)
     (`minus` type($lhs_zero)^)? `,` type($rhs) (`minus` type($rhs_zero)^)?
     `->` type($result)
   }];

@@ -2,8 +2,8 @@
 // gives it the loops (batch..., m, n, k) of a ref_graph.product.
 
 #include "Dialect/Schedule.h"
+#include "Graph/BlockProducts.h"
 #include "Graph/Passes.h"
-#include "Graph/Product.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/Matchers.h"
@@ -175,6 +175,7 @@ public:
     op.getResult(0).replaceAllUsesWith(
         b.createOrFold<tensor::CastOp>(start.getType(), sums));
     op.erase();
+    recognizeBlocks(product);
   }
 
 private:

@@ -1,6 +1,8 @@
 // Gives each public function the calling convention of Dialect/Interface.h.
 
 #include "Memory/Passes.h"
+#include "Memory/SizeGuards.h"
+#include "Memory/States.h"
 #include "Support/Entry.h"
 #include "Support/TraceSizes.h"
 
@@ -57,37 +59,107 @@ static SmallVector<Value> refineResults(func::FuncOp function) {
   return results;
 }
 
-static void bind(func::FuncOp function) {
-  SmallVector<Value> results = refineResults(function);
-  Block &body = function.front();
-  SmallVector<Value> arguments(body.getArguments());
-  EntryInterface interface;
-  int64_t slots = kFirstSizeSlot;
-  for (auto [values, types] : {std::pair(&arguments, &interface.arguments),
-                               std::pair(&results, &interface.results)}) {
-    for (Value value : *values) {
-      types->push_back(describe(value.getType()));
-      slots += static_cast<int64_t>(types->back().getNumDynamicDims());
+namespace {
+
+class Binder {
+public:
+  Binder(func::FuncOp function, SmallVector<Value> results,
+         SmallVector<State> states)
+      : function(function), body(function.front()),
+        arguments(body.getArguments()), results(std::move(results)),
+        states(std::move(states)),
+        b(OpsBuilder::atBlockBegin(function.getLoc(), &body)) {}
+
+  void run() {
+    addParameters();
+    for (size_t position : llvm::seq(arguments.size()))
+      bindArgument(position);
+    b.setInsertionPoint(body.getTerminator());
+    for (size_t position : llvm::seq(results.size()))
+      bindResult(position);
+    // Last, since any result may yet have had to read what they overwrite.
+    for (auto [tensor, view] : updates)
+      copy(tensor, view);
+    b.setLoc(function.getLoc());
+    body.getTerminator()->setOperands(integerConstant(b, b.getI32Type(), 0));
+    for (const State &state : states)
+      if (state.append)
+        appendInPlace(state, resultBuffers[state.pair.result], capacity);
+    if (!states.empty()) {
+      traceSizes(function);
+      eraseDeadOps(function);
     }
+
+    body.eraseArguments(0, arguments.size());
+    function.setType(
+        b.getFunctionType(body.getArgumentTypes(), b.getI32Type()));
+    function.removeArgAttrsAttr();
+    function.removeResAttrsAttr();
+    function->setAttr("llvm.bareptr", b.getUnitAttr());
+    interface.writeTo(function);
   }
 
-  auto b = OpsBuilder::atBlockBegin(function.getLoc(), &body);
-  auto addBuffer = [&](Type elementType, ArrayRef<int64_t> shape = {}) {
-    return body.addArgument(MemRefType::get(shape, elementType), b.getLoc());
-  };
-  Value sizes =
-      interface.takesSizes() ? addBuffer(b.getI64Type(), slots) : Value();
-  int64_t slot = kFirstSizeSlot;
-  for (Value argument : arguments) {
+private:
+  const State *stateWith(int64_t StatePair::*side, size_t position) const {
+    const State *found = llvm::find_if(states, [&](const State &state) {
+      return state.pair.*side == static_cast<int64_t>(position);
+    });
+    return found == states.end() ? nullptr : found;
+  }
+
+  void addParameters() {
+    for (Value argument : arguments)
+      interface.arguments.push_back(describe(argument.getType()));
+    for (const State &state : states)
+      interface.states.push_back(state.pair);
+    int64_t slots = interface.firstResultSlot();
+    for (Value result : results)
+      slots += static_cast<int64_t>(
+          interface.results.emplace_back(describe(result.getType()))
+              .getNumDynamicDims());
+
+    auto addBuffer = [&](Type elementType,
+                         ArrayRef<int64_t> shape = {}) -> Value {
+      return body.addArgument(MemRefType::get(shape, elementType), b.getLoc());
+    };
+    if (interface.takesSizes())
+      sizes = addBuffer(b.getI64Type(), slots);
+    for (auto [position, argument] : llvm::enumerate(arguments))
+      argumentBuffers.push_back(
+          stateWith(&StatePair::argument, position)
+              ? Value()
+              : addBuffer(getElementTypeOrSelf(argument)));
+    for (Value result : results)
+      resultBuffers.push_back(addBuffer(getElementTypeOrSelf(result)));
+    addBuffer(b.getI8Type());
+    if (interface.takesCapacity())
+      capacity = loadSize(interface.firstResultSlot() - 1);
+    nextResultSlot = interface.firstResultSlot();
+  }
+
+  Value loadSize(int64_t slot) {
+    Value index = arith::ConstantIndexOp::create(b, slot);
+    return convertElements(b, memref::LoadOp::create(b, sizes, index),
+                           b.getIndexType());
+  }
+
+  void copy(Value tensor, Value buffer) {
+    bufferization::MaterializeInDestinationOp::create(
+        b, TypeRange(), tensor, buffer, /*restrict=*/false, /*writable=*/true);
+  }
+
+  void bindArgument(size_t position) {
+    Value argument = arguments[position];
     RankedTensorType type = asTensorType(argument.getType());
     SmallVector<Value> dynamicSizes(type.getNumDynamicDims());
-    for (Value &size : dynamicSizes) {
-      Value index = arith::ConstantIndexOp::create(b, slot++);
-      size = convertElements(b, memref::LoadOp::create(b, sizes, index),
-                             b.getIndexType());
-    }
-    Value buffer = denseView(b, addBuffer(type.getElementType()),
-                             getMixedValues(type.getShape(), dynamicSizes, b));
+    for (Value &size : dynamicSizes)
+      size = loadSize(nextArgumentSlot++);
+    ArrayRef<OpFoldResult> shape = argumentShapes.emplace_back(
+        getMixedValues(type.getShape(), dynamicSizes, b));
+    const State *state = stateWith(&StatePair::argument, position);
+    Value buffer = state ? viewOfState(b, resultBuffers[state->pair.result],
+                                       state->pair, capacity, shape)
+                         : denseView(b, argumentBuffers[position], shape);
     Value tensor =
         bufferization::ToTensorOp::create(b, type, buffer, /*restrict=*/true);
     if (type != argument.getType())
@@ -96,42 +168,79 @@ static void bind(func::FuncOp function) {
     llvm::replace(results, argument, tensor);
   }
 
-  b.setInsertionPoint(body.getTerminator());
-  for (Value result : results) {
+  /// ref-plan-workspace moves these checks ahead of all work.
+  void checkRoom(const StatePair &pair, ArrayRef<OpFoldResult> shape) {
+    using arith::CmpIPredicate;
+    SizeGuards guards(b, interface, sizes);
+    for (auto [axis, before, after] :
+         llvm::enumerate(argumentShapes[pair.argument], shape)) {
+      if (static_cast<int64_t>(axis) != pair.axis) {
+        if (!isEqualConstantIntOrValue(before, after))
+          guards.require(CmpIPredicate::eq, before, after,
+                         "a state can grow along one axis only, but another "
+                         "goes from {0} to {1}");
+        continue;
+      }
+      for (OpFoldResult length : {after, before})
+        guards.require(
+            CmpIPredicate::sle, length, capacity,
+            "the state would have a length of {0}, past its capacity of {1}");
+    }
+  }
+
+  void bindResult(size_t position) {
+    Value result = results[position];
     b.setLoc(result.getLoc());
     SmallVector<OpFoldResult> shape =
         tensor::getMixedSizes(b, b.getLoc(), result);
     // ref-plan-workspace moves these stores to the plan function.
     for (OpFoldResult size : shape) {
       if (auto value = dyn_cast<Value>(size)) {
-        Value index = arith::ConstantIndexOp::create(b, slot++);
+        Value index = arith::ConstantIndexOp::create(b, nextResultSlot++);
         memref::StoreOp::create(b, convertElements(b, value, b.getI64Type()),
                                 sizes, index);
       }
     }
-    Value buffer = denseView(b, addBuffer(getElementTypeOrSelf(result)), shape);
-    bufferization::MaterializeInDestinationOp::create(
-        b, TypeRange(), result, buffer, /*restrict=*/false, /*writable=*/true);
+    const State *state = stateWith(&StatePair::result, position);
+    if (!state)
+      return copy(result, denseView(b, resultBuffers[position], shape));
+    checkRoom(state->pair, shape);
+    if (state->pair.appends)
+      return;
+    // It may be a view of a state's own buffer.
+    Value empty =
+        tensor::EmptyOp::create(b, shape, getElementTypeOrSelf(result));
+    Value own = linalg::CopyOp::create(b, result, empty).getResult(0);
+    updates.emplace_back(own, viewOfState(b, resultBuffers[position],
+                                          state->pair, capacity, shape));
   }
-  b.setLoc(function.getLoc());
-  addBuffer(b.getI8Type());
-  body.getTerminator()->setOperands(integerConstant(b, b.getI32Type(), 0));
 
-  body.eraseArguments(0, arguments.size());
-  function.setType(b.getFunctionType(body.getArgumentTypes(), b.getI32Type()));
-  function.removeArgAttrsAttr();
-  function.removeResAttrsAttr();
-  function->setAttr("llvm.bareptr", b.getUnitAttr());
-  interface.writeTo(function);
-}
-
-namespace {
+  func::FuncOp function;
+  Block &body;
+  SmallVector<Value> arguments, results;
+  SmallVector<State> states;
+  OpsBuilder b;
+  EntryInterface interface;
+  Value sizes, capacity;
+  SmallVector<Value> argumentBuffers, resultBuffers;
+  SmallVector<SmallVector<OpFoldResult>> argumentShapes;
+  int64_t nextArgumentSlot = kFirstSizeSlot, nextResultSlot = 0;
+  /// Each state that is written whole, and where.
+  SmallVector<std::pair<Value, Value>> updates;
+};
 
 struct BindBuffers : ref::impl::BindBuffersPassBase<BindBuffers> {
   void runOnOperation() final {
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (function.isPublic() && !function.isExternal())
-        bind(function);
+    for (auto function :
+         llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
+      if (!function.isPublic() || function.isExternal())
+        continue;
+      SmallVector<Value> results = refineResults(function);
+      FailureOr<SmallVector<State>> states = findStates(function, results);
+      if (failed(states))
+        return signalPassFailure();
+      Binder(function, results, *states).run();
+    }
   }
 };
 

@@ -4,5 +4,5 @@ refops_stage(Memory
     Bufferize.cpp
     PackConstants.cpp
     PlanWorkspace.cpp
-    SizeGuards.cpp
+    SizeGuards.cpp States.cpp
   USES RefOps::Graph RefOps::Tensor)

@@ -38,14 +38,21 @@ public:
         strides(computeStrides(type.getShape())),
         nAxis(product.rhs.axisOf(product.n)),
         kAxis(product.rhs.axisOf(product.k)),
-        layout(ProductSchedule::of(product.op), type.getDimSize(nAxis),
-               type.getDimSize(kAxis)) {}
+        layout(product, ProductSchedule::of(product.op), type.getDimSize(nAxis),
+               type.getDimSize(kAxis)),
+        first(product) {}
 
   SmallVector<ProductOp> readers;
 
   auto key() const {
-    return std::tuple(source.bytes.data(), Type(type), nAxis, kAxis,
-                      layout.columns, layout.steps, layout.spares);
+    return std::tuple(
+        source.bytes.data(), Type(type), nAxis, kAxis, layout.columns,
+        layout.steps, layout.spares, first.sum.getScalesAttr(),
+        first.sum.getZerosAttr(), Attribute(first.sum.getStridesAttr()),
+        layout.blockSize, layout.weightsInByte,
+        layout.blockSize == 0
+            ? 0
+            : weightOffset(first, *ProductSchedule::of(first.op).dot));
   }
   size_t bytes() const {
     return llvm::alignTo(packedType().getNumElements() * source.elementBytes,
@@ -59,6 +66,8 @@ public:
                    : width == 2 ? &Weights::packMatrix<2>
                    : width == 4 ? &Weights::packMatrix<4>
                                 : &Weights::packMatrix<8>;
+    if (layout.blockSize != 0)
+      packOne = &Weights::packBlocks;
     SmallVector<int64_t> batch = ofBatch(type.getShape());
     for (int64_t matrix : llvm::seq(llvm::product_of(batch)))
       (this->*packOne)(linearize(delinearize(matrix, computeStrides(batch)),
@@ -93,13 +102,16 @@ private:
 
   RankedTensorType packedType() const {
     SmallVector<int64_t> shape = ofBatch(type.getShape());
-    shape.append(
-        {layout.panels, layout.allGroups(), layout.columns, layout.steps});
+    if (layout.blockSize != 0)
+      shape.append({layout.panels, layout.blocks(), layout.blockBytes()});
+    else
+      shape.append(
+          {layout.panels, layout.allGroups(), layout.columns, layout.steps});
     return type.clone(shape);
   }
 
   template <size_t Bytes>
-  void packMatrix(int64_t first, char *packed) const {
+  void packMatrix(int64_t origin, char *packed) const {
     int64_t n = type.getDimSize(nAxis), k = type.getDimSize(kAxis);
     int64_t pieces = llvm::divideCeilSigned(k, kDepthOfPiece);
     // Copies that the stores below cannot be taken to change.
@@ -115,7 +127,7 @@ private:
       for (int64_t depth :
            llvm::seq(piece * kDepthOfPiece,
                      std::min(k, (piece + 1) * kDepthOfPiece))) {
-        int64_t at = first + start * columnStride + depth * strides[kAxis];
+        int64_t at = origin + start * columnStride + depth * strides[kAxis];
         char *to = packed + (panel * layout.panelSize() +
                              layout.offsetOf(depth / steps) + depth % steps) *
                                 Bytes;
@@ -125,6 +137,53 @@ private:
           for (int64_t column = 0; column < width; ++column)
             std::memcpy(to + column * steps * Bytes,
                         from.element(at + column * columnStride), Bytes);
+      }
+    }
+  }
+
+  void packBlocks(int64_t, char *packed) const {
+    ConstantBytes from = source,
+                  scales = *ConstantBytes::of(first.sum.getScalesAttr());
+    std::optional<ConstantBytes> zeros =
+        ConstantBytes::of(first.sum.getZerosAttr());
+    ArrayRef<int64_t> apart = *first.sum.getStrides();
+    int64_t offset = weightOffset(first, *ProductSchedule::of(first.op).dot);
+    int64_t bits = 8 / layout.weightsInByte, depthStride = strides[kAxis];
+    // For each step of a block: its byte in the first column, and its bits
+    // there.
+    auto places =
+        llvm::map_to_vector(llvm::seq(layout.blockSize), [&](int64_t step) {
+          int64_t group = step / layout.steps;
+          return std::pair(layout.groupsOffset() +
+                               layout.offsetOf(group / layout.weightsInByte) +
+                               step % layout.steps,
+                           group % layout.weightsInByte * bits);
+        });
+    for (int64_t column : llvm::seq(type.getDimSize(nAxis))) {
+      int64_t lane = column % layout.columns;
+      for (int64_t block : llvm::seq(layout.blocks())) {
+        char *to = packed + column / layout.columns * layout.panelSize() +
+                   block * layout.blockBytes();
+        int64_t which = column * apart[0] + block * apart[1];
+        int64_t zero =
+            zeros ? llvm::SignExtend64(*zeros->element(which), bits) : 0;
+        // (q + 1) * scale = ~q * -scale
+        int64_t flip = layout.hasZeros ? 0 : zero;
+        float scale = 0;
+        std::memcpy(&scale, scales.element(which), sizeof scale);
+        scale = flip != 0 ? -scale : scale;
+        std::memcpy(to + lane * sizeof scale, &scale, sizeof scale);
+        if (layout.hasZeros)
+          to[layout.zerosOffset() + lane] = static_cast<char>(zero);
+        int64_t at =
+            column * strides[nAxis] + block * layout.blockSize * depthStride;
+        auto *bytes = reinterpret_cast<uint8_t *>(to) + lane * layout.steps;
+        for (auto [byte, shift] : places) {
+          bytes[byte] |=
+              (((*from.element(at) ^ flip) + offset) & ((1 << bits) - 1))
+              << shift;
+          at += depthStride;
+        }
       }
     }
   }
@@ -156,14 +215,21 @@ private:
     AffineExpr n = b.getAffineDimExpr(product.n),
                k = b.getAffineDimExpr(product.k);
     SmallVector<AffineExpr> indices = ofBatch(product.rhs.map().getResults());
-    indices.append({n.floorDiv(layout.columns), k.floorDiv(layout.steps),
-                    n % layout.columns, k % layout.steps});
+    if (layout.blockSize != 0)
+      indices.append({n.floorDiv(layout.columns), k.floorDiv(layout.blockSize),
+                      b.getAffineConstantExpr(0)});
+    else
+      indices.append({n.floorDiv(layout.columns), k.floorDiv(layout.steps),
+                      n % layout.columns, k % layout.steps});
     SmallVector<AffineMap> maps = op.getIndexingMapsArray();
     maps[product.rhs.operand->getOperandNumber()] =
         AffineMap::get(product.k + 1, 0, indices, b.getContext());
     product.rhs.operand->set(arith::ConstantOp::create(b, data));
     op.setIndexingMapsAttr(b.getAffineMapArrayAttr(maps));
     op.setPacked(true);
+    product.sum.removeScalesAttr();
+    product.sum.removeZerosAttr();
+    product.sum.removeStridesAttr();
   }
 
   ConstantBytes source;
@@ -171,6 +237,7 @@ private:
   SmallVector<int64_t> strides;
   unsigned nAxis, kAxis;
   PanelLayout<int64_t> layout;
+  Product first;
 };
 
 } // namespace

@@ -11,13 +11,6 @@ Value SizeGuards::load(int64_t slot) {
   return memref::LoadOp::create(b, sizes, Index(slot).build(b));
 }
 
-int64_t SizeGuards::firstResultSlot() const {
-  int64_t slot = kFirstSizeSlot;
-  for (RankedTensorType type : interface.arguments)
-    slot += static_cast<int64_t>(type.getNumDynamicDims());
-  return slot;
-}
-
 Operation *SizeGuards::emit(Value holds, Value first, Value second,
                             const Twine &message) {
   Values operands{holds, first, second};
@@ -27,6 +20,13 @@ Operation *SizeGuards::emit(Value holds, Value first, Value second,
   auto call = func::CallOp::create(b, callee, operands);
   call->setAttr(kMessageAttr, b.getStringAttr(message));
   return call;
+}
+
+void SizeGuards::require(CmpIPredicate predicate, OpFoldResult first,
+                         OpFoldResult second, const Twine &message) {
+  Value x = convertElements(b, Index(b, first).build(b), b.getI64Type());
+  Value y = convertElements(b, Index(b, second).build(b), b.getI64Type());
+  emit(arith::CmpIOp::create(b, predicate, x, y), x, y, message);
 }
 
 void SizeGuards::requireBelow(Value number, int64_t limit,
@@ -67,7 +67,8 @@ void SizeGuards::requireArgumentsBelow(int64_t bytes) {
 }
 
 void SizeGuards::requireResultsBelow(int64_t bytes) {
-  requireTensorsBelow(interface.results, "result", firstResultSlot(), bytes);
+  requireTensorsBelow(interface.results, "result", interface.firstResultSlot(),
+                      bytes);
 }
 
 void SizeGuards::requireOrder(Value lesser, Value greater) {
@@ -79,7 +80,7 @@ void SizeGuards::requireOrder(Value lesser, Value greater) {
 
 void SizeGuards::requirePlanned(int64_t workspaceBytes) {
   Type i64 = b.getI64Type();
-  for (int64_t slot : llvm::seq(kFirstSizeSlot, firstResultSlot()))
+  for (int64_t slot : llvm::seq(kFirstSizeSlot, interface.firstResultSlot()))
     requireOrder(integerConstant(b, i64, 0), load(slot));
   requireOrder(integerConstant(b, i64, workspaceBytes),
                load(kWorkspaceSizeSlot));

@@ -13,6 +13,10 @@ public:
   SizeGuards(OpsBuilder &b, const EntryInterface &interface, Value sizes)
       : b(b), interface(interface), sizes(sizes) {}
 
+  /// In the message, {0} and {1} stand for the two.
+  void require(arith::CmpIPredicate predicate, OpFoldResult first,
+               OpFoldResult second, const Twine &message);
+
   // For the plan function. A negative number is not below any limit.
 
   void requireBelow(Value number, int64_t limit, const Twine &message);
@@ -28,7 +32,6 @@ public:
 
 private:
   Value load(int64_t slot);
-  int64_t firstResultSlot() const;
   void requireTensorsBelow(ArrayRef<RankedTensorType> types, StringRef kind,
                            int64_t slot, int64_t bytes);
   Operation *emit(Value holds, Value first, Value second, const Twine &message);

@@ -42,7 +42,7 @@ static void addAdmission(OpPassManager &pm, const std::string &entry) {
   pm.addPass(createCheckSizesPass());
 }
 
-static void addGraphStage(OpPassManager &pm) {
+static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   addCleanUp(pm);
   pm.addPass(createConvertRefToLinalgPass({/*checkSizes=*/false}));
   pm.addPass(createNormalizePass());
@@ -53,6 +53,9 @@ static void addGraphStage(OpPassManager &pm) {
   pm.addPass(createMoveScalesPass());
   pm.addPass(createFoldViewsPass());
   pm.addPass(createEvaluateConstantsPass());
+  if (options.weightBits != 0 || options.computeBits != 0)
+    pm.addPass(
+        createLowerPrecisionPass({options.weightBits, options.computeBits}));
   addCleanUp(pm);
 }
 
@@ -100,7 +103,7 @@ void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
                                options.threads ? options.threads
                                                : refops::defaultThreadCount()};
   addAdmission(pm, options.entry);
-  addGraphStage(pm);
+  addGraphStage(pm, options);
   addTensorStages(pm, schedule);
   addBufferStages(pm, schedule, targetOf(options), options.profile, taskRows);
 }

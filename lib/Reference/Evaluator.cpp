@@ -84,8 +84,12 @@ private:
         .Case([&](ref::LogicalBinaryOp typed) {
           return single(run(typed, operands));
         })
-        .Case<quant::QuantizeCastOp, quant::DequantizeCastOp>(
-            [&](auto typed) { return single(run(typed, *operands[0])); })
+        .Case([&](quant::QuantizeCastOp typed) {
+          return single(run(typed, *operands[0]));
+        })
+        .Case([&](quant::DequantizeCastOp typed) {
+          return single(run(typed, operands[0]));
+        })
         .Case([&](func::CallOp typed) {
           return call(symbols.lookupNearestSymbolFrom<func::FuncOp>(
                           op, typed.getCalleeAttr()),

@@ -74,8 +74,40 @@ SharedTensor reference::run(quant::QuantizeCastOp op, const Tensor &input) {
                      });
 }
 
-SharedTensor reference::run(quant::DequantizeCastOp op, const Tensor &input) {
-  return convertEach(op, op.getInput(), input,
+SharedTensor reference::withoutBlocks(Value value, const SharedTensor &tensor) {
+  const Tensor &stored = *tensor;
+  auto type = dyn_cast<quant::UniformQuantizedSubChannelType>(
+      getElementTypeOrSelf(value));
+  if (!type || !type.isSigned() || stored.type() != ElementType::I8)
+    return tensor;
+  llvm::Expected<Tensor> real =
+      Tensor::create(ElementType::F32, stored.shape());
+  if (!real) {
+    emitError(value.getLoc(), llvm::toString(real.takeError()));
+    return nullptr;
+  }
+  auto scales = type.getScales().getValues<APFloat>();
+  auto zeros = type.getZeroPoints().getValues<APInt>();
+  Index counts = type.getScales().getType().getShape();
+  forEachIndex(stored.shape(), [&](Index index, int64_t position) {
+    int64_t block = 0;
+    for (auto [i, size, count] : llvm::zip(index, stored.shape(), counts))
+      block = block * count + i * count / size;
+    int64_t steps = llvm::SignExtend64(integerAt(stored, position),
+                                       type.getStorageTypeIntegralWidth()) -
+                    zeros[block].getSExtValue();
+    real->set(position,
+              static_cast<float>(steps) *
+                  static_cast<float>(scales[block].convertToDouble()));
+  });
+  return std::make_shared<Tensor>(std::move(*real));
+}
+
+SharedTensor reference::run(quant::DequantizeCastOp op,
+                            const SharedTensor &input) {
+  if (SharedTensor real = withoutBlocks(op.getInput(), input); real != input)
+    return real ? copyAs(op, *real, real->shape()) : nullptr;
+  return convertEach(op, op.getInput(), *input,
                      [](const Quantizer &quantizer, double stored) {
                        return quantizer.dequantize(stored);
                      });

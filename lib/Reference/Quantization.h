@@ -32,8 +32,11 @@ struct Quantizer {
 mlir::LogicalResult checkScaleCount(mlir::Operation *op, mlir::Value value,
                                     Index shape);
 
+/// The real values of a tensor in signed blocks; any other tensor itself.
+SharedTensor withoutBlocks(mlir::Value value, const SharedTensor &tensor);
+
 SharedTensor run(mlir::quant::QuantizeCastOp op, const Tensor &input);
-SharedTensor run(mlir::quant::DequantizeCastOp op, const Tensor &input);
+SharedTensor run(mlir::quant::DequantizeCastOp op, const SharedTensor &input);
 
 } // namespace refops::reference
 

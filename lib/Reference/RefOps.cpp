@@ -52,7 +52,10 @@ struct Stack {
 SharedTensor reference::run(ref::BatchMatmulOp op, const Tensors &operands,
                             Noise &noise) {
   Stack lhs(op.getLhs(), *operands[0], op.getChannelsLast());
-  Stack rhs(op.getRhs(), *operands[1], op.getChannelsLast());
+  SharedTensor weights = withoutBlocks(op.getRhs(), operands[1]);
+  if (!weights)
+    return nullptr;
+  Stack rhs(op.getRhs(), *weights, op.getChannelsLast());
   Matrix &a = lhs.first, &b = rhs.first;
   a.adjugate = op.getAdjugateLhs();
   b.adjugate = op.getAdjugateRhs();
@@ -95,7 +98,10 @@ static Matrix rowMajor(Value value, Tensor &tensor, int64_t rows,
 
 SharedTensor reference::run(ref::FullyConnectedOp op, const Tensors &operands,
                             Noise &noise) {
-  Tensor &input = *operands[0], &weights = *operands[1];
+  SharedTensor real = withoutBlocks(op.getWeights(), operands[1]);
+  if (!real)
+    return nullptr;
+  Tensor &input = *operands[0], &weights = *real;
   Product product;
   product.activation = op.getActivation();
   product.rhs = rowMajor(op.getWeights(), weights, weights.shape()[0],

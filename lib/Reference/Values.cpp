@@ -19,7 +19,7 @@ std::optional<ElementType> reference::storageTypeOf(Type type) {
   }
   if (type.isInteger(1))
     return ElementType::Bool;
-  if (type.isInteger(8))
+  if (type.isInteger(8) || type.isSignlessInteger(4))
     return isUnsigned ? ElementType::U8 : ElementType::I8;
   if (type.isInteger(16))
     return isUnsigned ? ElementType::U16 : ElementType::I16;

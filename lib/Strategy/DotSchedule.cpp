@@ -20,6 +20,10 @@ constexpr int64_t kMostFewRows = 8;
 static bool fitsTypes(const Product &product, Dot dot) {
   Type lhs = product.lhs.elementType(), rhs = product.rhs.elementType();
   const DotInfo &info = infoOf(dot);
+  if (product.blockSize() != 0)
+    return dot == Dot::Fma ||
+           (lhs.isInteger() && info.steps == 4 && info.rows == 1 &&
+            (!info.saturates || product.sum.getNibbles()));
   if ((info.numbers == DotInfo::Floats) != product.sum.getType().isFloat() ||
       (info.saturates && !canHaveSpares(product)))
     return false;
@@ -75,13 +79,14 @@ static llvm::Expected<double> complete(const Product &product,
   if (!cycles)
     return cycles;
   SpareGroups spares;
-  if (infoOf(model.dot).saturates)
+  bool needsSpares = infoOf(model.dot).saturates && product.blockSize() == 0;
+  if (needsSpares)
     spares = countSpareGroups(product, *schedule.columns);
   // Rounded, so that layers of one shape can share their code.
   if (spares.most > 0 && !schedule.spareGroups)
     schedule.spareGroups = llvm::PowerOf2Ceil(spares.most);
   if (schedule.spareGroups.value_or(0) < spares.most ||
-      schedule.spareGroups > (infoOf(model.dot).saturates ? 2 * model.k : 0))
+      schedule.spareGroups > (needsSpares ? 2 * model.k : 0))
     return llvm::createStringError(
         "spare_groups is for \"pmaddubsw\", and these weights need " +
         Twine(spares.most));

@@ -1,5 +1,6 @@
 #include "Strategy/SpareGroups.h"
 
+#include "Graph/BlockProducts.h"
 #include "Graph/PanelLayout.h"
 #include "Support/Constants.h"
 
@@ -9,15 +10,10 @@ using namespace mlir::ref;
 constexpr int64_t kSteps = 4;
 
 bool ref::canHaveSpares(const Product &product) {
-  Value rhs = product.rhs.operand->get();
-  auto type = cast<ShapedType>(rhs.getType());
-  if (!product.sum.getType().isInteger(32) || !type.hasStaticShape() ||
-      !ConstantBytes::of(rhs))
-    return false;
-  int64_t n = type.getDimSize(product.rhs.axisOf(product.n));
-  int64_t k = type.getDimSize(product.rhs.axisOf(product.k));
-  return n > 0 && k >= kSteps && k <= INT32_MAX &&
-         type.getNumElements() == n * k;
+  int64_t k = staticSizeOf(product.op, product.k);
+  return product.sum.getType().isInteger(32) &&
+         ConstantBytes::of(product.rhs.operand->get()) &&
+         hasOneMatrix(product) && k >= kSteps && k <= INT32_MAX;
 }
 
 SpareGroups ref::countSpareGroups(const Product &product, int64_t columns) {

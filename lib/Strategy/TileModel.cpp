@@ -7,6 +7,8 @@ namespace mlir::ref {
 constexpr double kTileOverhead = 16;
 constexpr double kFinishVector = 1.5;
 constexpr double kFoldVector = 0.5;
+/// To scale a vector of sums at the end of a block of weights.
+constexpr double kFinishBlock = 2;
 
 ProductModel::ProductModel(const Product &product, const Target &target,
                            const ProductSchedule &schedule)
@@ -53,6 +55,8 @@ bool ProductModel::widensPairs() const {
 double ProductModel::wideningOps(int64_t vectors) const {
   if (rhsIsAsWideAsSums())
     return 0;
+  if (product.sum.getNibbles())
+    return dot != Dot::Fma ? 1.5 : product.sum.getHasZeros() ? 4 : 3;
   if (dot != Dot::Fma)
     return rhsBytes < lhsBytes || dot == Dot::Mla ? 1 : 0;
   if (widensPairs())
@@ -84,6 +88,10 @@ int64_t ProductModel::registersOf(const TileShape &tile) const {
   int64_t others = held + 2 * zippedVectors(tile) - 1 +
                    (addsSeparately() || holdsPair ? 1 : 0) +
                    (infoOf(dot).saturates ? 1 : 0);
+  // The totals of the blocks may wait on the stack, unless a few rows need them
+  // often.
+  if (product.blockSize() != 0)
+    others += 2 + (rows <= 2 ? rows * tile.vectors : 0);
   // A product of i64 is three products of their halves.
   if (product.rhs.elementType().isInteger(64))
     others *= 2;
@@ -115,7 +123,8 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
   // NEON has no load that fills every lane, or half of them, by itself.
   if (target.multipliesByLane && !tile.alongK && tile.stepsPerLoad == 1)
     shuffles += static_cast<double>(operands);
-  double multiplies = infoOf(dot).saturates ? 2 * sums : sums;
+  double multiplies =
+      infoOf(dot).saturates && product.blockSize() == 0 ? 2 * sums : sums;
   double step = std::max(
       {(multiplies + shuffles * target.rates.shuffleCost) /
            target.rates.multiplies,
@@ -127,6 +136,10 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
   step += 0.1 * loads / target.rates.loads +
           0.105 * fromL2 / target.rates.vectorsFromL2 +
           0.1 * std::max(0.0, 2.5 * latency - sums * splits);
+
+  if (product.blockSize() != 0)
+    step += (sums * kFinishBlock + loads) * static_cast<double>(steps) /
+            static_cast<double>(product.blockSize());
 
   double finish = 0;
   for (int64_t left = tile.lanesPerColumn; left > 1; left /= 2) {

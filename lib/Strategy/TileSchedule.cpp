@@ -39,6 +39,11 @@ public:
       : ProductModel(product, target, schedule), schedule(schedule) {}
 
   llvm::Expected<double> run() {
+    if (product.blockSize() != 0 && !keepToBlocks())
+      return refuse("weights in blocks are packed, with one lane for each "
+                    "column, one split, "
+                    "one stream and no block_depth; unroll is {0}",
+                    *schedule.unroll);
     if (llvm::Error refusal = chooseTile())
       return refusal;
     if (llvm::Error refusal = chooseDepth())
@@ -52,6 +57,27 @@ private:
   template <typename... Parts>
   static llvm::Error refuse(const char *format, Parts &&...parts) {
     return llvm::createStringError(llvm::formatv(format, parts...).str());
+  }
+
+  /// A turn of the K loop stays within a block, and 16 bits hold its sums of
+  /// nibbles.
+  bool keepToBlocks() {
+    constexpr int64_t kMostGroups = 8;
+    bool agrees = true;
+    auto keep = [&](auto &field, auto value) {
+      agrees &= field.value_or(value) == value;
+      field = value;
+    };
+    keep(schedule.pack, true);
+    keep(schedule.unroll,
+         std::gcd(product.blockSize() / infoOf(dot).steps, kMostGroups));
+    keep(schedule.blockDepth, 0);
+    for (auto *one :
+         {&schedule.lanesPerColumn, &schedule.splits, &schedule.streams})
+      keep(*one, 1);
+    // Each line of them is much work, so the core cannot look far ahead.
+    schedule.prefetch = schedule.prefetch.value_or(kPrefetchBytes);
+    return agrees;
   }
 
   /// The ways to read the rhs that the schedule leaves open: packed, as it is,

@@ -1,5 +1,6 @@
 refops_library(Support
   SOURCES
+    Blocks.cpp
     Constants.cpp
     Entry.cpp
     Generic.cpp

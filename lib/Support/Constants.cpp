@@ -39,13 +39,24 @@ std::optional<ConstantBytes> ConstantBytes::of(Attribute attribute) {
   return std::nullopt;
 }
 
-std::optional<ConstantBytes> ConstantBytes::of(Value tensor) {
+TypedAttr ref::constantBehind(Value tensor) {
   while (isa_and_present<tensor::CastOp, tensor::CollapseShapeOp,
                          tensor::ExpandShapeOp, quant::StorageCastOp>(
       tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
   auto constant = tensor.getDefiningOp<arith::ConstantOp>();
-  return constant ? of(constant.getValue()) : std::nullopt;
+  return constant ? constant.getValue() : nullptr;
+}
+
+std::optional<ConstantBytes> ConstantBytes::of(Value tensor) {
+  return of(constantBehind(tensor));
+}
+
+TypedAttr ref::retyped(TypedAttr data, RankedTensorType type) {
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(data))
+    return DenseResourceElementsAttr::get(type, resource.getRawHandle());
+  return DenseElementsAttr::getFromRawBuffer(
+      type, cast<DenseElementsAttr>(data).getRawData());
 }
 
 TypedAttr ref::makeResource(RankedTensorType type,

@@ -27,6 +27,12 @@ struct ConstantBytes {
   static std::optional<ConstantBytes> of(Value tensor);
 };
 
+/// The value of a constant, behind any casts and reshapes; or null.
+TypedAttr constantBehind(Value tensor);
+
+/// The same bytes as another type of as many, such as i8 for i4.
+TypedAttr retyped(TypedAttr data, RankedTensorType type);
+
 /// A constant outside the context's uniquer, which would hash and copy it.
 /// `fill` receives zeroed bytes.
 TypedAttr makeResource(RankedTensorType type,

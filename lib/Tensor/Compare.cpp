@@ -61,6 +61,33 @@ llvm::Error refops::compare(const Tensor &actual, const Tensor &expected,
       formatElement(actual, worst), formatElement(expected, worst)));
 }
 
+Distance refops::distanceOf(const Tensor &actual, const Tensor &expected) {
+  Distance distance;
+  size_t width = expected.shape().empty() ? 1 : expected.shape().back();
+  double moved = 0, length = 0;
+  for (size_t row = 0; row < expected.elementCount(); row += width) {
+    double both = 0, ours = 0, theirs = 0;
+    for (size_t i = row; i < row + width; ++i) {
+      double x = actual.get(i), y = expected.get(i);
+      if (!std::isfinite(y) && (x == y || (std::isnan(x) && std::isnan(y))))
+        continue;
+      double apart = std::isnan(x - y) ? HUGE_VAL : std::abs(x - y);
+      distance.largest = std::max(distance.largest, apart);
+      moved += apart * apart;
+      both += x * y;
+      ours += x * x;
+      theirs += y * y;
+    }
+    length += theirs;
+    double cosine = both / std::sqrt(ours * theirs);
+    if (ours != 0 || theirs != 0)
+      distance.leastCosine =
+          std::min(distance.leastCosine, std::isnan(cosine) ? 0 : cosine);
+  }
+  distance.relative = moved == 0 ? 0 : std::sqrt(moved / length);
+  return distance;
+}
+
 size_t refops::countNaNs(const Tensor &tensor) {
   size_t count = 0;
   withElementType(tensor.type(), [&](auto zero) {

@@ -13,6 +13,18 @@ namespace refops {
 llvm::Error compare(const Tensor &actual, const Tensor &expected,
                     double absolute, double relative);
 
+struct Distance {
+  /// Of any element.
+  double largest = 0;
+  /// The length of the difference, over that of the expected tensor.
+  double relative = 0;
+  /// Over the rows along the last axis.
+  double leastCosine = 1;
+};
+
+/// Elements that are the same infinity, or both NaN, are left out.
+Distance distanceOf(const Tensor &actual, const Tensor &expected);
+
 size_t countNaNs(const Tensor &tensor);
 
 } // namespace refops

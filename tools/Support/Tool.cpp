@@ -1,5 +1,6 @@
 #include "Support/Tool.h"
 
+#include "Engine/Settings.h"
 #include "Loader/Open.h"
 #include "Tensor/Text.h"
 
@@ -97,6 +98,9 @@ CompileOptions ProgramOptions::compileOptions(unsigned threads) const {
   options.entry = entry;
   options.cpu = cpu;
   options.threads = threads;
+  options.states.assign(states.begin(), states.end());
+  options.weights = weights;
+  options.compute = compute;
   for (const std::string &text : inputShapes) {
     llvm::Expected<Shape> shape = parseShape(text);
     if (!shape)
@@ -104,4 +108,10 @@ CompileOptions ProgramOptions::compileOptions(unsigned threads) const {
     options.inputShapes.push_back(*shape);
   }
   return options;
+}
+
+void ProgramOptions::noteUselessOptions(llvm::StringRef triple) const {
+  if (asksForUselessBF16(compileOptions(1), triple))
+    llvm::errs() << "note: this CPU cannot multiply bf16, so --compute bf16 "
+                    "would gain nothing; products stay f32\n";
 }

@@ -50,11 +50,36 @@ struct ProgramOptions {
   llvm::cl::opt<std::string> cpu{
       "cpu", llvm::cl::value_desc("NAME"),
       llvm::cl::desc("An LLVM CPU name (default: the host's)")};
+  llvm::cl::list<std::string> states{
+      "state", llvm::cl::value_desc("IN=OUT"),
+      llvm::cl::desc("Result OUT is argument IN of the next call, and is "
+                     "updated\nin place; * pairs many")};
+  llvm::cl::opt<Precision> weights{
+      "weights",
+      llvm::cl::desc("Store the float weights of products so; changes results"),
+      llvm::cl::values(
+          clEnumValN(Precision::Int8, "int8", "A scale for each column"),
+          clEnumValN(Precision::Int4, "int4", "In blocks of 32"))};
+  llvm::cl::opt<Precision> compute{
+      "compute",
+      llvm::cl::desc(
+          "Let float products round their operands so; changes results"),
+      llvm::cl::values(clEnumValN(Precision::BF16, "bf16",
+                                  "Where the CPU has instructions for it"),
+                       clEnumValN(Precision::Int8, "int8",
+                                  "In products with constant weights"))};
 
   /// Reads the file, or standard input for `-`.
   Program load() const;
 
   CompileOptions compileOptions(unsigned threads) const;
+
+  bool lowersPrecision() const {
+    return weights != Precision::AsGiven || compute != Precision::AsGiven;
+  }
+
+  /// Says so where an option gains nothing on the CPU.
+  void noteUselessOptions(llvm::StringRef triple = "") const;
 };
 
 } // namespace refops

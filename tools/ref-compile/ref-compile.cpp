@@ -57,6 +57,10 @@ int main(int argc, char **argv) {
   bool wantsHeader = options.header.getNumOccurrences();
   if (wantsHeader && options.emit == Emit::Ref)
     fail("--header describes code, and --emit ref writes none");
+  if (options.emit == Emit::Ref &&
+      (!options.program.states.empty() || options.program.lowersPrecision()))
+    fail("--state, --weights and --compute shape the code, and --emit ref "
+         "writes none");
   if (options.name.getNumOccurrences() && options.name.empty())
     fail("--name is empty; it must be a C identifier");
   if (options.emit == Emit::Object &&
@@ -74,6 +78,7 @@ int main(int argc, char **argv) {
   if (options.emit == Emit::Ref) {
     orFail(printProgram(program, object.compile, out));
   } else {
+    options.program.noteUselessOptions(options.triple);
     auto compile = [&] { return emitCode(std::move(program), object, out); };
     writeHeader(orFail(withProgress("compiling", compile)), header);
   }

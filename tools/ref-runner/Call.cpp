@@ -3,11 +3,38 @@
 #include "Engine/Signatures.h"
 #include "Tensor/Limits.h"
 
+#include "llvm/ADT/Sequence.h"
+
 using namespace refops;
+
+static int64_t leastCapacity(const Executable &executable,
+                             llvm::ArrayRef<Tensor> inputs) {
+  Plan roomy = orFail(executable.plan(shapesOf(inputs), INT64_MAX));
+  int64_t capacity = 0;
+  for (const State &state : executable.states())
+    if (state.axis)
+      capacity = std::max({capacity, inputs[state.input].shape()[*state.axis],
+                           roomy.resultShapes()[state.result][*state.axis]});
+  return capacity;
+}
+
+/// As much as both have along the state's axis.
+static void copyState(const State &state, const Tensor &from, Tensor &to) {
+  if (from.byteSize() == 0 || to.byteSize() == 0)
+    return;
+  size_t runs = llvm::product_of(
+      llvm::ArrayRef(from.shape()).take_front(state.axis.value_or(0)));
+  size_t fromRun = from.byteSize() / runs, toRun = to.byteSize() / runs;
+  for (size_t run : llvm::seq(runs))
+    std::copy_n(from.data<char>() + run * fromRun, std::min(fromRun, toRun),
+                to.data<char>() + run * toRun);
+}
 
 Call::Call(Executable compiled, llvm::ArrayRef<Tensor> inputs)
     : executable(std::move(compiled)),
-      plan(orFail(executable.plan(shapesOf(inputs)))) {
+      capacity(leastCapacity(executable, inputs)),
+      plan(orFail(executable.plan(shapesOf(inputs), capacity))),
+      inputs(inputs) {
   auto wanted =
       llvm::zip_equal(executable.signature().results, plan.resultShapes());
   // Each might fit alone, and only running would show that they all do not.
@@ -25,4 +52,26 @@ Call::Call(Executable compiled, llvm::ArrayRef<Tensor> inputs)
     results.push_back(orFail(Tensor::create(info.type, shape)));
     resultBuffers.push_back(results.back().data());
   }
+  for (const State &state : executable.states()) {
+    const Tensor &given = inputs[state.input];
+    Shape room = given.shape();
+    if (state.axis)
+      room[*state.axis] = capacity;
+    Tensor &buffer =
+        states.emplace_back(orFail(Tensor::create(given.type(), room)));
+    copyState(state, given, buffer);
+    inputBuffers[state.input] = resultBuffers[state.result] = buffer.data();
+  }
+}
+
+void Call::run() {
+  for (auto [state, buffer] : llvm::zip_equal(executable.states(), states))
+    if (!state.appends)
+      copyState(state, inputs[state.input], buffer);
+  orFail(executable.run(plan, inputBuffers, resultBuffers, workspace.data()));
+}
+
+void Call::fetchStates() {
+  for (auto [state, buffer] : llvm::zip_equal(executable.states(), states))
+    copyState(state, buffer, results[state.result]);
 }

@@ -112,6 +112,13 @@ public:
     out << "the results match " << withWhat << "\n";
   }
 
+  void distance(StringRef name, const Distance &distance) override {
+    out << formatv("'{0}' moved by at most {1:e2}, and by {2:f3}% of its "
+                   "length; the least cosine of a row is {3:f6}\n",
+                   printable(name), distance.largest, 100 * distance.relative,
+                   distance.leastCosine);
+  }
+
   void benchmark(const Benchmark &benchmark) override {
     out << formatv("median {0}, min {1}, over {2} calls; loaded in {3:f0} ms, "
                    "compiled in {4:f0} ms\n",
@@ -169,6 +176,19 @@ public:
 
   void result(StringRef, const Tensor &) override {}
   void match(StringRef) override {}
+
+  void distance(StringRef name, const Distance &distance) override {
+    auto number = [](double value) {
+      return std::isfinite(value) ? json::Value(value) : nullptr;
+    };
+    root.try_emplace("moved", json::Array())
+        .first->second.getAsArray()
+        ->push_back(
+            json::Object{{"name", utf8(name)},
+                         {"largest", number(distance.largest)},
+                         {"relative", number(distance.relative)},
+                         {"least_cosine", number(distance.leastCosine)}});
+  }
 
   void benchmark(const Benchmark &benchmark) override {
     root["median_ns"] = benchmark.times.medianNanoseconds;

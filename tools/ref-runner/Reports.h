@@ -4,6 +4,7 @@
 #define REFOPS_TOOLS_REF_RUNNER_REPORTS_H
 
 #include "Engine/Outline.h"
+#include "Tensor/Compare.h"
 #include "ref-runner/Timing.h"
 
 #include <memory>
@@ -24,6 +25,7 @@ public:
   virtual void schedules(llvm::ArrayRef<Kernel> kernels) = 0;
   virtual void result(llvm::StringRef name, const Tensor &tensor) = 0;
   virtual void match(llvm::StringRef withWhat) = 0;
+  virtual void distance(llvm::StringRef name, const Distance &distance) = 0;
   virtual void benchmark(const Benchmark &benchmark) = 0;
   virtual void profile(llvm::ArrayRef<Kernel> kernels,
                        llvm::ArrayRef<KernelTime> times) = 0;

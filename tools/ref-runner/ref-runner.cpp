@@ -112,13 +112,15 @@ void Runner::computeResults() {
   if (options.profile)
     profiledCall = compile(/*profile=*/true);
   if (options.reference || options.check)
-    reference = evaluate(options.check);
+    reference = evaluate(options.check && !options.program.lowersPrecision());
   // The program holds a second copy of the weights.
   if (!options.reference)
     program.reset();
-  if (call)
+  if (call) {
     call->run();
-  if (options.check)
+    call->fetchStates();
+  }
+  if (options.check && !options.program.lowersPrecision())
     compareWithReference();
   for (const Tensor &result :
        options.reference ? reference.tensors : call->results)
@@ -177,6 +179,7 @@ void Runner::run() {
   for (auto [stream, path] : llvm::zip(streams, paths))
     stream = path ? &files.open(*path) : nullptr;
 
+  options.program.noteUselessOptions();
   computeResults();
   if (options.realValues)
     dequantizeResults();
@@ -189,7 +192,11 @@ void Runner::run() {
     else if (streams[index])
       writeNpy(*result, *streams[index]);
   }
-  if (options.check)
+  if (options.check && options.program.lowersPrecision())
+    for (auto [info, result, wanted] :
+         llvm::zip_equal(signature.results, call->results, reference.tensors))
+      report->distance(info.name, distanceOf(result, wanted));
+  else if (options.check)
     report->match("the reference");
   if (!options.expected.empty())
     report->match("the expected values");
@@ -211,6 +218,9 @@ static void checkFlags(const RunOptions &options) {
         "--atol and --rtol apply to --expect; --check finds its own tolerance");
   if (options.reference && (options.profile || options.printSchedule))
     fail("the reference has no kernels for --profile or --print-schedule");
+  if (options.reference && options.program.lowersPrecision())
+    fail("the reference computes as the program says, without --weights or "
+         "--compute; --check shows how far they move the results");
   if (options.describe &&
       !(options.outputs.empty() && options.expected.empty()))
     fail("--describe runs nothing, so it has no use for --output or --expect");

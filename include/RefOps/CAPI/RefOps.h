@@ -160,10 +160,54 @@ refops_error *refops_compile(const refops_program *program,
                              const refops_compile_options *options,
                              refops_executable **executable);
 
+/* Further options. They copy each name. */
+typedef struct refops_settings refops_settings;
+refops_settings *refops_settings_create(void);
+void refops_settings_destroy(refops_settings *settings);
+/* "INPUT=RESULT": that result is that input of the next call, and is updated in
+ * place. A `*` in both pairs many. */
+void refops_settings_add_state(refops_settings *settings, const char *pair);
+
+typedef enum refops_precision {
+  REFOPS_AS_GIVEN,
+  REFOPS_IN_BF16,
+  REFOPS_IN_INT8,
+  REFOPS_IN_INT4
+} refops_precision;
+
+/* Stores the constant float weights of products in int8 or int4. */
+void refops_settings_set_weights(refops_settings *settings,
+                                 refops_precision precision);
+/* Lets float products round their operands to bf16 or int8. */
+void refops_settings_set_compute(refops_settings *settings,
+                                 refops_precision precision);
+
+/* `options` and `settings` may be null. */
+refops_error *refops_compile_with(const refops_program *program,
+                                  const refops_compile_options *options,
+                                  const refops_settings *settings,
+                                  refops_executable **executable);
+
 void refops_executable_destroy(refops_executable *executable);
 
 const refops_signature *
 refops_executable_signature(const refops_executable *executable);
+
+/* An input and a result that share a buffer, which the caller passes as both.
+ * The input's shape says how much of it is in use. */
+typedef struct refops_state {
+  size_t input;
+  size_t result;
+  /* The buffer's size along this axis is the plan's capacity. -1 if the state
+   * cannot grow. */
+  int axis;
+  /* Whether a call leaves the input's elements as they are. */
+  int appends;
+} refops_state;
+
+/* Returns the number of states, and fills in up to `count` of them. */
+size_t refops_executable_states(const refops_executable *executable,
+                                size_t count, refops_state *states);
 
 /* Running. Threads may share an executable and a plan, but not a workspace. */
 
@@ -172,6 +216,11 @@ refops_error *refops_plan_create(const refops_executable *executable,
                                  size_t input_shape_count,
                                  const refops_shape *input_shapes,
                                  refops_plan **plan);
+
+/* For states that can grow. One that would outgrow the capacity is an error. */
+refops_error *refops_plan_create_with_capacity(
+    const refops_executable *executable, size_t input_shape_count,
+    const refops_shape *input_shapes, int64_t capacity, refops_plan **plan);
 
 void refops_plan_destroy(refops_plan *plan);
 

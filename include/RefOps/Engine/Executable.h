@@ -46,6 +46,19 @@ struct KernelTime {
   int64_t operations = 0;
 };
 
+/// An input and a result that share a buffer, which the caller passes as both.
+/// The input's shape says how much of it is in use, so to rewind or reset a
+/// state that `appends` is to plan with a shorter one.
+struct State {
+  /// Positions in the signature.
+  size_t input = 0, result = 0;
+  /// The buffer is dense, but has the plan's capacity as its size along this
+  /// axis. Empty if the state cannot grow.
+  std::optional<unsigned> axis;
+  /// Whether a call leaves the input's elements as they are.
+  bool appends = false;
+};
+
 /// What calls with one set of input shapes need. Threads may share it.
 class Plan {
 public:
@@ -81,9 +94,15 @@ public:
   /// disagree are an error that names the op.
   llvm::Expected<Plan> plan(llvm::ArrayRef<Shape> inputShapes = {}) const;
 
+  /// For states that can grow. One that would outgrow the capacity is an error.
+  llvm::Expected<Plan> plan(llvm::ArrayRef<Shape> inputShapes,
+                            int64_t capacity) const;
+
+  llvm::ArrayRef<State> states() const;
+
   /// Buffers are dense, row-major and aligned for their elements, and results
   /// overlap nothing. The workspace may have any address and contents.
-  /// Allocates nothing unless it fails.
+  /// Allocates nothing unless it fails, and then leaves each state as it was.
   llvm::Error run(const Plan &plan, llvm::ArrayRef<const void *> inputs,
                   llvm::ArrayRef<void *> results, void *workspace) const;
 

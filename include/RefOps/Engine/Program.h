@@ -13,6 +13,8 @@ class ModuleOp;
 
 namespace refops {
 
+enum class Precision : uint8_t { AsGiven, BF16, Int8, Int4 };
+
 struct CompileOptions {
   /// Empty for `main`, or else the only entry.
   std::string entry;
@@ -25,6 +27,13 @@ struct CompileOptions {
   std::vector<Shape> inputShapes;
   /// Time each kernel; see Executable::kernelTimes.
   bool profile = false;
+  /// Each is "INPUT=RESULT", by name: that result is that input of the next
+  /// call, and is updated in place. A `*` in both pairs many. See State.
+  std::vector<std::string> states = {};
+  /// Int8 or Int4 stores the constant float weights of products so.
+  Precision weights = Precision::AsGiven;
+  /// BF16 or Int8 lets float products round their operands so.
+  Precision compute = Precision::AsGiven;
 };
 
 /// Threads may share a Program; their calls take turns.

@@ -32,6 +32,15 @@ struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
   Option<bool> profile{*this, "profile",
                        llvm::cl::desc("Time each kernel call"),
                        llvm::cl::init(false)};
+  Option<unsigned> weightBits{
+      *this, "weight-bits",
+      llvm::cl::desc("Store the float weights of products in 4 or 8 bits"),
+      llvm::cl::init(0)};
+  Option<unsigned> computeBits{
+      *this, "compute-bits",
+      llvm::cl::desc("Round the operands of float products to bf16 (16) or to "
+                     "integers (8)"),
+      llvm::cl::init(0)};
 };
 
 /// Adds the passes that take a module of ref programs to the LLVM dialect.

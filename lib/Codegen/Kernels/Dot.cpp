@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -14,18 +15,17 @@ Value ref::multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs,
   if (dot == Dot::Fma)
     return vector::FMAOp::create(b, lhs, rhs, sums);
   const DotInfo &info = infoOf(dot);
+  int64_t bits =
+      widthOf(sums) * getElementTypeOrSelf(sums).getIntOrFloatBitWidth();
   auto call = [&](Type type, ValueRange operands) {
-    StringRef name = info.intrinsics[llvm::Log2_64(widthOf(sums) * 32 / 128)];
+    StringRef name = info.intrinsics[llvm::Log2_64(bits / 128)];
     return LLVM::CallIntrinsicOp::create(b, type, b.getStringAttr(name),
                                          operands)
         .getResult(0);
   };
-  if (info.saturates) {
-    auto halves = VectorType::get(2 * widthOf(sums), b.getI16Type());
-    Value pairs = call(halves, {lhs, rhs});
-    return multiplyAdd(b, Dot::Pmaddwd, sums, pairs,
-                       integerConstant(b, halves, 1));
-  }
+  if (Type halves = VectorType::get(bits / 16, b.getI16Type());
+      info.saturates && sums.getType() != halves)
+    return addPairs(b, sums, call(halves, {lhs, rhs}));
   // Arm's take a lane of their second operand, or run their result along it.
   if (dot == Dot::Sdot || info.rows > 1)
     std::swap(lhs, rhs);
@@ -35,4 +35,9 @@ Value ref::multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs,
                                info.steps == 1
                                    ? arith::MulIOp::create(b, lhs, rhs)
                                    : call(sums.getType(), {lhs, rhs}));
+}
+
+Value ref::addPairs(OpsBuilder &b, Value sums, Value pairs) {
+  return multiplyAdd(b, Dot::Pmaddwd, sums, pairs,
+                     integerConstant(b, pairs.getType(), 1));
 }

@@ -53,9 +53,57 @@ Position PanelReader::positionOf(int64_t column) const {
   return position;
 }
 
-Index PanelReader::at(const Index &group) const {
-  return start + (panel.packed ? layout.offsetOf(group)
-                               : group * (rhs.strides[product.k] * steps));
+PanelReader::Place PanelReader::at(const Index &first, int64_t further) const {
+  if (!panel.packed)
+    return {start + (first + further) * (rhs.strides[product.k] * steps)};
+  return {start + first * (layout.columns * steps / layout.weightsInByte) +
+              layout.offsetOf(further / layout.weightsInByte),
+          further % layout.weightsInByte != 0};
+}
+
+void PanelReader::enterBlock(const Index &block) {
+  blockStart = panel.offset + block * layout.blockBytes();
+  start = blockStart + layout.groupsOffset();
+  if (int64_t distance = kernel.schedule.prefetch.value_or(0); distance > 0)
+    for (int64_t done = 0; done < layout.groupsOffset();
+         done += kCacheLineBytes)
+      buffer.prefetch(blockStart + (done + distance));
+  // A float cannot take them off afterwards: an infinity would become a NaN.
+  if (layout.hasZeros && kernel.schedule.dot == Dot::Fma)
+    zeroPoints = llvm::map_to_vector(
+        llvm::seq(vectors), [&](int64_t vector) { return loadZeros(vector); });
+}
+
+Value PanelReader::loadScales(int64_t vector) const {
+  int64_t width = lanes * static_cast<int64_t>(sizeof(float));
+  return reinterpret(b, buffer.load(blockStart + vector * width, 1, {width}),
+                     b.getF32Type());
+}
+
+Value PanelReader::loadZeros(int64_t vector) const {
+  if (!layout.hasZeros)
+    return {};
+  return convertElements(
+      b,
+      buffer.load(blockStart + (layout.zerosOffset() + vector * lanes), 1,
+                  {lanes}),
+      b.getF32Type());
+}
+
+/// Signed words for floats, and unsigned bytes for a dot of those.
+Value PanelReader::nibblesOf(Value bytes, bool isHigh) const {
+  auto by = [&](Value like, int64_t number) {
+    return integerConstant(b, like.getType(), number);
+  };
+  if (kernel.schedule.dot == Dot::Fma) {
+    Value words = convertElements(b, bytes, b.getI32Type());
+    if (!isHigh)
+      words = arith::ShLIOp::create(b, words, by(words, 28));
+    return arith::ShRSIOp::create(b, words, by(words, isHigh ? 4 : 28));
+  }
+  if (isHigh)
+    return arith::ShRUIOp::create(b, bytes, by(bytes, 4));
+  return arith::AndIOp::create(b, bytes, by(bytes, 0xf));
 }
 
 Value PanelReader::loadZeroPoints(int64_t vector) const {
@@ -101,10 +149,10 @@ Value PanelReader::loadHalfOfPair(const Index &at, int64_t vector) const {
 
 Value PanelReader::widen(Value bits, int64_t vector) const {
   Value weights = convertElements(
-      b, rhs.buffer.decode(bits),
+      b, layout.weightsInByte > 1 ? bits : rhs.buffer.decode(bits),
       infoOf(*kernel.schedule.dot).operandType(product.laneType()),
       product.rhs.isSigned);
-  if (!product.rhs.zero)
+  if (zeroPoints.empty())
     return weights;
   return arith::SubFOp::create(b, weights, zeroPoints[vector]);
 }
@@ -125,20 +173,24 @@ Values PanelReader::loadZipped(const Index &at, int64_t first,
   return zipRows(b, rows, kCheapLanes * steps);
 }
 
-void PanelReader::load(const Index &at, const Extent &depth, int64_t vector,
+void PanelReader::load(const Place &place, const Extent &depth, int64_t vector,
                        MutableArrayRef<Value> operands) const {
+  const Index &at = place.offset;
   if (int64_t first = vector / steps * steps;
       zippedVectors(kernel.schedule) > 1)
     llvm::copy(loadZipped(at, first, depth), &operands[first]);
   else if (vector < pairedVectors)
     operands[vector] = loadHalfOfPair(at, vector);
+  else if (layout.weightsInByte > 1)
+    operands[vector] = widen(
+        nibblesOf(loadBits(at, vector, depth), place.isHighNibble), vector);
   else
     operands[vector] = widen(loadBits(at, vector, depth), vector);
 }
 
 Values PanelReader::forEachSpare(
     Values state,
-    function_ref<Values(const Index &, const Index &, Values)> visit) const {
+    function_ref<Values(const Place &, const Index &, Values)> visit) const {
   if (layout.spares == 0)
     return state;
   auto listed = [&](const Index &entry) {
@@ -157,15 +209,17 @@ Values PanelReader::forEachSpare(
                  });
 }
 
-void PanelReader::prefetch(const Index &group, int64_t turn) const {
+void PanelReader::prefetch(const Index &first, int64_t turn) const {
   int64_t distance = kernel.schedule.prefetch.value_or(0);
-  if (distance == 0)
+  if (distance == 0 || turn % layout.weightsInByte != 0)
     return;
   int64_t length =
       steps * (panel.packed ? *kernel.schedule.columns : panel.columns.width);
   // Along K the columns are read side by side, but lie one after another.
-  Index from = alongK ? start + group * length : at(group);
-  int64_t line = buffer.lineElements(), done = turn * length;
+  Index from =
+      alongK ? start + (first + turn) * length : at(first, turn).offset;
+  int64_t line = buffer.lineElements(),
+          done = turn / layout.weightsInByte * length;
   for (int64_t next = llvm::alignTo(done, line); next < done + length;
        next += line)
     buffer.prefetch(from + (next - done + distance * line / kCacheLineBytes));

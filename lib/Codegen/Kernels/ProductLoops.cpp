@@ -62,7 +62,7 @@ Index ref::scratchElements(OpsBuilder &b, const Product &product) {
                                       product.rhs.axisOf(loop)));
   };
   Index n = sizeOf(product.n);
-  PanelLayout<Index> layout(schedule, n, sizeOf(product.k));
+  PanelLayout<Index> layout(product, schedule, n, sizeOf(product.k));
   return layout.panelSize() *
          (product.sum.getRepack()
               ? layout.panels
@@ -203,7 +203,8 @@ private:
                     const Depth &depth, const Index &inTask) const {
     int64_t sharers = std::min(tiles.known().value_or(kTilesOfUnknownRows),
                                tilesPerBlock(schedule).value_or(INT64_MAX));
-    Index piece = layoutOf(kernel).offsetOf(groupsPerBlock(kernel));
+    Index piece =
+        waiting ? layoutOf(kernel).offsetOf(groupsPerBlock(kernel)) : panelSize;
     int64_t share = llvm::divideCeilSigned(*piece.known(), sharers);
     Index next = panel.offset + (depth.block + 1) % depth.blocks * piece +
                  (depth.block + 1) / depth.blocks *

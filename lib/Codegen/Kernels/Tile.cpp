@@ -2,7 +2,7 @@
 // steps along K, which suits a transposed rhs that is read too few times to be
 // worth packing.
 
-#include "Codegen/Kernels/PanelReader.h"
+#include "Codegen/Kernels/BlockScales.h"
 #include "Codegen/Kernels/RowReader.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -108,8 +108,9 @@ private:
   }
 
   /// One instruction's worth of K, for every sum of the tile.
-  void step(function_ref<Value(int64_t)> loadLhs, const Index &rhsAt,
-            const Extent &depth, MutableArrayRef<Value> sums) {
+  void step(function_ref<Value(int64_t)> loadLhs,
+            const PanelReader::Place &rhsAt, const Extent &depth,
+            MutableArrayRef<Value> sums) {
     Values left(lhs.operands), right(vectors);
     auto update = [&](int64_t row, int64_t vector) {
       if (!right[vector])
@@ -117,7 +118,11 @@ private:
       if (!left[row])
         left[row] = loadLhs(row);
       Value &sum = sums[row * vectors + vector];
-      sum = multiplyAdd(b, dot, sum, left[row], right[vector]);
+      // Of weights in blocks and their lhs, it is the weights that are
+      // unsigned.
+      sum = product.lhs.sum && infoOf(dot).numbers == DotInfo::UnsignedBySigned
+                ? multiplyAdd(b, dot, sum, right[vector], left[row])
+                : multiplyAdd(b, dot, sum, left[row], right[vector]);
       // Or LLVM would regroup integer sums, or move a float sum into the
       // register of an operand that dies here. Both make it spill.
       if (infoOf(dot).addsSeparately)
@@ -139,8 +144,8 @@ private:
     }
   }
 
-  void step(const Index &from, const Index &rhsAt, const Extent &depth,
-            MutableArrayRef<Value> sums) {
+  void step(const Index &from, const PanelReader::Place &rhsAt,
+            const Extent &depth, MutableArrayRef<Value> sums) {
     step([&](int64_t row) { return lhs.load(row, from, depth); }, rhsAt, depth,
          sums);
   }
@@ -178,20 +183,25 @@ private:
             MutableArrayRef<Value> sums) {
     int64_t streams = kernel.schedule.streams.value_or(1);
     int64_t perLoad = kernel.schedule.stepsPerLoad.value_or(1);
-    Values held(lhs.operands);
+    Values held(lhs.operands), halves;
+    if (infoOf(dot).saturates && product.sum.getNibbles())
+      halves.assign(sumCount(), zeros(b, b.getI16Type(), 2 * lanes));
     for (int64_t i : llvm::seq(*kernel.schedule.unroll)) {
-      Index group = first + streamLength * (i % streams) + i / streams;
-      rhs.prefetch(group, i / streams);
-      auto pickLhs = [&](int64_t row) {
+      Index stream = first + streamLength * (i % streams);
+      Index from = blockStart + (stream + i / streams) * steps;
+      rhs.prefetch(stream, i / streams);
+      auto loadLhs = [&](int64_t row) {
+        if (perLoad == 1)
+          return lhs.load(row, from, {steps});
         if (i % perLoad == 0)
-          held[row] = lhs.loadSeveral(row, group * steps);
+          held[row] = lhs.loadSeveral(row, from);
         return lhs.pick(held[row], i % perLoad);
       };
-      if (perLoad == 1)
-        step(group, {steps}, splitOf(sums, i));
-      else
-        step(pickLhs, rhs.at(group), {steps}, splitOf(sums, i));
+      step(loadLhs, rhs.at(stream, i / streams), {steps},
+           halves.empty() ? splitOf(sums, i) : halves);
     }
+    for (auto [sum, pairs] : llvm::zip(sums, halves))
+      sum = addPairs(b, sum, pairs);
   }
 
   Values sumGroups(const Interval &groups) {
@@ -208,7 +218,8 @@ private:
     Values sums = forEach(
         b, {groups.begin, groups.begin + streamLength}, unroll / streams,
         zeroSums(laneType, splits), [&](const Index &first, Values carried) {
-          prefetchUpcoming((first - groups.begin) * streams, unroll);
+          prefetchUpcoming(
+              blockStart / steps + (first - groups.begin) * streams, unroll);
           turn(first, streamLength, carried);
           return carried;
         });
@@ -229,7 +240,7 @@ private:
   Values sumLeftovers(Values sums) {
     sums = rhs.forEachSpare(
         std::move(sums),
-        [&](const Index &at, const Index &from, Values carried) {
+        [&](const PanelReader::Place &at, const Index &from, Values carried) {
           step(from, at, {steps}, carried);
           return carried;
         });
@@ -244,7 +255,21 @@ private:
                    });
   }
 
+  Values sumBlocks() {
+    int64_t size = product.blockSize();
+    return forEach(b, {0, k / size}, 1, zeroSums(b.getF32Type()),
+                   [&](const Index &block, Values totals) {
+                     rhs.enterBlock(block);
+                     blockStart = block * size;
+                     Values sums = sumGroups({0, size / steps});
+                     return addScaledSums(kernel, batch, rows, rhs, block,
+                                          std::move(totals), sums);
+                   });
+  }
+
   Values sumAllOfK() {
+    if (product.blockSize() != 0)
+      return sumBlocks();
     Index groups = k / steps;
     Type sumType = product.sum.getType();
     if (sumType == laneType)
@@ -310,6 +335,8 @@ private:
   int64_t steps, vectors;
   Type laneType;
   Index k;
+  /// Where in K the block of weights at hand starts.
+  Index blockStart;
 };
 
 } // namespace

@@ -20,7 +20,7 @@ struct Panel {
 };
 
 inline PanelLayout<Index> layoutOf(const ProductKernel &kernel) {
-  return {kernel.schedule, kernel.sizeOf(kernel.product.n),
+  return {kernel.product, kernel.schedule, kernel.sizeOf(kernel.product.n),
           kernel.sizeOf(kernel.product.k)};
 }
 
@@ -82,7 +82,11 @@ void packPanels(const ProductKernel &kernel, const Position &batch,
 void keepAlive(OpsBuilder &b, Value vector);
 
 /// sums + lhs . rhs, where each lane of `sums` takes the steps of the dot.
+/// One that saturates can also add to lanes of 16 bits.
 Value multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs, Value rhs);
+
+/// Adds each pair of 16-bit lanes to the lane of `sums` that it lies in.
+Value addPairs(OpsBuilder &b, Value sums, Value pairs);
 
 } // namespace mlir::ref
 

@@ -1,5 +1,6 @@
 #include "Import/Builders/Gather.h"
 
+#include "Import/Builders/BlockWeights.h"
 #include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
@@ -85,7 +86,11 @@ Value gather(GraphBuilder &b, Value data, Value indices, Gathering options) {
   require(batch >= 0 && batch <= std::min(axis, rankOf(indices)),
           "it cannot have {0} batch axes", batch);
   indices = checked(b, indices, b.shapeOf(data)[axis], options.wraps);
-  return take(b, data, indices, axis, batch);
+  auto takeOf = [&](Value tensor) {
+    return take(b, tensor, indices, axis, batch);
+  };
+  Value real = batch == 0 ? takeFromBlocks(b, data, axis, takeOf) : nullptr;
+  return real ? real : takeOf(data);
 }
 
 Coordinates tupleCoordinates(GraphBuilder &b, Value indices,

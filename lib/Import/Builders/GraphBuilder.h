@@ -8,7 +8,7 @@
 
 #include "Dialect/Sizes.h"
 #include "Import/Refusal.h"
-#include "Support/Generic.h"
+#include "Support/Blocks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -97,6 +97,9 @@ public:
   /// that input. Otherwise the op would run twice.
   void markShared(Value tensor) { shared.insert(tensor); }
   bool isShared(Value tensor) const { return shared.contains(tensor); }
+
+  /// What stands behind each result of fromBlocks.
+  DenseMap<Value, Blocks> inBlocks;
 
   // Arithmetic on sizes, folded where they are static.
 

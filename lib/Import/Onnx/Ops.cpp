@@ -24,8 +24,8 @@ constexpr std::pair<const char *, const char *> kAdvice[] = {
     {"com.microsoft.nchwc.*|com.microsoft.Nhwc.*",
      "ONNX Runtime saved it for one machine; give the model as it was before, "
      "or save it with ORT_ENABLE_EXTENDED"},
-    {"com.microsoft.(MatMulNBits|MatMulBnb4|GatherBlockQuantized)",
-     "give the model with float or 8-bit weights"},
+    {"com.microsoft.MatMul(Bnb4|FpQ4)",
+     "give the model with float weights, or with MatMulNBits"},
     {"org.pytorch.*|ATen|.*PythonOp",
      "export it again with only ONNX's own ops"},
 };
@@ -34,8 +34,9 @@ const OnnxOp &findOp(StringRef domain, StringRef name) {
   static const llvm::StringMap<const OnnxOp *> all = [] {
     llvm::StringMap<const OnnxOp *> byName;
     for (ArrayRef<OnnxOp> ops :
-         {onnxAttentionOps(), onnxContribOps(), onnxIndexOps(), onnxMathOps(),
-          onnxMlOps(), onnxProductOps(), onnxQuantizedOps(), onnxReductionOps(),
+         {onnxAttentionOps(), onnxBlockOps(), onnxContribOps(),
+          onnxGroupQueryOps(), onnxIndexOps(), onnxMathOps(), onnxMlOps(),
+          onnxProductOps(), onnxQuantizedOps(), onnxReductionOps(),
           onnxResizeOps(), onnxShapeOps()})
       for (const OnnxOp &op : ops)
         byName[op.name] = &op;

@@ -14,7 +14,9 @@ struct OnnxOp {
 };
 
 ArrayRef<OnnxOp> onnxAttentionOps();
+ArrayRef<OnnxOp> onnxBlockOps();
 ArrayRef<OnnxOp> onnxContribOps();
+ArrayRef<OnnxOp> onnxGroupQueryOps();
 ArrayRef<OnnxOp> onnxIndexOps();
 ArrayRef<OnnxOp> onnxMathOps();
 ArrayRef<OnnxOp> onnxMlOps();

@@ -1,5 +1,6 @@
 #include "Import/Onnx/Quantization.h"
 
+#include "Import/Builders/BlockWeights.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Gather.h"
 #include "Import/Builders/Known.h"
@@ -54,6 +55,38 @@ static Value centred(GraphBuilder &b, Value x, const Parameters &with) {
     return wide;
   return binary(b, Binary::Sub, wide,
                 with.spread(b, with.zero, x, b.getI32Type()));
+}
+
+Value dequantizeBlocks(GraphBuilder &b, Value x, const Parameters &with,
+                       int64_t bits) {
+  if (with.blockSize == 0 || !elementOf(x).isInteger(8) || !dataOf(x) ||
+      !dataOf(with.scale) || (with.zero && !dataOf(with.zero)) ||
+      typeOf(x).getNumElements() == 0)
+    return {};
+  StoredBlocks stored{Integers(typeOf(x).getShape()),
+                      axisOf(with.axis, rankOf(x)),
+                      with.blockSize,
+                      PackedIntegers::of(x, "weights", bits),
+                      realsOf(with.scale, "scale"),
+                      {}};
+  for (Value parameter : {with.scale, with.zero})
+    if (parameter)
+      require(typeOf(parameter).getShape() == ArrayRef(stored.shapeOfScales()),
+              "{0} does not have an element for each block of {1}",
+              describe(typeOf(parameter)), describe(typeOf(x)));
+  if (!llvm::all_of(stored.scales,
+                    [](double scale) { return std::isfinite(scale); }))
+    return {};
+  auto zero =
+      static_cast<int8_t>(stored.integers.isSigned ? 0 : llvm::minIntN(bits));
+  stored.zeros.assign(stored.scales.size(), zero);
+  if (with.zero) {
+    requireSameElements({x, with.zero});
+    PackedIntegers zeros = PackedIntegers::of(with.zero, "zero point", bits);
+    for (auto [index, each] : llvm::enumerate(stored.zeros))
+      each = zeros[static_cast<int64_t>(index)];
+  }
+  return fromBlocks(b, stored);
 }
 
 Value dequantizeLinear(GraphBuilder &b, Value x, const Parameters &with) {

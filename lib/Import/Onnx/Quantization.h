@@ -25,6 +25,11 @@ struct Parameters {
   Value spread(GraphBuilder &b, Value parameter, Value x, Type element) const;
 };
 
+/// The f32 values of constant bytes of that many bits, with constant
+/// parameters in blocks. Null for anything else.
+Value dequantizeBlocks(GraphBuilder &b, Value x, const Parameters &with,
+                       int64_t bits);
+
 /// Gives f32.
 Value dequantizeLinear(GraphBuilder &b, Value x, const Parameters &with);
 Value quantizeLinear(GraphBuilder &b, Value x, const Parameters &with,

@@ -1,5 +1,6 @@
 #include "Import/Onnx/Tensors.h"
 
+#include "Import/Builders/BlockWeights.h"
 #include "Tensor/Limits.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -36,7 +37,8 @@ Type onnxElementType(Builder &b, int64_t code) {
   require(code != 14 && code != 15, "complex numbers are not supported");
   require((code < 17 || code > 20) && code != 24,
           "8-bit floats are not supported");
-  require(code < 21 || code > 23, "4-bit values are not supported");
+  require(code < 21 || code > 23,
+          "4-bit values are supported only as constant integer weights");
   refuse("element type {0} is not supported", code);
 }
 
@@ -147,6 +149,18 @@ Value OnnxConstants::read(GraphBuilder &b, const onnx::Tensor &tensor) {
   require(!tensor.isSparse, "sparse weights are not supported");
   require(!llvm::is_contained(tensor.shape, ShapedType::kDynamic),
           "a size is negative");
+  constexpr int64_t kUint4 = 21, kInt4 = 22;
+  if (tensor.type == kUint4 || tensor.type == kInt4) {
+    RankedTensorType type =
+        tensorType(tensor.shape, tensor.type == kInt4
+                                     ? b.getI8Type()
+                                     : b.getIntegerType(8, /*isSigned=*/false));
+    FileBytes pairs = bytesOf(
+        tensor, tensorType((type.getNumElements() + 1) / 2, b.getI8Type()));
+    Value bytes = unpackNibbles(b, type, pairs.bytes, tensor.type == kInt4);
+    nibbles.insert(bytes);
+    return bytes;
+  }
   RankedTensorType type =
       tensorType(tensor.shape, onnxElementType(b, tensor.type));
   if (!loaded.contains(&tensor))

@@ -7,6 +7,7 @@
 #include "Import/Builders/Products.h"
 #include "Import/Builders/Shapes.h"
 #include "Import/Builders/Slices.h"
+#include "Import/TFLite/Blocks.h"
 #include "Import/TFLite/Layer.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
@@ -19,9 +20,14 @@ using tflite::Opcode;
 /// Early converters labelled the signed weights of a float layer UINT8.
 Value Layer::weights(size_t index) const {
   Value table = input(index);
+  const tflite::Tensor &tensor =
+      entryOf(graph.tensors(), op.inputs()->Get(index), "tensor");
+  if (Value real =
+          resultElements[0].isF32() ? nibbleRows(b, tensor, table) : nullptr)
+    return real;
   auto type = dyn_cast<quant::UniformQuantizedType>(elementOf(table));
-  if (!type || type.isSigned() || type.getZeroPoint() != 0 ||
-      !resultElements[0].isF32())
+  if (!type || type.isSigned() || hasNibbles(tensor) ||
+      type.getZeroPoint() != 0 || !resultElements[0].isF32())
     return table;
   return b.retype(table,
                   quantizedType(typeOf(table).clone(type.getStorageType()),

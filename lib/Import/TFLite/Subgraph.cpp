@@ -3,6 +3,7 @@
 #include "Import/Builders/Quantization.h"
 #include "Import/Format.h"
 #include "Import/LayerOrder.h"
+#include "Import/TFLite/Blocks.h"
 
 namespace mlir::ref::importer {
 
@@ -112,7 +113,9 @@ void Subgraph::define(int64_t index, Value value) {
 Value Subgraph::lookUp(int64_t index) {
   if (!values.contains(index))
     aboutTensor(nameOfTensor(b, graph, index), [&] {
-      define(index, tfliteConstant(b, tensorAt(index), model, file));
+      Value real = tfliteBlocks(b, tensorAt(index), graph, model, file);
+      define(index,
+             real ? real : tfliteConstant(b, tensorAt(index), model, file));
     });
   return values.lookup(index);
 }

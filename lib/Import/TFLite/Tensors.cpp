@@ -1,5 +1,6 @@
 #include "Import/TFLite/Tensors.h"
 
+#include "Import/Builders/BlockWeights.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Quantization.h"
 
@@ -55,13 +56,15 @@ Integers zeroPointsOf(const tflite::Quantization &parameters) {
   return zeros;
 }
 
-Type tfliteElementType(Builder &b, const tflite::Tensor &tensor) {
-  Type element = plainElementType(b, tensor.type());
+/// `code` stands for the tensor's own type.
+static Type elementTypeAs(Builder &b, const tflite::Tensor &tensor, Code code) {
+  Type element = plainElementType(b, code);
   const tflite::Quantization *parameters = tensor.quantization();
   if (!parameters)
     return element;
-  require(parameters->details_type() == 0,
-          "custom and blockwise quantization are not supported");
+  require(parameters->details_type() == tflite::Details::NONE,
+          "custom quantization is not supported, and blocks only in constant "
+          "weights");
   // A bias stays a plain integer: TFLite does not read its scale either.
   if ((!element.isInteger(8) && !element.isInteger(16)) ||
       countOf(parameters->scale()) == 0)
@@ -78,6 +81,10 @@ Type tfliteElementType(Builder &b, const tflite::Tensor &tensor) {
                        parameters->quantized_dimension());
 }
 
+Type tfliteElementType(Builder &b, const tflite::Tensor &tensor) {
+  return elementTypeAs(b, tensor, tensor.type());
+}
+
 RankedTensorType tfliteArgumentType(Builder &b, const tflite::Tensor &tensor) {
   Integers shape = listOf(tensor.shape());
   Integers signature = listOf(tensor.shape_signature());
@@ -90,8 +97,12 @@ RankedTensorType tfliteArgumentType(Builder &b, const tflite::Tensor &tensor) {
   return tensorType(shape, tfliteElementType(b, tensor));
 }
 
-static ArrayRef<char> bytesOf(const tflite::Tensor &tensor,
-                              const tflite::Model &model, StringRef file) {
+ArrayRef<char> tfliteBytes(const tflite::Tensor &tensor,
+                           const tflite::Model &model, StringRef file) {
+  require(!tensor.sparsity(), "sparse weights are not supported");
+  require(!tensor.is_variable(), "variables are not supported");
+  require(tensor.encoding() == 0,
+          "compressed and external weights are not supported");
   const tflite::Buffer &buffer =
       entryOf(model.buffers(), tensor.buffer(), "buffer");
   if (buffer.offset() > 1) {
@@ -108,13 +119,16 @@ static ArrayRef<char> bytesOf(const tflite::Tensor &tensor,
 
 Value tfliteConstant(GraphBuilder &b, const tflite::Tensor &tensor,
                      const tflite::Model &model, const File &file) {
-  require(!tensor.sparsity(), "sparse weights are not supported");
-  require(!tensor.is_variable(), "variables are not supported");
-  require(tensor.encoding() == 0,
-          "compressed and external weights are not supported");
+  ArrayRef<char> bytes = tfliteBytes(tensor, model, file.bytes());
+  if (hasNibbles(tensor)) {
+    bool isSigned = tensor.type() == Code::INT4;
+    Type element =
+        elementTypeAs(b, tensor, isSigned ? Code::INT8 : Code::UINT8);
+    return unpackNibbles(b, tensorType(listOf(tensor.shape()), element), bytes,
+                         isSigned);
+  }
   RankedTensorType type =
       tensorType(listOf(tensor.shape()), tfliteElementType(b, tensor));
-  ArrayRef<char> bytes = bytesOf(tensor, model, file.bytes());
   require(!bytes.empty() || type.getNumElements() == 0,
           "it has no data, and no earlier layer gives it");
   return constant(b, constantData(type, {bytes, file.buffer, tensor.buffer()}),

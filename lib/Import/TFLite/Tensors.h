@@ -40,6 +40,15 @@ Type tfliteElementType(Builder &b, const tflite::Tensor &tensor);
 /// With a `?` where the signature has -1.
 RankedTensorType tfliteArgumentType(Builder &b, const tflite::Tensor &tensor);
 
+inline bool hasNibbles(const tflite::Tensor &tensor) {
+  return tensor.type() == tflite::TensorType::INT4 ||
+         tensor.type() == tflite::TensorType::UINT4;
+}
+
+ArrayRef<char> tfliteBytes(const tflite::Tensor &tensor,
+                           const tflite::Model &model, StringRef file);
+
+/// One of 4 bits is read as one of 8.
 Value tfliteConstant(GraphBuilder &b, const tflite::Tensor &tensor,
                      const tflite::Model &model, const File &file);
 

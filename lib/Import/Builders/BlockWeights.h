@@ -1,0 +1,64 @@
+// Constant weights that are quantized in blocks. Layers see their real values,
+// but products and look-ups read the integers.
+
+#ifndef REFOPS_LIB_IMPORT_BUILDERS_BLOCKWEIGHTS_H
+#define REFOPS_LIB_IMPORT_BUILDERS_BLOCKWEIGHTS_H
+
+#include "Import/Builders/GraphBuilder.h"
+#include "Support/Constants.h"
+
+namespace mlir::ref::importer {
+
+/// Integers of up to 8 bits, `spacing` bits apart. The first of a byte has its
+/// low bits.
+struct PackedIntegers {
+  ConstantBytes bytes;
+  int64_t bits = 8, spacing = 8;
+  bool isSigned = true;
+
+  /// A constant of bytes, whose values have that many bits.
+  static PackedIntegers of(Value tensor, StringRef role, int64_t bits,
+                           int64_t spacing = 8);
+
+  /// An unsigned one is shifted down by half its range.
+  int8_t operator[](int64_t index) const {
+    int64_t bit = index * spacing, half = int64_t{1} << (bits - 1);
+    int64_t field = *bytes.element(bit / 8) >> bit % 8 & (2 * half - 1);
+    return static_cast<int8_t>((isSigned ? field ^ half : field) - half);
+  }
+};
+
+struct StoredBlocks {
+  Integers shape;
+  int64_t axis = 0, size = 1;
+  PackedIntegers integers;
+  /// For each block, in row-major order. The last along the axis may be short.
+  SmallVector<double> scales;
+  /// Shifted as the integers are.
+  SmallVector<int8_t> zeros;
+
+  int64_t blocksAlongAxis() const {
+    return llvm::divideCeilSigned(shape[axis], size);
+  }
+  Integers shapeOfScales() const;
+};
+
+/// Gives f32.
+Value fromBlocks(GraphBuilder &b, const StoredBlocks &stored);
+
+/// A constant of 4-bit values, as bytes. `type` has 8 bits.
+Value unpackNibbles(GraphBuilder &b, RankedTensorType type,
+                    ArrayRef<char> bytes, bool isSigned);
+
+/// If a layer of that input can read `weights` in blocks along that axis, gives
+/// them their sub-channel type, and pads the input to whole blocks.
+void takeInBlocks(GraphBuilder &b, Value &input, Value &weights, int64_t axis);
+
+/// What `take` makes of `data`, if it is in blocks along another axis; or null.
+/// `take` puts any number of axes in the place of that one.
+Value takeFromBlocks(GraphBuilder &b, Value data, int64_t axis,
+                     function_ref<Value(Value)> take);
+
+} // namespace mlir::ref::importer
+
+#endif // REFOPS_LIB_IMPORT_BUILDERS_BLOCKWEIGHTS_H
