@@ -93,7 +93,8 @@ llvm::Expected<Specialized> refops::specialize(const Program::Impl &program,
   Specialized copy;
   bool fixesSizes = !inputShapes.empty() &&
                     !llvm::equal(inputShapes, shapesOf(signature->inputs));
-  if (!program.importForSizes || (!fixesSizes && !original->isExternal()))
+  if (!program.importForSizes ||
+      (!fixesSizes && !original->isExternal() && !program.isHollow))
     copy.module = program.module.get().clone();
   else if (llvm::Error error =
                program.importForSizes(original->getName(), inputShapes)

@@ -88,9 +88,10 @@ private:
 
 Error Jit::placeWeights(Buffer &arena) {
   lowered.weights->giveOwn(
+      program.lendsFiles,
       [&](llvm::ArrayRef<std::string> symbols, mlir::AsmResourceBlob blob) {
         for (const std::string &symbol : symbols)
-          addresses[symbol] = blob.getMutableData().data();
+          addresses[symbol] = const_cast<char *>(blob.getData().data());
         code->packedWeights.push_back(std::move(blob));
       });
   if (Error error =

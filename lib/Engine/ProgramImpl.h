@@ -30,6 +30,11 @@ struct Program::Impl {
   std::function<llvm::Expected<OwnedModule>(llvm::StringRef entry,
                                             llvm::ArrayRef<Shape> inputShapes)>
       importForSizes;
+  /// Whether `module` lacks some weights, so that any use must import again.
+  bool isHollow = false;
+  /// Whether executables may read a model's mapped files, for as long as they
+  /// live.
+  bool lendsFiles = false;
   /// For tests: whether the verifier runs after each pass.
   bool verifiesPasses = false;
   /// For tests, if not 0: every group is made, with tasks of this many rows.

@@ -8,6 +8,12 @@
 using namespace mlir;
 using namespace refops;
 
+/// Bytes of a model file are not mutable.
+static bool isTable(const AsmResourceBlob &blob) {
+  constexpr size_t kLeastBytes = 16 << 20;
+  return !blob.isMutable() && blob.getData().size() >= kLeastBytes;
+}
+
 Weights::Weights(MLIRContext &context)
     : manager(DenseResourceElementsHandle::getManagerInterface(&context)
                   .getBlobManager()) {
@@ -50,6 +56,8 @@ LogicalResult Weights::takeFrom(ModuleOp module) {
     global.removeValueAttr();
     global.setLinkage(LLVM::Linkage::External);
     global.setDsoLocal(false);
+    if (isTable(*resource->getBlob()))
+      global.setAlignment(1);
   }
   // Such as weights that have been packed.
   for (Resource *resource : allResources())
@@ -59,12 +67,13 @@ LogicalResult Weights::takeFrom(ModuleOp module) {
 }
 
 void Weights::giveOwn(
+    bool withTables,
     function_ref<void(ArrayRef<std::string> symbols, AsmResourceBlob blob)>
         take) {
   symbolsOf.remove_if([&](auto &entry) {
     AsmResourceBlob &blob = *entry.first->getBlob();
-    // Bytes of a model file are not mutable.
-    if (programResources.contains(entry.first) || !blob.isMutable())
+    if (programResources.contains(entry.first) ||
+        !(blob.isMutable() || (withTables && isTable(blob))))
       return false;
     take(entry.second, std::exchange(blob, AsmResourceBlob()));
     return true;

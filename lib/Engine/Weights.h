@@ -25,8 +25,10 @@ public:
   mlir::LogicalResult takeFrom(mlir::ModuleOp module);
 
   /// Hands over the constants that compiling has made. They are aligned, and
-  /// nothing else needs them.
-  void giveOwn(llvm::function_ref<void(llvm::ArrayRef<std::string> symbols,
+  /// nothing else needs them. `withTables` adds the large ones that lie in a
+  /// model's file, at any alignment: mostly few of their rows are ever read.
+  void giveOwn(bool withTables,
+               llvm::function_ref<void(llvm::ArrayRef<std::string> symbols,
                                        mlir::AsmResourceBlob blob)>
                    take);
 

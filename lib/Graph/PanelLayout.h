@@ -8,8 +8,8 @@
 //
 // Weights in blocks are bytes, [N / columns, K / size, ...]. A block has its
 // columns' scales, then their zero points if there are any, and then its
-// groups. Two groups of nibbles share their bytes, and the first has the low
-// halves.
+// groups. Nibbles fill 32-bit lanes: a byte has a step of two groups, the first
+// in its low half, or where a group is one step, a lane has eight.
 
 #ifndef REFOPS_LIB_GRAPH_PANELLAYOUT_H
 #define REFOPS_LIB_GRAPH_PANELLAYOUT_H
@@ -77,6 +77,12 @@ struct PanelLayout {
   }
   int64_t blockBytes() const {
     return groupsOffset() + columns * blockSize / weightsInByte;
+  }
+  /// How many groups share their bytes, and how many elements of those a column
+  /// has.
+  int64_t groupsTogether() const { return weightsInByte == 1 ? 1 : 8 / steps; }
+  int64_t columnElements() const {
+    return groupsTogether() * steps / weightsInByte;
   }
   Number blocks() const { return groups * steps / blockSize; }
 

@@ -126,14 +126,16 @@ static void build(Model &model, GraphBuilder &b, StringRef entry,
 }
 
 static void importEntry(Model &model, StringRef entry, const Request &request,
-                        const Imported &into) {
+                        Imported &into) {
   GraphBuilder b(*into.module, entry);
+  b.mayBeHollow = request.mayBeHollow;
   Declarations all = model.declare(b, entry);
   fixSizes(all.inputs, request);
   if (!request.results.empty())
     chooseResults(all, request.results);
   try {
     build(model, b, entry, all, request);
+    into.isHollow |= b.mayBeHollow && !b.inBlocks.empty();
   } catch (const Refusal &refusal) {
     b.function().erase();
     b.setInsertionPointToEnd(into.refused.get().getBody());

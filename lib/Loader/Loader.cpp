@@ -30,17 +30,18 @@ static Expected<OwnedModule> importInto(Program::Impl &program, StringRef bytes,
           importer::openModel(bytes, program.path, mapped).moveInto(model))
     return inFile(std::move(error));
   auto import = [&program, model, options](StringRef entry,
-                                           llvm::ArrayRef<Shape> shapes) {
+                                           llvm::ArrayRef<Shape> shapes,
+                                           bool mayBeHollow) {
     return importer::importEntries(
         *model, program.path,
-        {options.results, options.sizes, entry.str(), shapes},
+        {options.results, options.sizes, entry.str(), shapes, mayBeHollow},
         &program.context);
   };
   program.importForSizes =
       [&program, import,
        inFile](StringRef entry,
                llvm::ArrayRef<Shape> shapes) -> Expected<OwnedModule> {
-    Expected<importer::Imported> imported = import(entry, shapes);
+    Expected<importer::Imported> imported = import(entry, shapes, false);
     if (!imported)
       return inFile(imported.takeError());
     for (mlir::func::FuncOp refused : entriesOf(*imported->refused))
@@ -48,9 +49,10 @@ static Expected<OwnedModule> importInto(Program::Impl &program, StringRef bytes,
     return std::move(imported->module);
   };
 
-  Expected<importer::Imported> imported = import("", {});
+  Expected<importer::Imported> imported = import("", {}, /*mayBeHollow=*/true);
   if (!imported)
     return inFile(imported.takeError());
+  program.isHollow = imported->isHollow;
   program.refused = std::move(imported->refused);
   return std::move(imported->module);
 }

@@ -2,7 +2,7 @@ refops_stage(Memory
   SOURCES
     BindBuffers.cpp
     Bufferize.cpp
-    PackConstants.cpp
+    PackConstants.cpp Panels.cpp
     PlanWorkspace.cpp
     SizeGuards.cpp States.cpp
   USES RefOps::Graph RefOps::Tensor)

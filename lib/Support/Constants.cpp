@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/Support/Memory.h"
 #include "llvm/Support/xxhash.h"
 
 #include <cstring>
@@ -59,11 +60,32 @@ TypedAttr ref::retyped(TypedAttr data, RankedTensorType type) {
       type, cast<DenseElementsAttr>(data).getRawData());
 }
 
+/// Fresh pages take no memory until they are written, and none once freed.
+static AsmResourceBlob zeroedBlob(size_t size) {
+  using llvm::sys::Memory;
+  constexpr size_t kLeastForPages = 64 << 10;
+  if (size < kLeastForPages) {
+    AsmResourceBlob blob =
+        HeapAsmResourceBlob::allocate(size, kBufferAlignment);
+    std::memset(blob.getMutableData().data(), 0, size);
+    return blob;
+  }
+  std::error_code error;
+  llvm::sys::MemoryBlock pages = Memory::allocateMappedMemory(
+      size, nullptr, Memory::MF_READ | Memory::MF_WRITE, error);
+  if (error)
+    llvm::report_bad_alloc_error("no memory for a constant");
+  return {ArrayRef(static_cast<char *>(pages.base()), size), kBufferAlignment,
+          [pages](void *, size_t, size_t) mutable {
+            std::ignore = Memory::releaseMappedMemory(pages);
+          },
+          /*dataIsMutable=*/true};
+}
+
 TypedAttr ref::makeResource(RankedTensorType type,
                             function_ref<void(MutableArrayRef<char>)> fill) {
   size_t size = type.getNumElements() * bytesOf(type);
-  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(size, kBufferAlignment);
-  std::memset(blob.getMutableData().data(), 0, size);
+  AsmResourceBlob blob = zeroedBlob(size);
   fill(blob.getMutableData());
   // Clashing names are resolved by counting up from 1, which is quadratic.
   std::string name = "ref_" + llvm::utohexstr(llvm::xxh3_64bits(

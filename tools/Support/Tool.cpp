@@ -1,5 +1,6 @@
 #include "Support/Tool.h"
 
+#include "Engine/ProgramImpl.h"
 #include "Engine/Settings.h"
 #include "Loader/Open.h"
 #include "Tensor/Text.h"
@@ -90,6 +91,7 @@ Program ProgramOptions::load() const {
     failInside("reading it crashed; the file may be damaged");
   llvm::CrashRecoveryContext::Disable();
   culprit.clear();
+  program->getImpl().lendsFiles = true;
   return std::move(*program);
 }
 

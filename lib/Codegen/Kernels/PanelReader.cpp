@@ -56,9 +56,10 @@ Position PanelReader::positionOf(int64_t column) const {
 PanelReader::Place PanelReader::at(const Index &first, int64_t further) const {
   if (!panel.packed)
     return {start + (first + further) * (rhs.strides[product.k] * steps)};
+  int64_t sharing = further % layout.groupsTogether();
   return {start + first * (layout.columns * steps / layout.weightsInByte) +
-              layout.offsetOf(further / layout.weightsInByte),
-          further % layout.weightsInByte != 0};
+              layout.offsetOf(further - sharing) / layout.weightsInByte,
+          sharing};
 }
 
 void PanelReader::enterBlock(const Index &block) {
@@ -91,19 +92,20 @@ Value PanelReader::loadZeros(int64_t vector) const {
 }
 
 /// Signed words for floats, and unsigned bytes for a dot of those.
-Value PanelReader::nibblesOf(Value bytes, bool isHigh) const {
-  auto by = [&](Value like, int64_t number) {
-    return integerConstant(b, like.getType(), number);
+Value PanelReader::loadNibbles(const Place &place, int64_t vector) const {
+  int64_t width = lanes * layout.columnElements();
+  Value bits = buffer.load(place.offset + vector * width, 1, {width});
+  auto number = [&](int64_t value) {
+    return integerConstant(b, bits.getType(), value);
   };
   if (kernel.schedule.dot == Dot::Fma) {
-    Value words = convertElements(b, bytes, b.getI32Type());
-    if (!isHigh)
-      words = arith::ShLIOp::create(b, words, by(words, 28));
-    return arith::ShRSIOp::create(b, words, by(words, isHigh ? 4 : 28));
+    bits = reinterpret(b, bits, b.getI32Type());
+    bits = b.createOrFold<arith::ShLIOp>(bits, number(28 - 4 * place.nibble));
+    return arith::ShRSIOp::create(b, bits, number(28));
   }
-  if (isHigh)
-    return arith::ShRUIOp::create(b, bytes, by(bytes, 4));
-  return arith::AndIOp::create(b, bytes, by(bytes, 0xf));
+  if (place.nibble == 0)
+    return arith::AndIOp::create(b, bits, number(0xf));
+  return arith::ShRUIOp::create(b, bits, number(4));
 }
 
 Value PanelReader::loadZeroPoints(int64_t vector) const {
@@ -182,8 +184,7 @@ void PanelReader::load(const Place &place, const Extent &depth, int64_t vector,
   else if (vector < pairedVectors)
     operands[vector] = loadHalfOfPair(at, vector);
   else if (layout.weightsInByte > 1)
-    operands[vector] = widen(
-        nibblesOf(loadBits(at, vector, depth), place.isHighNibble), vector);
+    operands[vector] = widen(loadNibbles(place, vector), vector);
   else
     operands[vector] = widen(loadBits(at, vector, depth), vector);
 }
@@ -211,15 +212,16 @@ Values PanelReader::forEachSpare(
 
 void PanelReader::prefetch(const Index &first, int64_t turn) const {
   int64_t distance = kernel.schedule.prefetch.value_or(0);
-  if (distance == 0 || turn % layout.weightsInByte != 0)
+  if (distance == 0 || turn % layout.groupsTogether() != 0)
     return;
   int64_t length =
-      steps * (panel.packed ? *kernel.schedule.columns : panel.columns.width);
+      (panel.packed ? layout.columnElements() : steps) *
+      (panel.packed ? *kernel.schedule.columns : panel.columns.width);
   // Along K the columns are read side by side, but lie one after another.
   Index from =
       alongK ? start + (first + turn) * length : at(first, turn).offset;
   int64_t line = buffer.lineElements(),
-          done = turn / layout.weightsInByte * length;
+          done = turn / layout.groupsTogether() * length;
   for (int64_t next = llvm::alignTo(done, line); next < done + length;
        next += line)
     buffer.prefetch(from + (next - done + distance * line / kCacheLineBytes));

@@ -18,9 +18,10 @@ public:
   /// Where a group lies.
   struct Place {
     Index offset;
-    bool isHighNibble = false;
+    /// Among the groups that share those bytes.
+    int64_t nibble = 0;
   };
-  /// Of nibbles, `first` is even.
+  /// Of the groups that share their bytes, `first` is the first.
   Place at(const Index &first, int64_t further = 0) const;
 
   /// From here on, groups count from the start of this block of weights.
@@ -50,7 +51,7 @@ private:
   Value loadBits(const Index &at, int64_t vector, const Extent &depth) const;
   Value loadHalfOfPair(const Index &at, int64_t vector) const;
   Values loadZipped(const Index &at, int64_t first, const Extent &depth) const;
-  Value nibblesOf(Value bytes, bool isHigh) const;
+  Value loadNibbles(const Place &place, int64_t vector) const;
   Value widen(Value bits, int64_t vector) const;
 
   const ProductKernel &kernel;

@@ -81,6 +81,8 @@ Value fromBlocks(GraphBuilder &b, const StoredBlocks &stored) {
   int64_t inner =
       ShapedType::getNumElements(type.getShape().drop_front(stored.axis + 1));
   TypedAttr integers = makeResource(type, [&](MutableArrayRef<char> out) {
+    if (b.mayBeHollow)
+      return;
     PackedIntegers from = stored.integers;
     char *to = out.data();
     int64_t index = 0;

@@ -110,7 +110,11 @@ SmallVector<double> realsOf(Value tensor, StringRef role) {
           describe(elementOf(tensor)));
   ConstantBytes bytes = *ConstantBytes::of(requireData(tensor, role));
   return llvm::map_to_vector(
-      llvm::seq(typeOf(tensor).getNumElements()), [&](int64_t index) {
+      llvm::seq(typeOf(tensor).getNumElements()), [&](int64_t index) -> double {
+        // A model may have millions of scales.
+        if (type.isF32())
+          return llvm::bit_cast<float>(
+              static_cast<uint32_t>(bytes.integer(index)));
         APInt bits(type.getWidth(), bytes.integer(index, /*isSigned=*/false));
         return APFloat(type.getFloatSemantics(), bits).convertToDouble();
       });

@@ -1,0 +1,137 @@
+// The layouts and matrices here are copies, which no store can be taken to
+// change.
+
+#include "Memory/Panels.h"
+
+#include "System/Mappings.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace mlir::ref;
+using Layout = PanelLayout<int64_t>;
+
+/// How much of K is packed at a time, so that both sides stay in cache.
+constexpr int64_t kDepthOfPiece = 64;
+/// How much of a mapped file may be in memory beside its packed copy.
+constexpr int64_t kMostResidentBytes = 8 << 20;
+
+template <size_t Bytes>
+static void writeElements(Layout layout, Matrix from, char *packed) {
+  int64_t pieces = llvm::divideCeilSigned(from.k, kDepthOfPiece),
+          steps = layout.steps;
+  int64_t turnsInMemory = kMostResidentBytes / (layout.columns * kDepthOfPiece *
+                                                static_cast<int64_t>(Bytes));
+  for (int64_t turn : llvm::seq(layout.panels * pieces)) {
+    if ((turn + 1) % turnsInMemory == 0)
+      refops::evict(from.bytes.bytes);
+    // In the order of the source.
+    auto [panel, piece] =
+        from.columnStride > from.depthStride
+            ? std::pair(turn / pieces, turn % pieces)
+            : std::pair(turn % layout.panels, turn / layout.panels);
+    int64_t start = panel * layout.columns;
+    int64_t width = std::min(layout.columns, from.n - start);
+    for (int64_t depth :
+         llvm::seq(piece * kDepthOfPiece,
+                   std::min(from.k, (piece + 1) * kDepthOfPiece))) {
+      char *to = packed + (panel * layout.panelSize() +
+                           layout.offsetOf(depth / steps) + depth % steps) *
+                              Bytes;
+      if (from.columnStride == 1 && steps == 1 && !from.bytes.isSplat)
+        std::memcpy(to, from.at(start, depth), width * Bytes);
+      else
+        for (int64_t column = 0; column < width; ++column)
+          std::memcpy(to + column * steps * Bytes,
+                      from.at(start + column, depth), Bytes);
+    }
+  }
+}
+
+static void fillSpares(Layout layout, int64_t k, int8_t *panel) {
+  auto *list = reinterpret_cast<int32_t *>(panel + layout.listOffset());
+  for (int64_t group : llvm::seq(layout.groups)) {
+    // A short last group starts early, so that the lhs has all its steps.
+    int64_t start = std::min(group * layout.steps, k - layout.steps);
+    int8_t *own = panel + layout.offsetOf(group);
+    int8_t *spare = panel + layout.offsetOf(layout.groups + list[0]) +
+                    (group * layout.steps - start);
+    bool isUsed = false;
+    for (int64_t i = 1; i < layout.offsetOf(1); i += 2) {
+      if (canSaturate(own[i - 1], own[i])) {
+        std::swap(own[i], spare[i]);
+        isUsed = true;
+      }
+    }
+    if (isUsed)
+      list[++list[0]] = static_cast<int32_t>(start);
+  }
+}
+
+/// For each step of a block: its byte in the first column, and its shift there.
+static SmallVector<std::pair<int64_t, int64_t>>
+placesInBlock(const Layout &layout) {
+  int64_t bits = 8 / layout.weightsInByte;
+  SmallVector<std::pair<int64_t, int64_t>> places;
+  for (int64_t step : llvm::seq(layout.blockSize)) {
+    int64_t group = step / layout.steps,
+            sharing = group % layout.groupsTogether();
+    int64_t bit = step % layout.steps * 8 + sharing * bits;
+    places.emplace_back(
+        layout.groupsOffset() +
+            layout.offsetOf(group - sharing) / layout.weightsInByte + bit / 8,
+        bit % 8);
+  }
+  return places;
+}
+
+static void writeBlocks(const Product &product, Layout layout, Matrix from,
+                        char *packed) {
+  ConstantBytes scales = *ConstantBytes::of(product.sum.getScalesAttr());
+  std::optional<ConstantBytes> zeros =
+      ConstantBytes::of(product.sum.getZerosAttr());
+  ArrayRef<int64_t> strides = *product.sum.getStrides();
+  int64_t offset = weightOffset(product, *ProductSchedule::of(product.op).dot);
+  int64_t bits = 8 / layout.weightsInByte, mask = (1 << bits) - 1;
+  SmallVector<std::pair<int64_t, int64_t>> places = placesInBlock(layout);
+  for (int64_t column : llvm::seq(from.n)) {
+    int64_t lane = column % layout.columns;
+    char *to = packed + column / layout.columns * layout.panelSize();
+    for (int64_t block = 0, depth = 0; depth < from.k;
+         ++block, to += layout.blockBytes()) {
+      int64_t which = column * strides[0] + block * strides[1];
+      int64_t zero =
+          zeros ? llvm::SignExtend64(*zeros->element(which), bits) : 0;
+      // (q + 1) * scale = ~q * -scale
+      int64_t flip = layout.hasZeros ? 0 : zero;
+      float scale = 0;
+      std::memcpy(&scale, scales.element(which), sizeof scale);
+      scale = flip != 0 ? -scale : scale;
+      std::memcpy(to + lane * sizeof scale, &scale, sizeof scale);
+      if (layout.hasZeros)
+        to[layout.zerosOffset() + lane] = static_cast<char>(zero);
+      auto *bytes =
+          reinterpret_cast<uint8_t *>(to) + lane * layout.columnElements();
+      for (auto [byte, shift] : places)
+        bytes[byte] |= (((*from.at(column, depth++) ^ flip) + offset) & mask)
+                       << shift;
+    }
+  }
+}
+
+void ref::writePanels(const Product &product, const Layout &layout,
+                      const Matrix &from, char *packed) {
+  if (layout.blockSize != 0)
+    return writeBlocks(product, layout, from, packed);
+  int64_t width = from.bytes.elementBytes;
+  auto *write = width == 1   ? writeElements<1>
+                : width == 2 ? writeElements<2>
+                : width == 4 ? writeElements<4>
+                             : writeElements<8>;
+  write(layout, from, packed);
+  if (layout.spares > 0)
+    for (int64_t panel : llvm::seq(layout.panels))
+      fillSpares(layout, from.k,
+                 reinterpret_cast<int8_t *>(packed) +
+                     panel * layout.panelSize());
+}

@@ -1,0 +1,27 @@
+// Writes a constant matrix as Graph/PanelLayout.h lays it out.
+
+#ifndef REFOPS_LIB_MEMORY_PANELS_H
+#define REFOPS_LIB_MEMORY_PANELS_H
+
+#include "Graph/PanelLayout.h"
+#include "Support/Constants.h"
+
+namespace mlir::ref {
+
+/// Within a constant, in elements.
+struct Matrix {
+  ConstantBytes bytes;
+  int64_t origin = 0, n = 0, k = 0, columnStride = 0, depthStride = 0;
+
+  const char *at(int64_t column, int64_t depth) const {
+    return bytes.element(origin + column * columnStride + depth * depthStride);
+  }
+};
+
+/// Into zeroed memory. `from` is a matrix of the product's rhs.
+void writePanels(const Product &product, const PanelLayout<int64_t> &layout,
+                 const Matrix &from, char *packed);
+
+} // namespace mlir::ref
+
+#endif // REFOPS_LIB_MEMORY_PANELS_H
