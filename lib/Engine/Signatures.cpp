@@ -3,6 +3,7 @@
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -128,4 +129,15 @@ llvm::Error refops::withUnequalSizes(llvm::Error error,
     }
   }
   return error;
+}
+
+void refops::copyState(const State &state, const Tensor &from, Tensor &to) {
+  if (from.byteSize() == 0 || to.byteSize() == 0)
+    return;
+  size_t runs = llvm::product_of(
+      llvm::ArrayRef(from.shape()).take_front(state.axis.value_or(0)));
+  size_t fromRun = from.byteSize() / runs, toRun = to.byteSize() / runs;
+  for (size_t run : llvm::seq(runs))
+    std::copy_n(from.data<char>() + run * fromRun, std::min(fromRun, toRun),
+                to.data<char>() + run * toRun);
 }

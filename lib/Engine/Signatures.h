@@ -35,6 +35,10 @@ llvm::Error withUnequalSizes(llvm::Error error,
                              llvm::ArrayRef<TensorInfo> inputs,
                              llvm::ArrayRef<Shape> shapes);
 
+/// Between a state's buffer and a dense tensor, either way: as much as both
+/// have along the state's axis.
+void copyState(const State &state, const Tensor &from, Tensor &to);
+
 } // namespace refops
 
 #endif // REFOPS_LIB_ENGINE_SIGNATURES_H

@@ -51,6 +51,21 @@ static void findAppend(State &state, Value argument, Value result) {
   }
 }
 
+/// One that plainly does, or else the last that is not known to stay; or -1.
+static int64_t axisThatMayChange(Value argument, Value result) {
+  auto before = cast<ShapedType>(argument.getType()),
+       after = cast<ShapedType>(result.getType());
+  int64_t last = -1;
+  for (int64_t axis : llvm::seq(before.getRank())) {
+    if (failed(verifyCompatibleDims(
+            {before.getDimSize(axis), after.getDimSize(axis)})))
+      return axis;
+    if (!isSizeOf(knownSize(result, axis), argument, axis))
+      last = axis;
+  }
+  return last;
+}
+
 FailureOr<SmallVector<State>> ref::findStates(func::FuncOp function,
                                               ArrayRef<Value> results) {
   SmallVector<State> states;
@@ -80,10 +95,8 @@ FailureOr<SmallVector<State>> ref::findStates(func::FuncOp function,
     findAppend(state, argument, result);
     if (state.append && !appends.insert(state.append).second)
       return function.emitError("result ") << number << " is a state twice";
-    for (int64_t axis : llvm::seq(state.append ? 0 : type.getRank()))
-      if (withoutCasts(result) != argument &&
-          !isSizeOf(knownSize(result, axis), argument, axis))
-        state.pair.axis = axis;
+    if (!state.append && withoutCasts(result) != argument)
+      state.pair.axis = axisThatMayChange(argument, result);
     for (int64_t axis : llvm::seq(type.getRank()))
       if (axis != state.pair.axis &&
           failed(verifyCompatibleDims(
@@ -100,6 +113,9 @@ FailureOr<SmallVector<State>> ref::findStates(func::FuncOp function,
 Value ref::viewOfState(OpsBuilder &b, Value buffer, const StatePair &pair,
                        Value capacity, ArrayRef<OpFoldResult> shape,
                        OpFoldResult start) {
+  // Upstream allows no slice of nothing.
+  if (llvm::any_of(shape, isZeroInteger))
+    return denseView(b, buffer, shape);
   SmallVector<OpFoldResult> room(shape),
       offsets(shape.size(), b.getIndexAttr(0));
   if (pair.axis >= 0)

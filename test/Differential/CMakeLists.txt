@@ -6,10 +6,12 @@ refops_tool(ref-differential
     Emulation.cpp
     Generate.cpp
     GenericSteps.cpp
+    InBlocks.cpp
     NamedSteps.cpp
     Ops.cpp
     Products.cpp
     RefSteps.cpp
+    States.cpp
     UpstreamSteps.cpp
     ViewSteps.cpp
     Writer.cpp

@@ -29,6 +29,9 @@ struct Case {
   /// Whether code that runs by emulation also goes through its own CPU's
   /// backend, which takes as long as all the rest.
   bool triesBackend = false;
+  /// Whether to run once more, with results as the states of inputs that suit
+  /// them.
+  bool triesStates = false;
 };
 
 enum class Kind : uint8_t { Op, Chain, Blocks };
@@ -45,6 +48,12 @@ Case generate(Choices &choices, const Menu &menu);
 /// A program whose context has been through one compilation. Setting up
 /// MLIR and LLVM takes longer than most cases do.
 Program prepareHost();
+
+/// Runs the case with each result that can be one as an input's state. Gives no
+/// results if none can.
+llvm::Expected<std::vector<Tensor>>
+runWithStates(const Case &generated, Program &program,
+              llvm::ArrayRef<Tensor> expected);
 
 /// Compiles and runs the case in `host`, which it uses up, and fails if it
 /// differs from the reference. A stray access ends the process.

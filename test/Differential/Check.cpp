@@ -212,10 +212,19 @@ static Error compareWithReference(const Case &generated, Program &host) {
   if (!generated.isExact)
     tolerances =
         reference::measureTolerances(function, generated.inputs, *expected);
-  for (auto [number, a, b, tolerance] :
-       llvm::enumerate(*got, *expected, tolerances))
-    if (Error error = compare(a, b, tolerance, number))
-      return error;
+  auto compareAll = [&](const Results &results) -> Error {
+    for (auto [number, result] : llvm::enumerate(results))
+      if (Error error =
+              compare(result, (*expected)[number], tolerances[number], number))
+        return error;
+    return Error::success();
+  };
+  if (Error error = compareAll(*got);
+      error || !generated.triesStates || generated.mayBeRefused)
+    return error;
+  got = runWithStates(generated, host, *expected);
+  if (Error error = got ? compareAll(*got) : got.takeError())
+    return fault("with states: {0}", llvm::toString(std::move(error)));
   return Error::success();
 }
 

@@ -194,6 +194,7 @@ Case differential::generate(Choices &choices, const Menu &menu) {
                                                   : Kind::Blocks));
   writer.finish();
   generated.triesBackend = choices.oneIn(4);
+  generated.triesStates = choices.oneIn(2);
   if (writer.hasDynamicSizes && !writer.needsItsSizes &&
       !generated.inputs.empty() && choices.oneIn(3))
     resizeInput(choices, generated);

@@ -1,5 +1,6 @@
 // The three ref ops, over every row of types and every attribute.
 
+#include "InBlocks.h"
 #include "Steps.h"
 
 #include <cmath>
@@ -46,6 +47,11 @@ static Element drawWeights(Writer &writer, const Element &input,
   if (n > 0 && choices.oneIn(2))
     return writer.drawQuantized(storage, magnitude, axis, n);
   return writer.drawQuantized(storage, magnitude);
+}
+
+static bool drawsBlocks(Writer &writer, const Value &x, const Shape &weights) {
+  return x.element.storage == ElementType::F32 && !writer.generated.isExact &&
+         countOf(weights) > 0 && writer.choices.oneIn(3);
 }
 
 static Element drawResult(Writer &writer, const Element &input, bool mayBeRaw) {
@@ -249,7 +255,10 @@ Value differential::batchMatmul(Writer &writer, const Value &x) {
         drawWeights(writer, x.element, magnitude, swapped ? axis : axis + 1, n);
   else if (element.isQuantized())
     element = writer.drawQuantized(element.storage, magnitude);
-  Value other = writer.operand(element, shape, magnitude);
+  Value other = !xIsRhs && !adjugate && drawsBlocks(writer, x, shape)
+                    ? weightsInBlocks(writer, shape, swapped ? axis + 1 : axis,
+                                      drawBlockSize(writer, k), magnitude)
+                    : writer.operand(element, shape, magnitude);
   return write(writer, "batch_matmul", {xIsRhs ? other : x, xIsRhs ? x : other},
                attributes,
                drawResult(writer, x.element, !adjugate && !ownAdjugate),
@@ -289,9 +298,18 @@ static Value layer(Writer &writer, const Value &x, bool keepsType) {
     attributes.emplace_back("transpose_weights");
   Element weights = drawWeights(
       writer, x.element, weightMagnitude(x.element, k), transposed ? 0 : 1, n);
-  std::vector<Value> operands{
-      x, writer.operand(weights, transposed ? Shape{n, k} : Shape{k, n},
-                        weightMagnitude(x.element, k))};
+  Shape shape = transposed ? Shape{n, k} : Shape{k, n};
+  double magnitude = weightMagnitude(x.element, k);
+  std::vector<Value> operands{x};
+  if (drawsBlocks(writer, x, shape)) {
+    int64_t size = drawBlockSize(writer, k);
+    operands.push_back(
+        weightsInBlocks(writer, shape, transposed ? 1 : 0, size, magnitude));
+    if (!keepsType && k == x.shape.back() && rows > 0 && choices.oneIn(2))
+      operands[0] = inputInBlocks(writer, x.shape, size, kMagnitude);
+  } else {
+    operands.push_back(writer.operand(weights, shape, magnitude));
+  }
   if (choices.below(3) != 0)
     operands.push_back(drawBias(writer, x.element, weights, n));
   bool activates = !isPlainInteger(x.element) && choices.oneIn(2);

@@ -27,6 +27,8 @@ std::string Element::signlessText() const {
 }
 
 std::string Element::text() const {
+  if (!spelling.empty())
+    return spelling;
   if (!quantization)
     return toString(storage).str();
   std::string stored = storage == ElementType::U8 ? "u8" : signlessText();

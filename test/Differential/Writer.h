@@ -12,6 +12,8 @@ namespace refops::differential {
 struct Element {
   ElementType storage = ElementType::F32;
   std::optional<Quantization> quantization = std::nullopt;
+  /// The whole type, for weights in blocks.
+  std::string spelling = {};
 
   bool isQuantized() const { return quantization.has_value(); }
   std::string text() const;

@@ -3,8 +3,6 @@
 #include "Engine/Signatures.h"
 #include "Tensor/Limits.h"
 
-#include "llvm/ADT/Sequence.h"
-
 using namespace refops;
 
 static int64_t leastCapacity(const Executable &executable,
@@ -16,18 +14,6 @@ static int64_t leastCapacity(const Executable &executable,
       capacity = std::max({capacity, inputs[state.input].shape()[*state.axis],
                            roomy.resultShapes()[state.result][*state.axis]});
   return capacity;
-}
-
-/// As much as both have along the state's axis.
-static void copyState(const State &state, const Tensor &from, Tensor &to) {
-  if (from.byteSize() == 0 || to.byteSize() == 0)
-    return;
-  size_t runs = llvm::product_of(
-      llvm::ArrayRef(from.shape()).take_front(state.axis.value_or(0)));
-  size_t fromRun = from.byteSize() / runs, toRun = to.byteSize() / runs;
-  for (size_t run : llvm::seq(runs))
-    std::copy_n(from.data<char>() + run * fromRun, std::min(fromRun, toRun),
-                to.data<char>() + run * toRun);
 }
 
 Call::Call(Executable compiled, llvm::ArrayRef<Tensor> inputs)

@@ -39,3 +39,9 @@ func.func @q16(%a: tensor<16x64x!q16>) -> tensor<16x16x!q16> {
   %c = ref.batch_matmul %a, %b : (tensor<16x64x!q16>, tensor<64x16x!w8>) -> tensor<16x16x!q16>
   return %c : tensor<16x16x!q16>
 }
+
+func.func @weights(%a: tensor<16x64xf32>) -> tensor<16x16xf32> {
+  %b = arith.constant dense<0.3> : tensor<64x16xf32>
+  %c = ref.batch_matmul %a, %b : (tensor<16x64xf32>, tensor<64x16xf32>) -> tensor<16x16xf32>
+  return %c : tensor<16x16xf32>
+}

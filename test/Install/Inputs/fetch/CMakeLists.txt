@@ -7,6 +7,6 @@ FetchContent_Declare(RefOps GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${COMMIT}
   OVERRIDE_FIND_PACKAGE)
 FetchContent_MakeAvailable(RefOps)
 
-foreach(example aot embed-c embed-cpp frontend)
+foreach(example aot embed-c embed-cpp frontend generate)
   add_subdirectory(${refops_SOURCE_DIR}/examples/${example} ${example})
 endforeach()

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(Generate LANGUAGES CXX)
+
+find_package(RefOps REQUIRED)
+
+add_executable(generate main.cpp)
+target_link_libraries(generate PRIVATE RefOps::Loader)

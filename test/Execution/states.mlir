@@ -1,0 +1,44 @@
+// Results are the same with a state as without, however it changes.
+
+// DEFINE: %{run} = ref-runner %s --check --output result0=%t.npy --entry
+
+// RUN: %{run} swap --state input0=result0 --state input1=result1 --benchmark --benchmark-seconds 0
+func.func @swap(%a: tensor<5xf32>, %b: tensor<5xf32>) -> (tensor<5xf32>, tensor<5xf32>, tensor<5xf32>) {
+  return %b, %a, %a : tensor<5xf32>, tensor<5xf32>, tensor<5xf32>
+}
+
+// RUN: %{run} window --state input0=result0
+func.func @window(%past: tensor<2x8xf32>, %new: tensor<2x1xf32>) -> tensor<2x8xf32> {
+  %kept = tensor.extract_slice %past[0, 1] [2, 7] [1, 1] : tensor<2x8xf32> to tensor<2x7xf32>
+  %next = tensor.concat dim(1) %kept, %new : (tensor<2x7xf32>, tensor<2x1xf32>) -> tensor<2x8xf32>
+  return %next : tensor<2x8xf32>
+}
+
+// An append copies only what is new, and the product reads the caller's buffer.
+// DEFINE: %{append} = %{run} append --state input0=result1 --input-shape
+// RUN: %{append} 3x50x16 --input-shape 3x1x16 --print-schedule | FileCheck %s --implicit-check-not=loops
+// RUN: %{append} 3x50x16 --input-shape 3x7x16 --no-specialize
+// RUN: %{append} 3x0x16 --input-shape 3x7x16
+// CHECK: loops 3x1x16
+// CHECK: product 3x1x51x16
+func.func @append(%past: tensor<3x?x16xf32>, %new: tensor<3x?x16xf32>) -> (tensor<3x?x?xf32>, tensor<3x?x16xf32>) {
+  %keys = tensor.concat dim(1) %past, %new : (tensor<3x?x16xf32>, tensor<3x?x16xf32>) -> tensor<3x?x16xf32>
+  %scores = ref.batch_matmul %new, %keys {transpose_rhs} : (tensor<3x?x16xf32>, tensor<3x?x16xf32>) -> tensor<3x?x?xf32>
+  return %scores, %keys : tensor<3x?x?xf32>, tensor<3x?x16xf32>
+}
+
+// DEFINE: %{refused} = not ref-runner %s --entry other --state
+// RUN: %{refused} input0=result0 2>&1 | FileCheck %s --check-prefix=AXES
+// AXES: a state can grow along one axis only
+// RUN: %{refused} input0=result1 2>&1 | FileCheck %s --check-prefix=TYPE
+// TYPE: 'input0' is 2x3xf32, so 'result1' cannot be its state
+// RUN: %{refused} 'past*=result*' 2>&1 | FileCheck %s --check-prefix=NAME
+// NAME: has no input named 'past*'
+// RUN: %{refused} 'input*=result0' 2>&1 | FileCheck %s --check-prefix=FORM
+// FORM: a state is INPUT=RESULT
+func.func @other(%x: tensor<2x3xf32>) -> (tensor<3x2xf32>, tensor<2x3xi32>) {
+  %empty = tensor.empty() : tensor<3x2xf32>
+  %turned = linalg.transpose ins(%x : tensor<2x3xf32>) outs(%empty : tensor<3x2xf32>) permutation = [1, 0]
+  %whole = arith.fptosi %x : tensor<2x3xf32> to tensor<2x3xi32>
+  return %turned, %whole : tensor<3x2xf32>, tensor<2x3xi32>
+}
