@@ -194,11 +194,14 @@ private:
       return;
     Index rows = 1;
     for (unsigned loop : product.rowLoops()) {
-      Value operand;
-      unsigned axis = 0;
-      if (succeeded(cast<LinalgOp>(*product.op)
-                        .mapIterationSpaceDimToOperandDim(loop, operand, axis)))
-        rows = rows * Index(b, shapes[operand][axis]);
+      for (OpOperand &use : product.op->getOpOperands()) {
+        if (std::optional<unsigned> axis =
+                product.op.getMatchingIndexingMap(&use).getResultPosition(
+                    b.getAffineDimExpr(loop))) {
+          rows = rows * Index(b, shapes[use.get()][*axis]);
+          break;
+        }
+      }
     }
     product.sum.getAllRowsMutable().assign(rows.build(b));
   }

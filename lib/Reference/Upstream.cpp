@@ -69,14 +69,16 @@ static double termCount(Operation *op, const Tensors &inputs) {
   SmallVector<unsigned> reductions;
   structured.getReductionDims(reductions);
   double terms = 1;
+  // Upstream's own search passes over a map that has any computed index.
   for (unsigned loop : reductions) {
-    Value operand;
-    unsigned axis = 0;
-    if (succeeded(
-            structured.mapIterationSpaceDimToOperandDim(loop, operand, axis)))
-      terms *= static_cast<double>(
-          inputs[llvm::find(op->getOperands(), operand).getIndex()]
-              ->shape()[axis]);
+    for (auto [map, input] :
+         llvm::zip(structured.getIndexingMapsArray(), inputs)) {
+      if (std::optional<unsigned> axis =
+              map.getResultPosition(getAffineDimExpr(loop, op->getContext()))) {
+        terms *= static_cast<double>(input->shape()[*axis]);
+        break;
+      }
+    }
   }
   return terms;
 }

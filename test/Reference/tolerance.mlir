@@ -47,3 +47,18 @@ func.func @reductions(%x: tensor<3xf32>) -> (tensor<f32>, tensor<f32>) {
   %max = linalg.reduce { arith.maximumf } ins(%x : tensor<3xf32>) outs(%zero : tensor<f32>) dimensions = [0]
   return %sum, %max : tensor<f32>, tensor<f32>
 }
+
+// The length of a sum counts even where only a strided operand gives it.
+// RUN: print-tolerances %s strided 2x4096xf32=1 | FileCheck %s --check-prefix STRIDED
+// STRIDED: {{^[1-4]\.}}
+func.func @strided(%x: tensor<2x4096xf32>) -> tensor<1xf32> {
+  %zero = arith.constant dense<0.0> : tensor<1xf32>
+  %sum = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i * 2, k)>, affine_map<(i, k) -> (i)>],
+                         iterator_types = ["parallel", "reduction"]}
+      ins(%x : tensor<2x4096xf32>) outs(%zero : tensor<1xf32>) {
+  ^bb0(%in: f32, %out: f32):
+    %next = arith.addf %in, %out : f32
+    linalg.yield %next : f32
+  } -> tensor<1xf32>
+  return %sum : tensor<1xf32>
+}
