@@ -12,6 +12,8 @@ import onnx
 import torch
 import transformers
 from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.quantization.matmul_nbits_quantizer import (
+    MatMulNBitsQuantizer)
 
 Tensors = tuple[torch.Tensor, ...]
 # For each input, its type and its shape, in which a name is a size left open.
@@ -132,12 +134,34 @@ def export(build: Callable[[], Network]) -> onnx.ModelProto:
     return program.model_proto
 
 
-def quantize(source: Path, target: Path) -> None:
-    """Weights in int8, and activations quantized as each call goes."""
+def fold_transposes(graph: onnx.GraphProto) -> None:
+    """The quantizers pass over a tied table, which a product reads transposed.
+
+    Left in f32, it would be most of the bytes that a token reads.
+    """
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+    for node in list(graph.node):
+        if node.op_type == "Transpose" and node.input[0] in weights:
+            array = onnx.numpy_helper.to_array(weights[node.input[0]])
+            order = node.attribute[0].ints if node.attribute else None
+            graph.initializer.append(onnx.numpy_helper.from_array(
+                array.transpose(order), node.output[0]))
+            graph.node.remove(node)
+
+
+def quantize(source: Path, target: Path, bits: int) -> None:
+    """Weights in so many bits, and activations in int8 as each call goes."""
     model = onnx.load(source)
     # The quantizer infers shapes anew, and rejects those that it finds.
     model.graph.ClearField("value_info")
-    quantize_dynamic(model, target, ["MatMul"], per_channel=True)
+    fold_transposes(model.graph)
+    if bits == 8:
+        quantize_dynamic(model, target, ["MatMul"], per_channel=True)
+        return
+    quantizer = MatMulNBitsQuantizer(model, bits, block_size=32,
+                                     is_symmetric=True, accuracy_level=4)
+    quantizer.process()
+    onnx.save(quantizer.model.model, target)
 
 
 def main() -> None:
@@ -146,12 +170,13 @@ def main() -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--network", choices=NETWORKS)
     source.add_argument("--quantize", type=Path, metavar="ONNX")
+    parser.add_argument("--bits", type=int, choices=[4, 8], default=8)
     options = parser.parse_args()
     # An interrupted export must not leave a file that passes for a model.
     with TemporaryDirectory(dir=options.target.parent) as folder:
         path = Path(folder, options.target.name)
         if options.quantize:
-            quantize(options.quantize, path)
+            quantize(options.quantize, path, options.bits)
         else:
             onnx.save(export(NETWORKS[options.network]), path)
         path.replace(options.target)

@@ -45,15 +45,21 @@ class TensorFlowLite:
 
 
 class OnnxRuntime:
-    """`sizes` fixes named sizes, so that it can fold the ops on shapes."""
+    """`sizes` fixes named sizes, so that it can fold the ops on shapes.
+
+    Without VNNI its int8 sums saturate, unless it is `exact`, and slower.
+    """
 
     def __init__(self, model: Path | bytes, inputs: Sequence[np.ndarray],
-                 threads: int = 1, sizes: Mapping[str, int] = {}) -> None:
+                 threads: int = 1, sizes: Mapping[str, int] = {},
+                 exact: bool = False) -> None:
         import onnxruntime
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.inter_op_num_threads = 1
         options.log_severity_level = 3
+        if exact:
+            options.add_session_config_entry("session.x64quantprecision", "1")
         for name, size in sizes.items():
             options.add_free_dimension_override_by_name(name, size)
         session = onnxruntime.InferenceSession(model, options,
@@ -113,7 +119,8 @@ def empty_onnx() -> Runtime:
 
 
 def open_peer(model: Path, inputs: Sequence[np.ndarray], threads: int = 1,
-              sizes: Mapping[str, int] = {}) -> tuple[Runtime, Runtime]:
+              sizes: Mapping[str, int] = {},
+              exact: bool = False) -> tuple[Runtime, Runtime]:
     """The model's runtime, after one call; and the same with nothing to do."""
     peer: Runtime
     try:
@@ -121,7 +128,7 @@ def open_peer(model: Path, inputs: Sequence[np.ndarray], threads: int = 1,
             peer = TensorFlowLite(model.read_bytes(), inputs, threads)
             empty = empty_tflite()
         elif model.suffix.lower() == ".onnx":
-            peer = OnnxRuntime(model, inputs, threads, sizes)
+            peer = OnnxRuntime(model, inputs, threads, sizes, exact)
             empty = empty_onnx()
         else:
             raise ValueError("it is not .tflite or .onnx; see --against")

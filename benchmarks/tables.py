@@ -1,5 +1,5 @@
 """Markdown tables that also read well in a terminal."""
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import geometric_mean, median
 
 
@@ -23,6 +23,13 @@ class Table:
 def speedup(ours: Sequence[float], theirs: Sequence[float]) -> float:
     """From times taken in the same rounds, so that drift cancels."""
     return median(their / our for our, their in zip(ours, theirs))
+
+
+def fastest(times: dict[str, list[float]],
+            rivals: Iterable[str]) -> tuple[float, str]:
+    """RefOps's speedup over the fastest of the rivals, and its name."""
+    return min((speedup(times["RefOps"], times[rival]), rival)
+               for rival in rivals)
 
 
 def summary(ratios: dict[str, float]) -> str:

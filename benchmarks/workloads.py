@@ -1,5 +1,6 @@
 """The transformers that are timed: their files, sizes and inputs."""
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,24 +13,36 @@ from compiled import HERE, Failure, aligned, run_tool
 
 # Every model's vocabulary is larger.
 TOKEN_IDS = 30_000
+# SmolLM's longest text, which a generator would make room for.
+CONTEXT = 2048
+# Shares of a result's largest magnitude. Rounding activations turns a
+# difference in the last bit into a whole step, and each later layer rounds
+# that again: MiniLM has 6 layers, and SmolLM 30.
+F32_TOLERANCE, SHALLOW_TOLERANCE, DEEP_TOLERANCE = 1e-4, 0.05, 0.15
 
 
 @dataclass
 class Workload:
-    """`network` is one of architectures.py, and `sizes` settle its inputs."""
+    """`network` is one of architectures.py, and `sizes` settle its inputs.
+
+    With `bits`, ONNX Runtime quantizes it. The last three are Compiled's.
+    """
     network: str
     sizes: dict[str, int] = field(default_factory=dict)
-    int8: bool = False
+    bits: int | None = None
+    tolerance: float = F32_TOLERANCE
     specialize: bool = True
+    flags: Sequence[str] = ()
+    capacity: int = 0
 
     def model(self, folder: Path) -> Path:
         """Exports it, unless the folder has it already."""
         floats = exported(folder / f"{self.network}.onnx",
                           f"--network={self.network}")
-        if not self.int8:
+        if not self.bits:
             return floats
-        return exported(folder / f"{self.network}-int8.onnx",
-                        f"--quantize={floats}")
+        return exported(folder / f"{self.network}-int{self.bits}.onnx",
+                        f"--quantize={floats}", f"--bits={self.bits}")
 
     def inputs(self, model: Path) -> Arrays:
         try:
@@ -56,11 +69,11 @@ class Workload:
         return arrays
 
 
-def exported(path: Path, source: str) -> Path:
+def exported(path: Path, *flags: str) -> Path:
     if not path.exists():
         print(f"Exporting {path}", file=sys.stderr)
         path.parent.mkdir(parents=True, exist_ok=True)
-        run_tool(sys.executable, HERE / "architectures.py", source, "--", path)
+        run_tool(sys.executable, HERE / "architectures.py", *flags, "--", path)
     return path
 
 
@@ -72,13 +85,23 @@ def generation(tokens: int, past: int) -> dict[str, int]:
     return {"tokens": tokens, "past": past, "total": past + tokens}
 
 
+def decoding(past: int, bits: int | None) -> Workload:
+    """Compiled for any past, since each token of a real text has another."""
+    return Workload("smollm", generation(1, past), bits,
+                    DEEP_TOLERANCE if bits else F32_TOLERANCE,
+                    specialize=False,
+                    flags=["--size=tokens=1", "--state=past_*=present_*"],
+                    capacity=CONTEXT)
+
+
 WORKLOADS = {
     "MiniLM, 16 tokens": Workload("minilm", text(16)),
     "MiniLM, 128 tokens": Workload("minilm", text(128)),
     "MiniLM, 512 tokens": Workload("minilm", text(512)),
     "MiniLM, 8x64, any size": Workload("minilm", text(64, batch=8),
                                        specialize=False),
-    "MiniLM, 128 tokens, int8": Workload("minilm", text(128), int8=True),
+    "MiniLM, 128 tokens, int8": Workload("minilm", text(128), bits=8,
+                                         tolerance=SHALLOW_TOLERANCE),
     "DeiT tiny": Workload("deit"),
     "Whisper tiny's encoder": Workload("whisper"),
     "DistilGPT2, 64 tokens": Workload("distilgpt2", text(64)),
@@ -86,3 +109,6 @@ WORKLOADS = {
     "SmolLM 135M, 1 after 256": Workload("smollm", generation(1, 256)),
     "SmolLM 135M, 1 after 2,000": Workload("smollm", generation(1, 2000)),
 }
+DECODING = {f"{kind}, after {past:,}": decoding(past, bits)
+            for kind, bits in (("f32", None), ("int8", 8), ("4 bits", 4))
+            for past in (256, 2000)}
