@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -30,7 +30,8 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("benchmarks/run products",
                                      description=__doc__)
     add = parser.add_argument
-    add("--shapes", type=Path, default=HERE / "shapes.csv", metavar="CSV")
+    add("--shapes", type=Path, nargs="+", metavar="CSV",
+        default=[HERE / "shapes.csv", HERE / "other-shapes.csv"])
     add("--only", nargs="+", metavar="TEXT",
         help="the shapes whose name holds any of these")
     add("--type", choices=["f32", "int8", "bf16", "q8"], default="f32",
@@ -173,15 +174,21 @@ class Results:
 
 def main() -> int:
     options = parse_options()
-    try:
-        shapes = read_shapes(options.shapes)
-    except (OSError, UnicodeError) as error:
-        sys.exit(f"{options.shapes}: {error}")
+    shapes = []
+    for path in options.shapes:
+        try:
+            shapes += read_shapes(path)
+        except (OSError, UnicodeError) as error:
+            sys.exit(f"{path}: {error}")
     shapes = [shape for shape in shapes
               if any(text in shape["name"] for text in options.only or [""])
               and (options.type != "q8" or shape["op"] == "fc")]
     if not shapes:
-        sys.exit(f"{options.shapes}: no shape matches")
+        sys.exit(f"{', '.join(map(str, options.shapes))}: no shape matches")
+    # The summary is by name, and would count only the last.
+    [(name, count)] = Counter(shape["name"] for shape in shapes).most_common(1)
+    if count > 1:
+        sys.exit(f"{count} shapes are named {name}")
 
     results = Results(shapes, options)
     failed = False

@@ -16,9 +16,12 @@ PAGE, README = ROOT / "docs/performance.md", ROOT / "README.md"
 SECTIONS = {
     "transformers": "transformers --chart docs/transformers.svg",
     "transformers-threads": "transformers --threads 2",
+    "decoding": "decoding",
+    "decoding-threads": "decoding --threads 2",
+    "precision": "precision",
     "f32": "products --chart docs/performance.svg",
-    "other-shapes": "products --shapes benchmarks/other-shapes.csv",
     "int8": "products --type int8 --peers onednn",
+    "bell-int8": "products --type int8 --bell-weights --peers onednn",
     "bf16": "products --type bf16 --peers onednn",
     "q8": "products --type q8 --only decode --peers",
     "threads": "products --threads 2",
@@ -28,11 +31,17 @@ SECTIONS = {
     "logical": "logical",
     "models": "models --chart docs/small-models.svg",
     "scaling": "scaling",
+    "arm": "arm",
 }
+# To keep the page short, these lose their tables.
+SUMMARY_ONLY = {"threads", "haswell-f32", "haswell-int8", "bell-int8"}
+# The host has no bearing on these.
+ESTIMATES = {"arm"}
 RUNTIMES, LIBRARIES = "ONNX Runtime or OpenVINO", "oneDNN, OpenBLAS or LIBXSMM"
 HEADLINES = {
     "transformers": ("transformers of real size", RUNTIMES),
     "transformers-threads": ("transformers, two threads", RUNTIMES),
+    "decoding": ("decoding one token", RUNTIMES),
     "models": ("microsecond models", "XNNPACK, TFLite or ONNX Runtime"),
     "f32": ("f32 products", LIBRARIES),
     "threads": ("f32 products, two threads", LIBRARIES),
@@ -88,6 +97,13 @@ def run(arguments: list[str]) -> str | None:
             print(line, end="", flush=True)
             lines.append(line)
     return "".join(lines) if process.returncode == 0 else None
+
+
+def section(name: str, command: str, figures: str) -> str:
+    if name in SUMMARY_ONLY:
+        figures = re.sub(r"(?m)^\|.*\n", "", figures).lstrip("\n")
+    host = "" if name in ESTIMATES else f" on {hardware()}"
+    return f"`{command}`{host}:\n\n{figures}"
 
 
 def headlines() -> str:
@@ -151,7 +167,7 @@ def main() -> int:
         if (figures := run(arguments)) is None:
             failed.append(name)
             continue
-        rewrite(PAGE, name, f"`{command}` on {hardware()}:\n\n{figures}")
+        rewrite(PAGE, name, section(name, command, figures))
         rewrite(README, "headlines", headlines())
     if failed:
         sys.exit(f"These failed, and are as they were: {', '.join(failed)}")
