@@ -90,3 +90,19 @@ def rotate(x, cosines, sines, interleaved=False):
     x = x.copy()
     x[..., first], x[..., second] = turned.real, turned.imag
     return x
+
+
+def dequantize_blocks(q, scales, zeros, size, axis=-1):
+    """The last block along the axis may be short."""
+    blocks = np.arange(q.shape[axis]) // size
+    zeros = np.broadcast_to(zeros, scales.shape)
+    return dequantize(q, scales.take(blocks, axis),
+                      zeros.take(blocks, axis).astype(np.int64))
+
+
+def pack(q, bits=4):
+    """Each row starts on a byte, whose low bits are filled first."""
+    count = 8 // bits
+    q = np.pad(q, [(0, 0)] * (q.ndim - 1) + [(0, -q.shape[-1] % count)])
+    fields = q.reshape(*q.shape[:-1], -1, count).astype(int) % 2**bits
+    return np.uint8((fields << np.arange(0, 8, bits)).sum(-1))

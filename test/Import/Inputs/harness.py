@@ -26,6 +26,20 @@ def integers(*shape, dtype=np.int8):
                               endpoint=True)
 
 
+def narrow_integers(*shape, bits=4, signed=True):
+    """As bytes."""
+    least = -2**(bits - 1) * signed
+    return generator.integers(least, least + 2**bits, shape,
+                              np.int8 if signed else np.uint8)
+
+
+def block_scales(*shape, dtype=np.float32):
+    """Quantizers give scales of either sign, and 0 to a block of zeros."""
+    scales = floats(*shape, dtype=dtype) / 64
+    scales.flat[1::5] = 0
+    return scales
+
+
 def booleans(*shape):
     return generator.integers(0, 2, shape).astype(bool)
 
@@ -87,6 +101,15 @@ def check_says(model, flags, *words):
     if done.returncode or not all(word in done.stdout for word in words):
         faults.append(f"{model.name} {flags}: wanted status 0 and {words}, "
                       f"got {done.returncode}: {done.stdout}{done.stderr}")
+
+
+def check_only_products(model, count):
+    """No other kernel runs, so none widens the weights."""
+    done = run(model, [], ["--print-schedule"])
+    kernels = re.findall(r"^\S.*: (\w+) ", done.stdout, re.MULTILINE)
+    if done.returncode or kernels != ["product"] * count:
+        faults.append(f"{model.name}: wanted {count} products alone, "
+                      f"got {kernels} {done.stderr}")
 
 
 def check_refused(model, words, inputs=(), ways=(COMPILED,)):

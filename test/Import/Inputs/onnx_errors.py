@@ -15,7 +15,7 @@ v = m.Gelu(m.MatMul(v, TensorProto(dims=[3, 2], data_type=22, raw_data=b"abc"),
                     name="packed"),
            domain="com.example", name="evil\x1b[2J")
 m.refused(v, "4 layers", "LSTM 'stem', 'LSTM1_0': the op is not supported",
-          "MatMul 'packed': tensor 'c2': 4-bit",
+          "MatMul 'packed': tensor 'c2': only DequantizeLinear",
           "com.example.Gelu 'evil\\x1B[2J'")
 
 for name, build, words in [

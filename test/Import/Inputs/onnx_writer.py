@@ -4,8 +4,16 @@ import onnx
 from onnx import helper, mapping, numpy_helper
 
 import harness
+from formulas import pack
 
 ops_written = set()
+
+
+def nibbles(array):
+    """A tensor of INT4, or of UINT4 if the array is unsigned."""
+    return onnx.TensorProto(dims=array.shape,
+                            data_type=21 if array.dtype.kind == "u" else 22,
+                            raw_data=pack(array.flatten()).tobytes())
 
 
 class Model:

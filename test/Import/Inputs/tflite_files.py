@@ -17,13 +17,7 @@ def dense(name, weights=w, **options):
     return model
 
 
-def as_circle(model):
-    path, data = model.path.with_suffix(".circle"), model.save().read_bytes()
-    path.write_bytes(data[:4] + b"CIR0" + data[8:])
-    return path
-
-
-harness.check(as_circle(dense("circle")), [x], [y], [COMPILED])
+harness.check(dense("circle").save_as_circle(), [x], [y], [COMPILED])
 harness.check(dense("misnamed").save().replace(harness.FOLDER / "model.onnx"),
               [x], [y], [COMPILED])
 
@@ -74,26 +68,26 @@ v = m.CONV_3D(m.input(x), w, gives=Tensor(x, name="stem"))
 v = m.CUSTOM(v, gives=Tensor(x, name="mine"))
 m.root["operator_codes"][-1]["custom_code"] = "MyOp"
 v = m.FULLY_CONNECTED(v, Tensor(w, sparsity={}), gives=Tensor(y, name="a"))
-v = m.FULLY_CONNECTED(v, Tensor(integers(5, 5), 1, type="INT4"),
+v = m.FULLY_CONNECTED(v, Tensor(integers(5, 5), type="COMPLEX64"),
                       gives=Tensor(y, name="b"))
 m.FULLY_CONNECTED(v, w, gives=Tensor(y, name="c"),
                   FullyConnected={"weights_format": 1})
 m.refused("5 layers", "CONV_3D 'stem'", "MyOp 'mine'", "builtin ops only",
           "'a': tensor 't4': sparse",
-          "'b': tensor 't6': element type INT4", "'c': shuffled")
+          "'b': tensor 't6': element type COMPLEX64", "'c': shuffled")
 
 m = dense("own_op")
 m.root["operator_codes"] = [{"deprecated_builtin_code": -5}]
 for model, words in [(m, "GRU 'dense'"),
-                     (dense("own_type", Tensor(w, type=-4)), "GGML_Q8_0"),
+                     (dense("own_type", Tensor(w, type=-5)), "GGML_Q8_1"),
                      (dense("own_layout", weights_format=127), "shuffled"),
                      (dense("huffman", Tensor(w, encoding=1)), "compressed")]:
-    harness.check_refused(as_circle(model), [".circle", words])
+    harness.check_refused(model.save_as_circle(), [".circle", words])
 
 m = Model("channels_first")
 m.INSTANCE_NORM(m.input(floats(1, 2, 2, 2)), x[0, :2], x[1, :2], gives=x)
 m.graph["has_channels_first"] = True
-harness.check_refused(as_circle(m), ["channels first"])
+harness.check_refused(m.save_as_circle(), ["channels first"])
 
 for name, weights, words in [
     ("k_differs", w[:, :7], "K = 7"),
@@ -105,7 +99,7 @@ for name, weights, words in [
     ("no_scale", integers(5, 20), "cannot take"),
     ("negative_scale", Tensor(integers(5, 20), -1), "not positive"),
     ("scale_count", Tensor(integers(5, 20), [1, 2]), "2 scales"),
-    ("blockwise", Tensor(w, quantization={"details_type": 2}), "blockwise"),
+    ("no_details", Tensor(w, quantization={"details_type": 2}), "custom"),
 ]:
     dense(name, weights).refused("'dense'", words)
 

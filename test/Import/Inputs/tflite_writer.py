@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 
 import harness
+from formulas import pack
 
 SCHEMA = harness.ROOT / "lib/Import/TFLite/Schema.fbs"
 ops_written = set()
@@ -23,6 +24,13 @@ class Tensor:
             self.fields["quantization"] = {
                 "scale": scales.tolist(), "quantized_dimension": axis,
                 "zero_point": np.broadcast_to(zero, scales.shape).tolist()}
+
+
+def nibbles(values, *quantization, **fields):
+    """A constant of INT4, or of Circle's UINT4 if the values are unsigned."""
+    return Tensor(pack(values.flatten()), *quantization, shape=values.shape,
+                  type="UINT4" if values.dtype.kind == "u" else "INT4",
+                  **fields)
 
 
 def as_tensor(value):
@@ -72,6 +80,12 @@ class Model:
                 {"data": list(tensor.values.tobytes())})
         return self.indices[tensor]
 
+    def blockwise(self, scales, zeros=None, **sizes):
+        """The `quantization` of a tensor in blocks."""
+        return {"details_type": "BlockwiseQuantization",
+                "details": {"scales": self.operand(scales),
+                            "zero_points": self.operand(zeros), **sizes}}
+
     def __getattr__(self, op):
         def add(*operands, gives, **options):
             """Several results are a tuple. An option is `Table=fields`."""
@@ -106,6 +120,11 @@ class Model:
         subprocess.run(["flatc", "--binary", "-o", harness.FOLDER, SCHEMA,
                         source], check=True)
         return source.with_suffix(".bin").replace(self.path)
+
+    def save_as_circle(self):
+        path, data = self.path.with_suffix(".circle"), self.save().read_bytes()
+        path.write_bytes(data[:4] + b"CIR0" + data[8:])
+        return path
 
     def check(self, **tolerances):
         harness.check(self.save(), self.inputs, self.expected, self.ways,
