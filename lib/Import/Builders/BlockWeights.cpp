@@ -116,7 +116,9 @@ Value unpackNibbles(GraphBuilder &b, RankedTensorType type,
   for (auto [index, value] : llvm::enumerate(unpacked))
     value = static_cast<char>(nibbles[static_cast<int64_t>(index)] +
                               (isSigned ? 0 : 8));
-  return constant(b, type, unpacked);
+  Value result = constant(b, type, unpacked);
+  b.markNibbles(result);
+  return result;
 }
 
 void takeInBlocks(GraphBuilder &b, Value &input, Value &weights, int64_t axis) {

@@ -98,6 +98,10 @@ public:
   void markShared(Value tensor) { shared.insert(tensor); }
   bool isShared(Value tensor) const { return shared.contains(tensor); }
 
+  /// A constant of 4-bit integers is read as bytes, and has 4 bits here.
+  void markNibbles(Value tensor) { nibbles.insert(tensor); }
+  int64_t bitsOf(Value bytes) const { return nibbles.contains(bytes) ? 4 : 8; }
+
   /// What stands behind each result of fromBlocks.
   DenseMap<Value, Blocks> inBlocks;
   /// Whether their integers may be left as zeros, which take no memory.
@@ -169,7 +173,7 @@ private:
   DenseMap<SizeKey, Size> models, equated;
   llvm::StringMap<Size> namedSizes;
   DenseMap<std::pair<SizeKey, SizeKey>, Size> broadcasts;
-  DenseSet<Value> shared, fromValues;
+  DenseSet<Value> shared, fromValues, nibbles;
   DenseMap<std::pair<Value, int64_t>, Value> elements;
 };
 

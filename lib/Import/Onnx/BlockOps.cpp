@@ -102,9 +102,9 @@ static Values importGatherBlockQuantized(const Node &n) {
   int64_t axis = axisOf(n.integer("quantize_axis", 1), rankOf(data));
   require(bits == 4 || bits == 8, "weights of {0} bits are not supported",
           bits);
-  if (n.constants.bitsOf(data) == 4) {
+  if (n.b.bitsOf(data) == 4) {
     table = dequantizeBlocks(n.b, data,
-                             {n.input(2), n.optionalInput(3), axis, size}, 4);
+                             {n.input(2), n.optionalInput(3), axis, size});
     require(table != nullptr,
             "its scales and zero points must be constant and finite");
   } else {

@@ -80,7 +80,9 @@ static Values importGroupQueryAttention(const Node &n) {
   checkLengths(n, past, total);
 
   Value isSeen = causalMask(b, count, total, past);
-  if (int64_t window = n.integer("local_window_size", -1); window >= 0)
+  int64_t window = n.integer("local_window_size", -1);
+  require(window != 0, "its local_window_size cannot be 0");
+  if (window > 0)
     isSeen =
         binary(b, Binary::And, isSeen,
                logicalNot(b, causalMask(b, count, total,

@@ -57,8 +57,12 @@ static Value centred(GraphBuilder &b, Value x, const Parameters &with) {
                 with.spread(b, with.zero, x, b.getI32Type()));
 }
 
-Value dequantizeBlocks(GraphBuilder &b, Value x, const Parameters &with,
-                       int64_t bits) {
+Value dequantizeBlocks(GraphBuilder &b, Value x, const Parameters &with) {
+  int64_t bits = b.bitsOf(x);
+  if (with.zero)
+    require(b.bitsOf(with.zero) == bits,
+            "its values have {0} bits, but their zero points have {1}", bits,
+            b.bitsOf(with.zero));
   if (with.blockSize == 0 || !elementOf(x).isInteger(8) || !dataOf(x) ||
       !dataOf(with.scale) || (with.zero && !dataOf(with.zero)) ||
       typeOf(x).getNumElements() == 0)

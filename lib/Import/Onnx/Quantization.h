@@ -25,10 +25,9 @@ struct Parameters {
   Value spread(GraphBuilder &b, Value parameter, Value x, Type element) const;
 };
 
-/// The f32 values of constant bytes of that many bits, with constant
-/// parameters in blocks. Null for anything else.
-Value dequantizeBlocks(GraphBuilder &b, Value x, const Parameters &with,
-                       int64_t bits);
+/// The f32 values of constant bytes or nibbles, with constant parameters in
+/// blocks. Null for anything else.
+Value dequantizeBlocks(GraphBuilder &b, Value x, const Parameters &with);
 
 /// Gives f32.
 Value dequantizeLinear(GraphBuilder &b, Value x, const Parameters &with);

@@ -21,7 +21,7 @@ static Type outputType(const Node &n, Type otherwise) {
 
 static Values importDequantize(const Node &n) {
   Value x = n.input(0);
-  Value real = dequantizeBlocks(n.b, x, parametersOf(n), n.constants.bitsOf(x));
+  Value real = dequantizeBlocks(n.b, x, parametersOf(n));
   if (!real)
     real = dequantizeLinear(n.b, x, parametersOf(n));
   return {convert(n.b, real, outputType(n, elementOf(n.input(1))))};

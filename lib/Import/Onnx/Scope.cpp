@@ -139,7 +139,7 @@ void Scope::import(const onnx::Layer &layer, StringRef name) {
   bool isReachable = true;
   for (StringRef input : layer.inputs) {
     node.operands.push_back(lookUp(input));
-    require(shared.constants.bitsOf(node.operands.back()) == 8 || function ||
+    require(shared.b.bitsOf(node.operands.back()) == 8 || function ||
                 layer.op == "DequantizeLinear" ||
                 layer.op == "GatherBlockQuantized",
             "tensor {0}: only DequantizeLinear and GatherBlockQuantized take "

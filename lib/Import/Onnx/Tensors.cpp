@@ -157,9 +157,7 @@ Value OnnxConstants::read(GraphBuilder &b, const onnx::Tensor &tensor) {
                                      : b.getIntegerType(8, /*isSigned=*/false));
     FileBytes pairs = bytesOf(
         tensor, tensorType((type.getNumElements() + 1) / 2, b.getI8Type()));
-    Value bytes = unpackNibbles(b, type, pairs.bytes, tensor.type == kInt4);
-    nibbles.insert(bytes);
-    return bytes;
+    return unpackNibbles(b, type, pairs.bytes, tensor.type == kInt4);
   }
   RankedTensorType type =
       tensorType(tensor.shape, onnxElementType(b, tensor.type));

@@ -21,17 +21,11 @@ public:
 
   Value read(GraphBuilder &b, const onnx::Tensor &tensor);
 
-  /// 8, or 4 for a constant of such integers, which is read as bytes.
-  int64_t bitsOf(Value tensor) const {
-    return nibbles.contains(tensor) ? 4 : 8;
-  }
-
 private:
   FileBytes bytesOf(const onnx::Tensor &tensor, RankedTensorType type);
 
   File file;
   DenseMap<const onnx::Tensor *, FileBytes> loaded;
-  DenseSet<Value> nibbles;
 };
 
 } // namespace mlir::ref::importer

@@ -121,6 +121,8 @@ Value tfliteConstant(GraphBuilder &b, const tflite::Tensor &tensor,
                      const tflite::Model &model, const File &file) {
   ArrayRef<char> bytes = tfliteBytes(tensor, model, file.bytes());
   if (hasNibbles(tensor)) {
+    require(!bytes.empty() || llvm::is_contained(listOf(tensor.shape()), 0),
+            "4-bit values must be constant");
     bool isSigned = tensor.type() == Code::INT4;
     Type element =
         elementTypeAs(b, tensor, isSigned ? Code::INT8 : Code::UINT8);

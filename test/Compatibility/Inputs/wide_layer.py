@@ -13,5 +13,5 @@ graph = helper.make_graph(
     [helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, [1, 64])],
     [numpy_helper.from_array(np.tile(columns, (512, 1)), "w"),
      numpy_helper.from_array(columns + 1, "b")])
-onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]),
-          sys.argv[1])
+opsets = [helper.make_opsetid("", 17)]
+onnx.save(helper.make_model(graph, opset_imports=opsets), sys.argv[1])

@@ -167,6 +167,8 @@ for name, build, words in [
     ("short_nibbles", lambda m: m.DequantizeLinear(
         TensorProto(dims=[7], data_type=22, raw_data=b"abc"), f32(1)),
      "3 bytes"),
+    ("wider_zero", lambda m: m.DequantizeLinear(
+        nibbles(q), f32(1), np.int8(100)), "zero points have 8"),
     ("scale_shape",
      lambda m: m.DequantizeLinear(nibbles(q), blocks, block_size=2),
      "an element for each block"),
