@@ -28,7 +28,7 @@ void refuseUnknownTensor(StringRef name, ArrayRef<StringRef> known) {
 }
 
 llvm::Expected<std::shared_ptr<Model>>
-openModel(StringRef bytes, StringRef path, refops::SharedFile mapped) {
+openModel(StringRef bytes, StringRef path, const refops::SharedFile &mapped) {
   try {
     require(!bytes.empty(), "the file is empty");
     if (StringRef other = describeOtherFormat(bytes); !other.empty())

@@ -42,7 +42,8 @@ struct Imported {
 /// Fails unless the bytes are a well-formed model. Copies them, unless they are
 /// those of `mapped`; data files are then mapped too.
 llvm::Expected<std::shared_ptr<Model>>
-openModel(StringRef bytes, StringRef path, refops::SharedFile mapped = {});
+openModel(StringRef bytes, StringRef path,
+          const refops::SharedFile &mapped = {});
 
 /// Fails only for a file that is damaged. Errors do not name it.
 llvm::Expected<Imported> importEntries(Model &model, StringRef path,
