@@ -122,7 +122,7 @@ Value tfliteConstant(GraphBuilder &b, const tflite::Tensor &tensor,
   ArrayRef<char> bytes = tfliteBytes(tensor, model, file.bytes());
   if (hasNibbles(tensor)) {
     require(!bytes.empty() || llvm::is_contained(listOf(tensor.shape()), 0),
-            "4-bit values must be constant");
+            "values of 4 bits must be constant");
     bool isSigned = tensor.type() == Code::INT4;
     Type element =
         elementTypeAs(b, tensor, isSigned ? Code::INT8 : Code::UINT8);
