@@ -34,7 +34,7 @@ SECTIONS = {
     "arm": "arm",
 }
 # To keep the page short, these lose their tables.
-SUMMARY_ONLY = {"threads", "haswell-f32", "haswell-int8", "bell-int8"}
+SUMMARY_ONLY = {"threads", "haswell-f32", "haswell-int8", "bell-int8", "bf16"}
 # The host has no bearing on these.
 ESTIMATES = {"arm"}
 RUNTIMES, LIBRARIES = "ONNX Runtime or OpenVINO", "oneDNN, OpenBLAS or LIBXSMM"
