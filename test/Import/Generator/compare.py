@@ -3,6 +3,7 @@
 It needs onnx and onnxruntime; docs/importing.md has the command.
 """
 import argparse
+import importlib
 import itertools
 import shlex
 import shutil
@@ -18,6 +19,10 @@ import onnx
 
 from graph import TOLERANCE, Graph, Unfit, agree
 from recipes import RECIPES
+
+# Each adds its recipes, and their order decides what a seed gives.
+for kind in ("arithmetic", "layouts", "language"):
+    importlib.import_module(kind)
 
 
 def generate(seed, most_nodes):
