@@ -184,11 +184,23 @@ private:
     setShape(result, std::move(shape));
   }
 
+  /// Once its types say so, upstream's verifier takes such a nest to read index
+  /// -1.
+  bool hasNoSteps(Operation *op) {
+    return isa<linalg::LinalgOp>(op) &&
+           llvm::any_of(op->getOperands(), [&](Value operand) {
+             return isDynamicTensor(operand.getType()) &&
+                    llvm::any_of(shapeOf(operand), isZeroInteger);
+           });
+  }
+
   void visitPlain(Operation *op) {
     ReifiedRankedShapedTypeDims reified;
     if (std::optional<Shape> shape = checkOperands(*this, op)) {
       for (Value result : op->getResults())
         record(result, *shape);
+    } else if (hasNoSteps(op)) {
+      op->replaceAllUsesWith(cast<linalg::LinalgOp>(op).getDpsInits());
     } else if (auto withInits = dyn_cast<DestinationStyleOpInterface>(op)) {
       for (auto [result, init] :
            llvm::zip(op->getResults(), withInits.getDpsInits()))

@@ -76,3 +76,13 @@ func.func @index_moves_both_ways(%x: tensor<2xf32>, %init: tensor<3x3xf32>) -> t
   } -> tensor<3x3xf32>
   return %r : tensor<3x3xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @empty_window
+// CHECK: return %arg2
+func.func @empty_window(%x: tensor<3xf32>, %none: tensor<0xf32>, %init: tensor<1xf32>) -> tensor<1xf32> {
+  %window = tensor.cast %none : tensor<0xf32> to tensor<?xf32>
+  %r = linalg.conv_1d ins(%x, %window : tensor<3xf32>, tensor<?xf32>) outs(%init : tensor<1xf32>) -> tensor<1xf32>
+  return %r : tensor<1xf32>
+}
