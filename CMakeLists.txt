@@ -4,6 +4,7 @@ project(RefOps VERSION 0.1.0 LANGUAGES C CXX)
 option(REFOPS_BUILD_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
 option(REFOPS_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})
 option(REFOPS_IMPORTERS "Read .tflite, .circle and .onnx files" ON)
+option(REFOPS_PYTHON "Build the Python package" OFF)
 option(REFOPS_WERROR "Treat warnings as errors" OFF)
 set(REFOPS_PEERS "" CACHE PATH
   "Where the benchmark's oneDNN and OpenBLAS are; benchmarks/run sets this")
@@ -33,6 +34,9 @@ find_library(REFOPS_OPENMP_LIBRARY NAMES libomp.so.5 omp HINTS ${LLVM_LIBRARY_DI
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+if(REFOPS_PYTHON)
+  add_subdirectory(python)
+endif()
 if(REFOPS_INSTALL)
   include(cmake/RefOpsInstall.cmake)
 endif()

@@ -66,7 +66,7 @@ static WalkResult settle(func::CallOp call) {
   return emitError(
       call.getLoc(),
       fillCheckMessage(call->getAttrOfType<StringAttr>(kMessageAttr),
-                       *constants[1], *constants[2]));
+                       Twine(*constants[1]), Twine(*constants[2])));
 }
 
 /// Upstream's folds take a slice to drop its first axes of size 1. Where it

@@ -158,6 +158,10 @@ void refops_load_options_map_files(refops_load_options *options, int map) {
   options->mapsFiles = map;
 }
 
+void refops_load_options_trace_layers(refops_load_options *options, int trace) {
+  options->tracesLayers = trace;
+}
+
 refops_error *refops_program_load_with(const char *path,
                                        const refops_load_options *options,
                                        refops_program **program) {
@@ -220,6 +224,15 @@ void refops_settings_set_weights(refops_settings *settings,
 void refops_settings_set_compute(refops_settings *settings,
                                  refops_precision precision) {
   settings->compute = static_cast<Precision>(precision);
+}
+
+void refops_settings_set_cache(refops_settings *settings, const char *folder) {
+  settings->cache = llvm::StringRef(folder);
+}
+
+void refops_settings_set_cache_bytes(refops_settings *settings,
+                                     uint64_t bytes) {
+  settings->cacheBytes = bytes;
 }
 
 refops_error *refops_compile(const refops_program *program,

@@ -6,14 +6,14 @@ using namespace mlir;
 using namespace mlir::ref;
 
 // Not llvm::formatv: a user's cf.assert may hold any text.
-std::string ref::fillCheckMessage(StringRef message, int64_t first,
-                                  int64_t second) {
+std::string ref::fillCheckMessage(StringRef message, const Twine &first,
+                                  const Twine &second) {
   std::string text;
   while (!message.empty()) {
     if (message.consume_front("{0}")) {
-      text += std::to_string(first);
+      text += first.str();
     } else if (message.consume_front("{1}")) {
-      text += std::to_string(second);
+      text += second.str();
     } else {
       text += message.front();
       message = message.drop_front(message.starts_with("{{") ? 2 : 1);

@@ -75,7 +75,8 @@ struct Check {
 };
 
 /// The message with its two values filled in. `{{` stands for a brace.
-std::string fillCheckMessage(StringRef message, int64_t first, int64_t second);
+std::string fillCheckMessage(StringRef message, const Twine &first,
+                             const Twine &second);
 
 /// One call of a generated kernel, in program order.
 struct KernelCall {

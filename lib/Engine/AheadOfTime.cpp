@@ -3,15 +3,18 @@
 #include "Dialect/Interface.h"
 #include "Engine/Backend.h"
 #include "Engine/CHeader.h"
+#include "Engine/CpuFeatures.h"
+#include "Engine/Dispatch.h"
 #include "Engine/Entry.h"
 #include "Engine/Lowering.h"
 #include "Engine/ObjectWeights.h"
 #include "Engine/OpenMP.h"
+#include "Engine/SharedLibrary.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Support/Regex.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -58,8 +61,7 @@ static Expected<std::string> chooseName(StringRef given, StringRef entry,
 }
 
 static void nameFunctions(llvm::Module &module, StringRef name) {
-  for (StringRef suffix : {llvm::StringLiteral(""), mlir::ref::kPlanSuffix,
-                           mlir::ref::kWorkspaceSizeSuffix}) {
+  for (StringRef suffix : kEntrySuffixes) {
     llvm::Function *function =
         module.getFunction((kEntrySymbol + suffix).str());
     if (!function)
@@ -71,45 +73,115 @@ static void nameFunctions(llvm::Module &module, StringRef name) {
   }
 }
 
-/// Fills in `info`, but for the target.
+static Expected<Variant> buildVariant(Program::Impl &program,
+                                      ObjectOptions options, StringRef cpu,
+                                      llvm::LLVMContext &context) {
+  options.compile.cpu = cpu;
+  auto target = Target::get(options.triple, cpu, options.compile.features);
+  if (!target)
+    return target.takeError();
+  auto machine = createTargetMachine(*target);
+  if (!machine)
+    return machine.takeError();
+  auto lowered = lower(program, options.compile, options.triple);
+  if (!lowered)
+    return lowered.takeError();
+  // The assembler holds the weights once more.
+  if (Error error = checkMemory(lowered->weights->totalBytes()))
+    return error;
+  auto module = translate(program, *lowered, context, [&](llvm::Module &part) {
+    optimize(part, *target, **machine);
+  });
+  if (!module)
+    return module.takeError();
+  if (Error error = attachWeights(**module, *lowered->weights))
+    return error;
+  return Variant{target->cpu, neededFeatures(**machine), std::move(*module),
+                 std::move(lowered->entry)};
+}
+
+/// Fills in the name and the entry of `info`.
 static Expected<std::unique_ptr<llvm::Module>>
-buildModule(Program program, const ObjectOptions &options, const Target &target,
-            llvm::TargetMachine &machine, llvm::LLVMContext &context,
-            ObjectInfo &info) {
+buildModule(Program program, const ObjectOptions &options,
+            llvm::ArrayRef<StringRef> cpus, const Target &target,
+            llvm::LLVMContext &context, ObjectInfo &info) {
   Expected<Signature> signature = program.signature(options.compile.entry);
   if (!signature)
     return signature.takeError();
   if (Error error =
           chooseName(options.name, signature->name, target).moveInto(info.name))
     return error;
-  auto lowered = lower(program.getImpl(), options.compile, options.triple);
-  if (!lowered)
-    return lowered.takeError();
-  // The assembler holds the weights once more.
-  if (Error error = checkMemory(lowered->weights->totalBytes()))
+  std::vector<Variant> variants;
+  for (StringRef cpu : cpus)
+    if (Error error = buildVariant(program.getImpl(), options, cpu, context)
+                          .moveInto(variants.emplace_back()))
+      return error;
+  if (variants.size() == 1) {
+    info.entry = std::move(variants[0].entry);
+    return std::move(variants[0].module);
+  }
+  auto module = std::make_unique<llvm::Module>("refops", context);
+  if (Error error =
+          addDispatch(*module, std::move(variants)).moveInto(info.entry))
     return error;
-  auto module =
-      translate(program.getImpl(), *lowered, context,
-                [&](llvm::Module &part) { optimize(part, target, machine); });
-  if (!module)
-    return module;
-  if (Error error = attachWeights(**module, *lowered->weights))
-    return error;
-  // For profilers and debuggers, which may stop at any instruction.
-  for (llvm::Function &function : (*module)->getFunctionDefs())
-    function.setUWTableKind(llvm::UWTableKind::Async);
-  nameFunctions(**module, info.name);
-  info.entry = std::move(lowered->entry);
-  info.needsOpenMP = llvm::any_of(**module, [](const llvm::Function &function) {
-    return isOpenMPSymbol(function.getName());
-  });
+  mergeConstants(*module);
   return module;
+}
+
+/// With several CPUs, the code that picks one is for the generic CPU.
+static Expected<Target> baseTarget(const ObjectOptions &options,
+                                   llvm::ArrayRef<StringRef> cpus) {
+  Expected<Target> first =
+      Target::get(options.triple, cpus[0], options.compile.features);
+  if (!first || cpus.size() == 1)
+    return first;
+  if (llvm::is_contained(cpus, ""))
+    return llvm::createStringError("the list of CPUs has an empty name");
+  for (StringRef cpu : cpus)
+    if (Error error = Target::get(options.triple, cpu).takeError())
+      return error;
+  if (!canAskForFeatures(first->triple))
+    return llvm::createStringError(
+        "only x86, and AArch64 under Linux, can pick among several CPUs; " +
+        first->triple.str() + " takes one");
+  return Target::get(first->triple.str(), "");
+}
+
+static Error writeModule(llvm::Module &module, llvm::TargetMachine &machine,
+                         CodeFormat format, const ObjectInfo &info,
+                         llvm::raw_pwrite_stream &out) {
+  auto writeObject = [&](llvm::raw_pwrite_stream &to) {
+    return generateCode(module, machine, llvm::CodeGenFileType::ObjectFile, to);
+  };
+  switch (format) {
+  case CodeFormat::LLVM:
+    out << module;
+    return Error::success();
+  case CodeFormat::Assembly:
+    return generateCode(module, machine, llvm::CodeGenFileType::AssemblyFile,
+                        out);
+  case CodeFormat::SharedLibrary:
+    return linkSharedLibrary(writeObject, machine.getTargetTriple(),
+                             info.needsOpenMP, out);
+  case CodeFormat::Object:
+    break;
+  }
+  return writeObject(out);
+}
+
+bool refops::namesSharedLibrary(StringRef path) {
+  return llvm::Regex(R"(\.(so(\.[0-9]+)*|dylib|dll)$)").match(path);
 }
 
 Expected<ObjectInfo> refops::emitCode(Program program,
                                       const ObjectOptions &options,
                                       llvm::raw_pwrite_stream &out) {
-  Expected<Target> target = Target::get(options.triple, options.compile.cpu);
+  llvm::SmallVector<StringRef> cpus;
+  for (StringRef cpu : llvm::split(options.compile.cpu, ','))
+    cpus.push_back(cpu.trim());
+  if (cpus.empty())
+    cpus = {""};
+  Expected<Target> target = baseTarget(options, cpus);
   if (!target)
     return target.takeError();
   auto machine = createTargetMachine(*target);
@@ -117,29 +189,25 @@ Expected<ObjectInfo> refops::emitCode(Program program,
     return machine.takeError();
   ObjectInfo info;
   info.triple = target->triple.str();
-  info.cpu = target->cpu;
+  info.cpu = cpus.size() == 1 ? target->cpu : llvm::join(cpus, ",");
+  info.isSharedLibrary = options.format == CodeFormat::SharedLibrary;
 
   std::string errors;
   llvm::LLVMContext context;
   collectErrors(context, errors);
-  auto module = buildModule(std::move(program), options, *target, **machine,
-                            context, info);
+  auto module =
+      buildModule(std::move(program), options, cpus, *target, context, info);
   if (!module)
     return module.takeError();
-  if (options.format == CodeFormat::LLVM) {
-    out << **module;
-    return info;
-  }
-
-  llvm::legacy::PassManager passes;
-  if ((*machine)->addPassesToEmitFile(
-          passes, out, nullptr,
-          options.format == CodeFormat::Object
-              ? llvm::CodeGenFileType::ObjectFile
-              : llvm::CodeGenFileType::AssemblyFile))
-    return llvm::createStringError("LLVM cannot write such a file for " +
-                                   info.triple);
-  passes.run(**module);
+  // For profilers and debuggers, which may stop at any instruction.
+  for (llvm::Function &function : (*module)->getFunctionDefs())
+    function.setUWTableKind(llvm::UWTableKind::Async);
+  nameFunctions(**module, info.name);
+  info.needsOpenMP = llvm::any_of(**module, [](const llvm::Function &function) {
+    return isOpenMPSymbol(function.getName());
+  });
+  if (Error error = writeModule(**module, **machine, options.format, info, out))
+    return error;
   if (!errors.empty())
     return llvm::createStringError(StringRef(errors).rtrim());
   return info;

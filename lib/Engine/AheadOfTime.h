@@ -10,9 +10,10 @@
 
 namespace refops {
 
-enum class CodeFormat : uint8_t { LLVM, Assembly, Object };
+enum class CodeFormat : uint8_t { LLVM, Assembly, Object, SharedLibrary };
 
 struct ObjectOptions {
+  /// Its `cpu` may be a list, with commas.
   CompileOptions compile;
   /// Empty for the host's.
   std::string triple;
@@ -29,7 +30,11 @@ struct ObjectInfo {
   std::string cpu;
   CompiledEntry entry;
   bool needsOpenMP = false;
+  bool isSharedLibrary = false;
 };
+
+/// Whether a file's name is that of a shared library.
+bool namesSharedLibrary(llvm::StringRef path);
 
 /// Takes the program so as to free its weights before they are written.
 llvm::Expected<ObjectInfo> emitCode(Program program,

@@ -4,6 +4,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
@@ -126,6 +127,12 @@ void refops::dropUnused(Module &module) {
   runPasses(module, "deadargelim,globaldce", nullptr);
 }
 
+void refops::mergeConstants(Module &module) {
+  for (GlobalVariable &global : module.globals())
+    global.setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  runPasses(module, "constmerge", nullptr);
+}
+
 void refops::hurry(ArrayRef<Function *> callers) {
   if (sum_of(map_range(callers, std::mem_fn(&Function::getInstructionCount))) <
       kMostCarefulInstructions)
@@ -145,6 +152,16 @@ void refops::hurry(ArrayRef<Function *> callers) {
     function->addFnAttr(Attribute::OptimizeNone);
     function->addFnAttr(Attribute::NoInline);
   }
+}
+
+Error refops::generateCode(Module &module, TargetMachine &machine,
+                           CodeGenFileType type, raw_pwrite_stream &out) {
+  legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, out, nullptr, type))
+    return createStringError("LLVM cannot write such a file for " +
+                             machine.getTargetTriple().str());
+  passes.run(module);
+  return Error::success();
 }
 
 void refops::collectErrors(LLVMContext &context, std::string &errors) {

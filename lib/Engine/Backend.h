@@ -20,10 +20,17 @@ void optimize(llvm::Module &module, const mlir::ref::Target &target,
 /// Arguments, functions and globals, once all of them are in the module.
 void dropUnused(llvm::Module &module);
 
+/// Leaves one of each set of constants that have the same bytes.
+void mergeConstants(llvm::Module &module);
+
 /// Has the functions that only call kernels compiled quickly, if they are
 /// large. LLVM's schedulers and its register allocator take more than linear
 /// time over them, and gain nothing.
 void hurry(llvm::ArrayRef<llvm::Function *> callers);
+
+llvm::Error generateCode(llvm::Module &module, llvm::TargetMachine &machine,
+                         llvm::CodeGenFileType type,
+                         llvm::raw_pwrite_stream &out);
 
 /// Appends the context's errors to `errors`; by default LLVM prints and exits.
 void collectErrors(llvm::LLVMContext &context, std::string &errors);

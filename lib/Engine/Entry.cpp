@@ -55,6 +55,15 @@ llvm::Error refops::checkImported(const Program::Impl &program,
                                llvm::createStringError(refusal.getValue()));
 }
 
+func::FuncOp refops::detachFromCallers(func::FuncOp entry) {
+  SymbolTable symbols(entry->getParentOp());
+  func::FuncOp copy = entry.clone();
+  (void)symbols.renameToUnique(entry, {});
+  entry.setPrivate();
+  symbols.insert(copy);
+  return copy;
+}
+
 void refops::setShapes(func::FuncOp entry, ArrayRef<Shape> shapes) {
   entry.getContext()->loadDialect<tensor::TensorDialect>();
   auto builder = OpBuilder::atBlockBegin(&entry.front());

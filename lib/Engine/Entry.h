@@ -23,6 +23,10 @@ llvm::Error checkImported(const Program::Impl &program,
 llvm::Expected<mlir::func::FuncOp> findEntry(const Program::Impl &program,
                                              llvm::StringRef name);
 
+/// Gives a copy to change, which takes the entry's place. Its callers keep the
+/// function as it was.
+mlir::func::FuncOp detachFromCallers(mlir::func::FuncOp entry);
+
 /// Fixes the `?` sizes of the entry's arguments. The body keeps its types.
 void setShapes(mlir::func::FuncOp entry, llvm::ArrayRef<Shape> shapes);
 

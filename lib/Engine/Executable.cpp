@@ -32,10 +32,10 @@ static int64_t *slotsOf(void *workspace) {
 static Error failedCheck(const CompiledEntry &entry, int32_t status,
                          const int64_t *slots) {
   const CompiledEntry::Check &check = entry.checks[status - 1];
-  return llvm::createStringError(
-      printable(check.location + ": " +
-                ref::fillCheckMessage(check.message, slots[ref::kFaultSlot],
-                                      slots[ref::kFaultSlot + 1])));
+  return llvm::createStringError(printable(
+      check.location + ": " +
+      ref::fillCheckMessage(check.message, llvm::Twine(slots[ref::kFaultSlot]),
+                            llvm::Twine(slots[ref::kFaultSlot + 1]))));
 }
 
 /// Runs the generated plan, and settles each `?` of `resultShapes`.

@@ -4,7 +4,6 @@
 #define REFOPS_LIB_ENGINE_EXECUTABLEIMPL_H
 
 #include "Engine/CompiledEntry.h"
-#include "RefOps/Tensor/Tensor.h"
 
 namespace refops {
 
@@ -18,8 +17,7 @@ struct Executable::Impl {
   PlanFunction *plan = nullptr;
   bool isProfiled = false;
   CompiledEntry entry;
-  Buffer weights;
-  /// Keeps the functions mapped. Plans know their executable by it.
+  /// Holds the code and the weights. Plans know their executable by it.
   std::shared_ptr<void> code;
 };
 

@@ -125,6 +125,7 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
   pipeline.entry = kEntrySymbol.str();
   pipeline.triple = triple.str();
   pipeline.cpu = options.cpu;
+  pipeline.features = options.features;
   pipeline.threads = options.threads;
   pipeline.profile = options.profile;
   if (llvm::Error error = setPrecision(pipeline, options))

@@ -15,6 +15,9 @@ namespace refops {
 
 /// The entry's symbol, whatever the program calls it.
 constexpr llvm::StringLiteral kEntrySymbol = "refops_entry";
+/// What follows it in the symbols of the functions that a caller sees.
+constexpr llvm::StringLiteral kEntrySuffixes[] = {
+    "", mlir::ref::kPlanSuffix, mlir::ref::kWorkspaceSizeSuffix};
 
 struct Lowered {
   CompiledEntry entry;

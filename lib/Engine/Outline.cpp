@@ -31,7 +31,7 @@ static std::optional<Quantization> quantizationOf(quant::QuantizedType type) {
   return quantization;
 }
 
-static std::optional<TensorInfo> infoOf(Type type) {
+std::optional<TensorInfo> refops::infoOf(Type type) {
   TensorInfo info;
   if (auto tensor = dyn_cast<RankedTensorType>(type)) {
     info.shape = tensor.getShape();

@@ -11,6 +11,9 @@
 
 namespace refops {
 
+/// Empty for a type that no buffer can hold.
+std::optional<TensorInfo> infoOf(mlir::Type type);
+
 /// Fails for a type that no buffer can hold.
 llvm::Expected<Signature> signatureOf(mlir::func::FuncOp entry);
 

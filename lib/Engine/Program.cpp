@@ -3,6 +3,7 @@
 #include "Engine/Jit.h"
 #include "Engine/ProgramLimits.h"
 #include "RefOps/Pipelines/Pipelines.h"
+#include "System/Digest.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
@@ -66,7 +67,12 @@ llvm::Expected<Program> refops::parseMlir(StringRef bytes, StringRef path) {
   }
   if (llvm::Error error = checkMemory(bytes.size()))
     return llvm::createFileError(printable(path), std::move(error));
+  // The path is in its messages.
+  Digest source;
+  source.add(path);
+  source.add(bytes);
   return readProgram(path, [&](Program::Impl &program) {
+    program.digestOfFiles = [text = source.finish()] { return text; };
     ParserConfig config(&program.context, /*verifyAfterParse=*/false);
     return parseSourceString<ModuleOp>(bytes, config, path);
   });

@@ -23,6 +23,13 @@ struct Program::Impl {
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   OwnedModule module;
 
+  // For the cache's key.
+
+  /// Names the content of the files that the program was made from.
+  std::function<std::string()> digestOfFiles;
+  /// The options that it was loaded with.
+  std::vector<std::string> selection;
+
   /// For a model: the declarations of the entries that cannot be imported.
   OwnedModule refused;
   /// For a model: imports an entry again, for these sizes. Shapes then fold

@@ -50,12 +50,7 @@ static llvm::Error narrow(func::FuncOp entry, ArrayRef<std::string> results,
             signature->findResult(name).moveInto(kept.emplace_back()))
       return error;
 
-  // Its callers keep the function as it was.
-  SymbolTable symbols(entry->getParentOp());
-  func::FuncOp copy = entry.clone();
-  (void)symbols.renameToUnique(entry, {});
-  entry.setPrivate();
-  symbols.insert(copy);
+  func::FuncOp copy = detachFromCallers(entry);
   setShapes(copy, shapes);
   if (!kept.empty())
     keepResults(copy, kept);

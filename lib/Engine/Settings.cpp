@@ -22,15 +22,16 @@ static std::optional<StringRef> match(StringRef pattern, StringRef name) {
   return std::nullopt;
 }
 
-static Error markState(mlir::func::FuncOp entry, const Signature &signature,
-                       size_t input, StringRef resultName,
-                       std::vector<bool> &isState) {
+static Error addState(const Signature &signature, size_t input,
+                      StringRef resultName, std::vector<State> &states) {
   llvm::Expected<size_t> result = signature.findResult(resultName);
   if (!result)
     return result.takeError();
   const TensorInfo &from = signature.inputs[input],
                    &to = signature.results[*result];
-  if (isState[input] || entry.getResultAttr(*result, ref::kStateAttr))
+  if (llvm::any_of(states, [&](const State &state) {
+        return state.input == input || state.result == *result;
+      }))
     return llvm::createStringError(formatv("'{0}' or '{1}' is in two states",
                                            printable(from.name),
                                            printable(to.name)));
@@ -39,19 +40,14 @@ static Error markState(mlir::func::FuncOp entry, const Signature &signature,
         formatv("'{0}' is {1}, so '{2}' cannot be its state: that is {3}",
                 printable(from.name), toString(from), printable(to.name),
                 toString(to)));
-  isState[input] = true;
-  entry.setResultAttr(
-      *result, ref::kStateAttr,
-      mlir::Builder(entry).getI64IntegerAttr(static_cast<int64_t>(input)));
+  states.push_back({input, *result, std::nullopt});
   return Error::success();
 }
 
-Error refops::markStates(mlir::func::FuncOp entry, const Signature &signature,
-                         llvm::ArrayRef<std::string> pairs) {
-  for (unsigned result : llvm::seq(entry.getNumResults()))
-    entry.removeResultAttr(
-        result, mlir::StringAttr::get(entry.getContext(), ref::kStateAttr));
-  std::vector<bool> isState(signature.inputs.size());
+llvm::Expected<std::vector<State>>
+refops::findStates(const Signature &signature,
+                   llvm::ArrayRef<std::string> pairs) {
+  std::vector<State> states;
   for (StringRef pair : pairs) {
     StringRef inputs = pair.split('=').first.trim(),
               results = pair.split('=').second.trim();
@@ -67,13 +63,27 @@ Error refops::markStates(mlir::func::FuncOp entry, const Signature &signature,
         continue;
       hasAny = true;
       auto [before, after] = results.split('*');
-      if (Error error = markState(entry, signature, input,
-                                  (before + *part + after).str(), isState))
+      if (Error error = addState(signature, input,
+                                 (before + *part + after).str(), states))
         return error;
     }
     if (!hasAny)
       return signature.findInput(inputs).takeError();
   }
+  return states;
+}
+
+Error refops::markStates(mlir::func::FuncOp entry, const Signature &signature,
+                         llvm::ArrayRef<std::string> pairs) {
+  llvm::Expected<std::vector<State>> states = findStates(signature, pairs);
+  if (!states)
+    return states.takeError();
+  mlir::Builder b(entry);
+  for (unsigned result : llvm::seq(entry.getNumResults()))
+    entry.removeResultAttr(result, b.getStringAttr(ref::kStateAttr));
+  for (const State &state : *states)
+    entry.setResultAttr(state.result, ref::kStateAttr,
+                        b.getI64IntegerAttr(static_cast<int64_t>(state.input)));
   return Error::success();
 }
 
@@ -81,8 +91,8 @@ bool refops::asksForUselessBF16(const CompileOptions &options,
                                 StringRef triple) {
   if (options.compute != Precision::BF16)
     return false;
-  std::optional<ref::Target> target =
-      llvm::expectedToOptional(ref::Target::get(triple, options.cpu));
+  std::optional<ref::Target> target = llvm::expectedToOptional(
+      ref::Target::get(triple, options.cpu, options.features));
   return target && llvm::none_of(target->dots, [](ref::Dot dot) {
            return infoOf(dot).numbers == ref::DotInfo::Floats &&
                   infoOf(dot).steps > 1;

@@ -10,6 +10,10 @@
 
 namespace refops {
 
+/// The inputs and results that CompileOptions::states names.
+llvm::Expected<std::vector<State>>
+findStates(const Signature &signature, llvm::ArrayRef<std::string> pairs);
+
 /// Marks the results that CompileOptions::states names, and no others.
 llvm::Error markStates(mlir::func::FuncOp entry, const Signature &signature,
                        llvm::ArrayRef<std::string> pairs);

@@ -4,7 +4,8 @@
 #define REFOPS_LIB_IMPORT_MODEL_H
 
 #include "Import/Builders/GraphBuilder.h"
-#include "System/Mappings.h"
+#include "Import/Metadata.h"
+#include "System/Digest.h"
 
 #include <memory>
 
@@ -49,6 +50,11 @@ public:
 
   /// `main` is the first.
   virtual SmallVector<StringRef> entries() const = 0;
+
+  /// Adds the file, and the data that it refers to.
+  virtual void addContent(Builder &b, refops::Digest &digest) = 0;
+
+  virtual Metadata metadata() const { return {}; }
 
   virtual Declarations declare(Builder &b, StringRef entry) const = 0;
 

@@ -46,6 +46,15 @@ openModel(StringRef bytes, StringRef path, const refops::SharedFile &mapped) {
   }
 }
 
+std::string digestOf(Model &model, MLIRContext *context) {
+  refops::Digest digest;
+  Builder b(context);
+  model.addContent(b, digest);
+  return digest.finish();
+}
+
+Metadata metadataOf(const Model &model) { return model.metadata(); }
+
 /// Gives each `?` of the inputs the size that is asked for, if any.
 static void fixSizes(MutableArrayRef<Declared> inputs, const Request &request) {
   ArrayRef<refops::Shape> shapes = request.inputShapes;
@@ -110,8 +119,16 @@ static void build(Model &model, GraphBuilder &b, StringRef entry,
   for (Declared &input : all.inputs)
     if (input.type)
       input.value = b.addArgument(input.type, input.name, input.dimensions);
-  Values results =
-      finish(b, model.build(b, entry, all.inputs, request.results));
+  Values results = model.build(b, entry, all.inputs, request.results);
+  if (request.tracesLayers && !b.layerResults.empty()) {
+    results.clear();
+    all.results.clear();
+    for (auto [name, value] : b.layerResults) {
+      all.results.push_back({name});
+      results.push_back(value);
+    }
+  }
+  results = finish(b, results);
 
   // No layer has read an input without a type, so a call needs none.
   llvm::erase_if(all.inputs, [](const Declared &input) { return !input.type; });

@@ -4,6 +4,7 @@
 #ifndef REFOPS_LIB_IMPORT_MODELFILE_H
 #define REFOPS_LIB_IMPORT_MODELFILE_H
 
+#include "Import/Metadata.h"
 #include "RefOps/Tensor/TensorInfo.h"
 #include "System/Mappings.h"
 
@@ -29,6 +30,8 @@ struct Request {
   std::vector<refops::Shape> inputShapes;
   /// Whether weights that must be decoded may be left as zeros.
   bool mayBeHollow = false;
+  /// Whether to give the result of every layer that is built, in their order.
+  bool tracesLayers = false;
 };
 
 struct Imported {
@@ -44,6 +47,11 @@ struct Imported {
 llvm::Expected<std::shared_ptr<Model>>
 openModel(StringRef bytes, StringRef path,
           const refops::SharedFile &mapped = {});
+
+/// Of the model's file, and the data that it refers to.
+std::string digestOf(Model &model, MLIRContext *context);
+
+Metadata metadataOf(const Model &model);
 
 /// Fails only for a file that is damaged. Errors do not name it.
 llvm::Expected<Imported> importEntries(Model &model, StringRef path,

@@ -14,6 +14,10 @@ llvm::Expected<std::shared_ptr<Model>> openModel(StringRef, StringRef,
   return noImporters();
 }
 
+std::string digestOf(Model &, MLIRContext *) { return ""; }
+
+Metadata metadataOf(const Model &) { return {}; }
+
 llvm::Expected<Imported> importEntries(Model &, StringRef, const Request &,
                                        MLIRContext *) {
   return noImporters();

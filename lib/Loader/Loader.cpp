@@ -2,6 +2,7 @@
 
 #include "Engine/Entry.h"
 #include "Engine/Selection.h"
+#include "Engine/Trace.h"
 #include "Import/ModelFile.h"
 #include "Loader/Open.h"
 #include "RefOps/Import/Import.h"
@@ -21,7 +22,8 @@ namespace importer = mlir::ref::importer;
 
 static Expected<OwnedModule> importInto(Program::Impl &program, StringRef bytes,
                                         const LoadOptions &options,
-                                        const SharedFile &mapped) {
+                                        const SharedFile &mapped,
+                                        importer::Metadata *metadata) {
   auto inFile = [&program](Error error) {
     return llvm::createFileError(printable(program.path), std::move(error));
   };
@@ -29,13 +31,20 @@ static Expected<OwnedModule> importInto(Program::Impl &program, StringRef bytes,
   if (Error error =
           importer::openModel(bytes, program.path, mapped).moveInto(model))
     return inFile(std::move(error));
+  program.digestOfFiles = [&program, model, known = std::string()]() mutable {
+    if (known.empty())
+      known = importer::digestOf(*model, &program.context);
+    return known;
+  };
+  if (metadata)
+    *metadata = importer::metadataOf(*model);
   auto import = [&program, model, options](StringRef entry,
                                            llvm::ArrayRef<Shape> shapes,
                                            bool mayBeHollow) {
-    return importer::importEntries(
-        *model, program.path,
-        {options.results, options.sizes, entry.str(), shapes, mayBeHollow},
-        &program.context);
+    return importer::importEntries(*model, program.path,
+                                   {options.results, options.sizes, entry.str(),
+                                    shapes, mayBeHollow, options.tracesLayers},
+                                   &program.context);
   };
   program.importForSizes =
       [&program, import,
@@ -69,7 +78,18 @@ static Expected<Program> readMlir(StringRef bytes, StringRef path,
     if (Error error =
             select(program->getImpl(), options.results, options.sizes))
       return llvm::createFileError(printable(path), std::move(error));
+  if (program && options.tracesLayers)
+    giveEveryTensor(program->getImpl());
   return program;
+}
+
+static std::vector<std::string> selectionOf(const LoadOptions &options) {
+  std::vector<std::string> words{options.tracesLayers ? "layers" : "results"};
+  for (const std::string &result : options.results)
+    words.push_back("result " + result);
+  for (const auto &[name, size] : options.sizes)
+    words.push_back(std::to_string(size) + " " + name);
+  return words;
 }
 
 /// A size for a name that no input has is most likely misspelt.
@@ -92,7 +112,8 @@ static Error checkSizeNames(const Program &program,
 
 Expected<Program> refops::openProgram(StringRef bytes, StringRef path,
                                       const LoadOptions &options,
-                                      const SharedFile &mapped) {
+                                      const SharedFile &mapped,
+                                      importer::Metadata *metadata) {
   for (const auto &[name, size] : options.sizes)
     if (size < 0)
       return llvm::createStringError("the size of '" + printable(name) +
@@ -101,23 +122,27 @@ Expected<Program> refops::openProgram(StringRef bytes, StringRef path,
       mlir::ref::isModelFile(bytes, path)
           ? readProgram(path,
                         [&](Program::Impl &impl) {
-                          return importInto(impl, bytes, options, mapped);
+                          return importInto(impl, bytes, options, mapped,
+                                            metadata);
                         })
           : readMlir(bytes, path, options);
+  if (program)
+    program->getImpl().selection = selectionOf(options);
   if (program && !options.sizes.empty())
     if (Error error = checkSizeNames(*program, options))
       return llvm::createFileError(printable(path), std::move(error));
   return program;
 }
 
-Expected<Program> refops::openFile(StringRef path, const LoadOptions &options) {
+Expected<Program> refops::openFile(StringRef path, const LoadOptions &options,
+                                   importer::Metadata *metadata) {
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                           /*RequiresNullTerminator=*/false);
   if (!file)
     return llvm::createFileError(printable(path), file.getError());
   SharedFile shared = shareFile(std::move(*file));
   return openProgram(shared->getBuffer(), path, options,
-                     options.mapsFiles ? shared : nullptr);
+                     options.mapsFiles ? shared : nullptr, metadata);
 }
 
 /// Fails with the first entry's refusal if every entry is refused.

@@ -1,18 +1,22 @@
-// Opens even a model of which no entry can be imported, for --describe.
+// Opens even a model of which no entry can be imported, for --describe, and
+// tells what its file says of itself.
 
 #ifndef REFOPS_LIB_LOADER_OPEN_H
 #define REFOPS_LIB_LOADER_OPEN_H
 
+#include "Import/Metadata.h"
 #include "RefOps/Loader/Loader.h"
 #include "System/Mappings.h"
 
 namespace refops {
 
-llvm::Expected<Program> openProgram(llvm::StringRef bytes, llvm::StringRef path,
-                                    const LoadOptions &options,
-                                    const SharedFile &mapped = {});
-llvm::Expected<Program> openFile(llvm::StringRef path,
-                                 const LoadOptions &options);
+llvm::Expected<Program>
+openProgram(llvm::StringRef bytes, llvm::StringRef path,
+            const LoadOptions &options, const SharedFile &mapped = {},
+            mlir::ref::importer::Metadata *metadata = nullptr);
+llvm::Expected<Program>
+openFile(llvm::StringRef path, const LoadOptions &options,
+         mlir::ref::importer::Metadata *metadata = nullptr);
 
 } // namespace refops
 

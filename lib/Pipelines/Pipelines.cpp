@@ -80,8 +80,9 @@ static void addBufferStages(OpPassManager &pm,
           .setUseTopDownTraversal()
           .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal),
       /*disabledPatterns=*/{"(anonymous namespace)::EraseDeadLinalgOp"}));
-  pm.addPass(createFindGroupsPass(
-      {schedule.triple, schedule.cpu, schedule.threads, taskRows}));
+  pm.addPass(
+      createFindGroupsPass({schedule.triple, schedule.cpu, schedule.features,
+                            schedule.threads, taskRows}));
   pm.addPass(createTileGroupsPass());
   pm.addPass(createSchedulePass(schedule));
   pm.addPass(createOutlineKernelsPass({profile}));
@@ -93,13 +94,14 @@ static void addBufferStages(OpPassManager &pm,
 
 /// --ref-schedule reports a bad triple or CPU, as a pipeline cannot.
 static Target targetOf(const RefToLLVMOptions &options) {
-  return llvm::expectedToOptional(Target::get(options.triple, options.cpu))
+  return llvm::expectedToOptional(
+             Target::get(options.triple, options.cpu, options.features))
       .value_or(Target());
 }
 
 void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
                           unsigned taskRows) {
-  SchedulePassOptions schedule{options.triple, options.cpu,
+  SchedulePassOptions schedule{options.triple, options.cpu, options.features,
                                options.threads ? options.threads
                                                : refops::defaultThreadCount()};
   addAdmission(pm, options.entry);

@@ -193,8 +193,9 @@ private:
     if (!comparison)
       return op.emitError(op.getMsg());
     Tensors compared = lookUp(comparison.getOperands());
-    return op.emitError(ref::fillCheckMessage(
-        op.getMsg(), integerAt(*compared[0]), integerAt(*compared[1])));
+    return op.emitError(ref::fillCheckMessage(op.getMsg(),
+                                              Twine(integerAt(*compared[0])),
+                                              Twine(integerAt(*compared[1]))));
   }
 
   Noise &noise;

@@ -6,6 +6,7 @@ class TargetPass<string name, list<Option> more = []> : RefPass<name> {
   let options = [
     Option<"triple", "triple", "std::string", "", "As for --ref-to-llvm">,
     Option<"cpu", "cpu", "std::string", "", "As for --ref-to-llvm">,
+    Option<"features", "mattr", "std::string", "", "As for --ref-to-llvm">,
     Option<"threads", "threads", "unsigned", "1", "The most threads to use">,
   ] # more;
 }

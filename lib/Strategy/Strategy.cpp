@@ -73,8 +73,8 @@ static int64_t weightBytesOf(Operation *root) {
 }
 
 static FailureOr<Target> targetOf(Operation *root, StringRef triple,
-                                  StringRef cpu) {
-  llvm::Expected<Target> target = Target::get(triple, cpu);
+                                  StringRef cpu, StringRef features) {
+  llvm::Expected<Target> target = Target::get(triple, cpu, features);
   if (!target)
     return emitError(UnknownLoc::get(root->getContext()),
                      toString(target.takeError()));
@@ -87,7 +87,7 @@ struct ChooseSchedules : ref::impl::SchedulePassBase<ChooseSchedules> {
   using Base::Base;
 
   void runOnOperation() final {
-    FailureOr<Target> target = targetOf(getOperation(), triple, cpu);
+    FailureOr<Target> target = targetOf(getOperation(), triple, cpu, features);
     if (failed(target))
       return signalPassFailure();
     auto most = std::clamp<int64_t>(threads, 1, kMaxThreads);
@@ -107,7 +107,7 @@ struct FindGroups : ref::impl::FindGroupsPassBase<FindGroups> {
   using Base::Base;
 
   void runOnOperation() final {
-    FailureOr<Target> target = targetOf(getOperation(), triple, cpu);
+    FailureOr<Target> target = targetOf(getOperation(), triple, cpu, features);
     if (failed(target))
       return signalPassFailure();
     // The next pass trusts these marks, so none may come from the program.

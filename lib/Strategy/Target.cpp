@@ -1,5 +1,6 @@
 #include "Strategy/Target.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
@@ -105,7 +106,26 @@ static void describeAArch64(Target &target, const llvm::MCSubtargetInfo &cpu) {
   target.convertsF16 = target.roundsToEven = target.fusesMultiplyAdd = true;
 }
 
-llvm::Expected<Target> Target::get(StringRef triple, StringRef cpu) {
+static llvm::Error addFeatures(Target &target, StringRef list,
+                               const llvm::MCSubtargetInfo &subtarget) {
+  llvm::SubtargetFeatures features(target.features);
+  for (StringRef feature : llvm::split(list, ',')) {
+    feature = feature.trim();
+    StringRef name = feature.ltrim("+-");
+    if (name.empty())
+      continue;
+    if (llvm::none_of(subtarget.getAllProcessorFeatures(),
+                      [&](const auto &known) { return known.Key == name; }))
+      return llvm::createStringError("unknown feature '" + name + "' for " +
+                                     target.triple.str());
+    features.AddFeature(name, !feature.starts_with("-"));
+  }
+  target.features = features.getString();
+  return llvm::Error::success();
+}
+
+llvm::Expected<Target> Target::get(StringRef triple, StringRef cpu,
+                                   StringRef features) {
   // LLVM's own registration is not safe to race.
   [[maybe_unused]] static const bool registered = [] {
     llvm::InitializeAllTargets();
@@ -142,6 +162,8 @@ llvm::Expected<Target> Target::get(StringRef triple, StringRef cpu) {
   if (!subtarget || !subtarget->isCPUStringValid(target.cpu))
     return llvm::createStringError("unknown CPU '" + target.cpu + "' for " +
                                    target.triple.str());
+  if (llvm::Error error = addFeatures(target, features, *subtarget))
+    return error;
   subtarget.reset(backend->createMCSubtargetInfo(target.triple, target.cpu,
                                                  target.features));
   if (needsFloatUnit(target.triple) &&

@@ -50,8 +50,10 @@ struct Target {
   bool fusesMultiplyAdd = false;
 
   /// An empty triple is the host's. An empty CPU is the host's, or with a
-  /// triple the generic one. Unknown names and big-endian triples are errors.
-  static llvm::Expected<Target> get(StringRef triple, StringRef cpu);
+  /// triple the generic one. `features`, such as "+avx2,-fma", change the CPU's
+  /// own. Unknown names and big-endian triples are errors.
+  static llvm::Expected<Target> get(StringRef triple, StringRef cpu,
+                                    StringRef features = "");
 };
 
 } // namespace mlir::ref

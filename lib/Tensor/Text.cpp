@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 #include <charconv>
 
@@ -200,4 +201,8 @@ std::string refops::printable(StringRef text) {
       result += "\\x" + llvm::toHex(StringRef(&c, 1));
   }
   return result;
+}
+
+std::string refops::toUtf8(llvm::StringRef text) {
+  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
 }

@@ -27,6 +27,9 @@ void printTensor(const Tensor &tensor, llvm::raw_ostream &out);
 /// from a file stays on its line and cannot steer a terminal.
 std::string printable(llvm::StringRef text);
 
+/// Replaces bytes that are not UTF-8, which JSON and Python cannot hold.
+std::string toUtf8(llvm::StringRef text);
+
 } // namespace refops
 
 #endif // REFOPS_LIB_TENSOR_TEXT_H

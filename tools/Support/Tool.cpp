@@ -5,6 +5,7 @@
 #include "Loader/Open.h"
 #include "Tensor/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -65,14 +66,16 @@ static Program loadFileOrInput(llvm::StringRef path,
                                const LoadOptions &options) {
   if (path != "-")
     return orFail(openFile(path, options));
-  auto input = llvm::MemoryBuffer::getSTDIN();
+  // A trace loads it a second time.
+  static auto input = llvm::MemoryBuffer::getSTDIN();
   if (!input)
     fail("standard input: " + input.getError().message());
   return orFail(openProgram((*input)->getBuffer(), "<stdin>", options));
 }
 
-Program ProgramOptions::load() const {
+Program ProgramOptions::load(bool tracesLayers) const {
   LoadOptions options;
+  options.tracesLayers = tracesLayers;
   options.mapsFiles = true;
   options.results.assign(results.begin(), results.end());
   for (llvm::StringRef text : sizes) {
@@ -99,6 +102,7 @@ CompileOptions ProgramOptions::compileOptions(unsigned threads) const {
   CompileOptions options;
   options.entry = entry;
   options.cpu = cpu;
+  options.features = llvm::join(features, ",");
   options.threads = threads;
   options.states.assign(states.begin(), states.end());
   options.weights = weights;

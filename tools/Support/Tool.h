@@ -50,6 +50,9 @@ struct ProgramOptions {
   llvm::cl::opt<std::string> cpu{
       "cpu", llvm::cl::value_desc("NAME"),
       llvm::cl::desc("An LLVM CPU name (default: the host's)")};
+  llvm::cl::list<std::string> features{
+      "mattr", llvm::cl::value_desc("+avx2,-fma"),
+      llvm::cl::desc("LLVM features to add to the CPU's, or to take from it")};
   llvm::cl::list<std::string> states{
       "state", llvm::cl::value_desc("IN=OUT"),
       llvm::cl::desc("Result OUT is argument IN of the next call, and is "
@@ -70,7 +73,7 @@ struct ProgramOptions {
                                   "In products with constant weights"))};
 
   /// Reads the file, or standard input for `-`.
-  Program load() const;
+  Program load(bool tracesLayers = false) const;
 
   CompileOptions compileOptions(unsigned threads) const;
 

@@ -1,12 +1,11 @@
-// Compiles a program ahead of time, into an object file and a C header.
+// Compiles a program ahead of time, into an object file or a shared library,
+// and a C header.
 
 #include "Engine/AheadOfTime.h"
 #include "Engine/CHeader.h"
 #include "Support/OutputFiles.h"
 #include "Support/Progress.h"
 #include "Support/Tool.h"
-
-#include "llvm/Support/Regex.h"
 
 using namespace refops;
 namespace cl = llvm::cl;
@@ -18,7 +17,8 @@ struct Options {
   ProgramOptions program;
   cl::opt<std::string> output{
       "o", cl::Required, cl::value_desc("FILE"),
-      cl::desc("The file to write, or - for standard output")};
+      cl::desc("The file to write, or - for standard output; model.so is "
+               "a\nshared library")};
   cl::opt<std::string> header{"header", cl::value_desc("FILE.h"),
                               cl::desc("Also write a header for C and C++")};
   cl::opt<std::string> name{
@@ -40,7 +40,9 @@ struct Options {
 };
 } // namespace
 
-static CodeFormat formatOf(Emit emit) {
+static CodeFormat formatOf(Emit emit, llvm::StringRef path) {
+  if (emit == Emit::Object && namesSharedLibrary(path))
+    return CodeFormat::SharedLibrary;
   if (emit == Emit::LLVM)
     return CodeFormat::LLVM;
   return emit == Emit::Assembly ? CodeFormat::Assembly : CodeFormat::Object;
@@ -63,12 +65,9 @@ int main(int argc, char **argv) {
          "writes none");
   if (options.name.getNumOccurrences() && options.name.empty())
     fail("--name is empty; it must be a C identifier");
-  if (options.emit == Emit::Object &&
-      llvm::Regex(R"(\.(so(\.[0-9]+)*|dylib|dll)$)").match(options.output))
-    fail("-o names a shared library, but ref-compile writes an object file; "
-         "write model.o, and link it with: cc -shared model.o -lm -o model.so");
   ObjectOptions object{options.program.compileOptions(options.threads),
-                       options.triple, options.name, formatOf(options.emit)};
+                       options.triple, options.name,
+                       formatOf(options.emit, options.output)};
 
   OutputFiles files(options.program.path);
   llvm::raw_pwrite_stream &out = files.open(options.output);

@@ -1,3 +1,3 @@
 refops_tool(ref-runner NO_PCH
-  SOURCES Call.cpp Inputs.cpp LayerTimes.cpp Reports.cpp Timing.cpp ref-runner.cpp
+  SOURCES Call.cpp Inputs.cpp Reports.cpp Timing.cpp TraceFolder.cpp ref-runner.cpp
   USES RefOpsToolSupport)

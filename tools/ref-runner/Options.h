@@ -35,7 +35,22 @@ struct RunOptions {
       "reference", cl::desc("Use the plain reference, not the optimized code")};
   cl::opt<bool> check{
       "check", cl::desc("Compare the optimized code with the reference")};
+  cl::opt<std::string> trace{
+      "trace", cl::value_desc("FOLDER"),
+      cl::desc(
+          "Write every layer's result there; with --check, name the first\n"
+          "layer that differs")};
+  cl::opt<std::string> expectedTrace{
+      "expect-trace", cl::value_desc("FOLDER"),
+      cl::desc("Name the first layer that differs from its file there")};
 
+  cl::opt<std::string> cache{
+      "cache", cl::value_desc("FOLDER"),
+      cl::desc("Keep compiled code there, and reuse it")};
+  cl::opt<uint64_t> cacheLimit{
+      "cache-limit", cl::value_desc("BYTES"),
+      cl::init(CompileOptions().cacheBytes),
+      cl::desc("The most that the cache may hold (default: 8 GiB)")};
   cl::opt<unsigned> threads{
       "threads", cl::value_desc("N"),
       cl::desc("Threads (default: the cores that this process may use)")};

@@ -1,8 +1,8 @@
 #include "ref-runner/Reports.h"
 
+#include "Engine/Profile.h"
 #include "Engine/Signatures.h"
 #include "Tensor/Text.h"
-#include "ref-runner/LayerTimes.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -13,43 +13,24 @@ using llvm::formatv;
 using llvm::StringRef;
 namespace json = llvm::json;
 
-static double ratio(int64_t part, int64_t whole) {
-  return whole ? static_cast<double>(part) / static_cast<double>(whole) : 0;
-}
-
-static std::string formatTime(double nanoseconds) {
-  if (nanoseconds < 1e3)
-    return formatv("{0:f1} ns", nanoseconds);
-  if (nanoseconds < 1e6)
-    return formatv("{0:f2} us", nanoseconds / 1e3);
-  if (nanoseconds < 1e9)
-    return formatv("{0:f2} ms", nanoseconds / 1e6);
-  return formatv("{0:f2} s", nanoseconds / 1e9);
-}
-
-/// JSON has no way to hold bytes that are not UTF-8.
-static std::string utf8(StringRef text) {
-  return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-}
-
 static json::Array toJson(ArrayRef<TensorInfo> values, const Outline &outline) {
   json::Array list;
   for (const TensorInfo &info : values) {
     if (auto why = outline.untyped.find(info.name);
         why != outline.untyped.end()) {
-      list.push_back(json::Object{{"name", utf8(info.name)},
-                                  {"untyped", utf8(why->second)}});
+      list.push_back(json::Object{{"name", toUtf8(info.name)},
+                                  {"untyped", toUtf8(why->second)}});
       continue;
     }
     json::Array shape;
     for (int64_t size : info.shape)
       shape.push_back(size == kDynamic ? json::Value(nullptr) : size);
-    json::Object object{{"name", utf8(info.name)},
+    json::Object object{{"name", toUtf8(info.name)},
                         {"type", toString(info.type)},
                         {"shape", std::move(shape)}};
     if (!info.dimensionNames.empty())
       object["dimensions"] =
-          json::Array(llvm::map_range(info.dimensionNames, utf8));
+          json::Array(llvm::map_range(info.dimensionNames, toUtf8));
     if (const auto &quantization = info.quantization)
       object["quantization"] =
           json::Object{{"scales", quantization->scales},
@@ -65,9 +46,9 @@ static json::Array toJson(ArrayRef<TensorInfo> values, const Outline &outline) {
 static json::Object toJson(const Kernel &kernel) {
   json::Array layers;
   for (const Kernel::Layer &layer : kernel.layers)
-    layers.push_back(
-        json::Object{{"name", utf8(layer.name)}, {"type", utf8(layer.type)}});
-  return json::Object{{"location", utf8(kernel.location)},
+    layers.push_back(json::Object{{"name", toUtf8(layer.name)},
+                                  {"type", toUtf8(layer.type)}});
+  return json::Object{{"location", toUtf8(kernel.location)},
                       {"layers", std::move(layers)},
                       {"description", kernel.description},
                       {"schedule", kernel.schedule}};
@@ -129,20 +110,7 @@ public:
   }
 
   void profile(ArrayRef<Kernel> kernels, ArrayRef<KernelTime> times) override {
-    LayerTimes gathered(kernels, times);
-    auto printRow = [&](const LabelledTime &time) {
-      out << formatv("{0,10} {1,7:P1} {2,8:f1} {3,8}  {4}\n",
-                     formatTime(static_cast<double>(time.nanoseconds)),
-                     ratio(time.nanoseconds, gathered.total.nanoseconds),
-                     ratio(time.operations, time.nanoseconds), time.kernels,
-                     time.label);
-    };
-    StringRef heading = "      time   share  GFLOP/s  kernels  ";
-    out << heading << "layers\n";
-    llvm::for_each(gathered.layers, printRow);
-    out << "\n" << heading << "type\n";
-    llvm::for_each(gathered.types, printRow);
-    printRow(gathered.total);
+    printProfile(kernels, times, out);
   }
 
 private:
@@ -157,11 +125,11 @@ public:
     json::Array list;
     for (const Outline &outline : outlines) {
       json::Object entry{
-          {"name", utf8(outline.signature.name)},
+          {"name", toUtf8(outline.signature.name)},
           {"inputs", toJson(outline.signature.inputs, outline)},
           {"results", toJson(outline.signature.results, outline)}};
       if (!outline.refusal.empty())
-        entry["refusal"] = utf8(outline.refusal);
+        entry["refusal"] = toUtf8(outline.refusal);
       list.push_back(std::move(entry));
     }
     root["entries"] = std::move(list);
@@ -184,7 +152,7 @@ public:
     root.try_emplace("moved", json::Array())
         .first->second.getAsArray()
         ->push_back(
-            json::Object{{"name", utf8(name)},
+            json::Object{{"name", toUtf8(name)},
                          {"largest", number(distance.largest)},
                          {"relative", number(distance.relative)},
                          {"least_cosine", number(distance.leastCosine)}});

@@ -1,5 +1,7 @@
 #include "ref-runner/Timing.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 using namespace refops;
 
 /// Long enough that reading the clock is a small part of a sample.
@@ -7,9 +9,8 @@ constexpr double kSampleSeconds = 50e-6;
 constexpr double kWarmUpShare = 0.1;
 constexpr size_t kFewestSamples = 3;
 
-template <typename T>
-static T median(std::vector<T> &values) {
-  auto middle = values.begin() + values.size() / 2;
+static double median(std::vector<double> &values) {
+  auto middle = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
   std::nth_element(values.begin(), middle, values.end());
   return *middle;
 }
@@ -36,21 +37,4 @@ CallTimes refops::timeCalls(llvm::function_ref<void()> call, double seconds) {
     samples.push_back(watch.seconds() * 1e9 / static_cast<double>(batch));
   }
   return {median(samples), *llvm::min_element(samples), batch * samples.size()};
-}
-
-std::vector<KernelTime> refops::timeKernels(Call &call, double seconds) {
-  warmUp([&] { call.run(); }, seconds);
-  std::vector<KernelTime> times;
-  std::vector<std::vector<int64_t>> samples(call.executable.kernels().size());
-  Stopwatch total;
-  for (size_t runs = 0; runs < kFewestSamples || total.seconds() < seconds;
-       ++runs) {
-    call.run();
-    times = call.executable.kernelTimes(call.workspace.data());
-    for (auto [time, history] : llvm::zip_equal(times, samples))
-      history.push_back(time.nanoseconds);
-  }
-  for (auto [time, history] : llvm::zip_equal(times, samples))
-    time.nanoseconds = median(history);
-  return times;
 }

@@ -1,9 +1,9 @@
-// Measuring calls and their kernels.
+// Measuring whole calls.
 
 #ifndef REFOPS_TOOLS_REF_RUNNER_TIMING_H
 #define REFOPS_TOOLS_REF_RUNNER_TIMING_H
 
-#include "ref-runner/Call.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <chrono>
 
@@ -28,9 +28,6 @@ struct CallTimes {
 
 /// Warms up, then times calls for about that long.
 CallTimes timeCalls(llvm::function_ref<void()> call, double seconds);
-
-/// The median of each kernel, over about that long.
-std::vector<KernelTime> timeKernels(Call &call, double seconds);
 
 } // namespace refops
 

@@ -1,15 +1,20 @@
 // Compiles a program for this machine, runs it, and checks or times it.
 
+#include "Engine/Cache.h"
+#include "Engine/Profile.h"
 #include "Engine/ReferenceRun.h"
 #include "Engine/Signatures.h"
+#include "Engine/Trace.h"
 #include "RefOps/Tensor/Npy.h"
 #include "Support/OutputFiles.h"
 #include "Support/Progress.h"
 #include "Tensor/Compare.h"
 #include "Tensor/Convert.h"
 #include "Tensor/Text.h"
+#include "ref-runner/Call.h"
 #include "ref-runner/Inputs.h"
 #include "ref-runner/Reports.h"
+#include "ref-runner/TraceFolder.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -28,7 +33,9 @@ public:
   void finish();
 
 private:
+  CompileOptions settings() const;
   Call compile(bool profile);
+  void trace() const;
   ReferenceResults evaluate(bool withTolerances) const;
   void computeResults();
   void measure();
@@ -74,14 +81,63 @@ void Runner::describe() {
   }));
 }
 
-Call Runner::compile(bool profile) {
-  CompileOptions settings = options.program.compileOptions(options.threads);
-  settings.profile = profile;
-  settings.inputShapes =
+CompileOptions Runner::settings() const {
+  CompileOptions all = options.program.compileOptions(options.threads);
+  all.inputShapes =
       options.noSpecialize ? std::vector<Shape>() : shapesOf(inputs);
+  all.cache = options.cache;
+  all.cacheBytes = options.cacheLimit;
+  return all;
+}
+
+void Runner::trace() const {
+  Program traced = options.program.load(/*tracesLayers=*/true);
+  std::vector<TensorInfo> layers =
+      orFail(traced.signature(signature.name)).results;
+  ReferenceResults plain;
+  if (options.reference || options.check)
+    plain = orFail(runReference(traced, signature.name, inputs, options.check));
+  std::optional<Call> compiled;
+  if (!options.reference || options.check) {
+    CompileOptions stateless = settings();
+    stateless.states.clear();
+    compiled.emplace(orFail(traced.compile(stateless)), inputs).run();
+    layers = compiled->executable.signature().results;
+  }
+  llvm::ArrayRef<Tensor> given =
+      options.reference ? plain.tensors : compiled->results;
+  if (!options.trace.empty())
+    writeTrace(options.trace, layers, given);
+
+  std::vector<ExpectedTensor> expected;
+  for (auto [tensor, tolerance] : llvm::zip(plain.tensors, plain.tolerances))
+    expected.push_back({&tensor, tolerance, 0});
+  if (options.check) {
+    llvm::Error error =
+        compareLayers(layers, compiled->results, expected, "the reference");
+    if (error && options.program.lowersPrecision())
+      llvm::errs() << "note: " << llvm::toString(std::move(error)) << "\n";
+    else
+      orFail(std::move(error));
+  }
+  if (options.expectedTrace.empty())
+    return;
+  std::vector<std::optional<Tensor>> others =
+      readTrace(options.expectedTrace, layers);
+  expected.clear();
+  for (const std::optional<Tensor> &other : others)
+    expected.push_back({other ? &*other : nullptr, options.atol, options.rtol});
+  orFail(
+      compareLayers(layers, given, expected, printable(options.expectedTrace)));
+  report->match("the expected trace");
+}
+
+Call Runner::compile(bool profile) {
+  CompileOptions all = settings();
+  all.profile = profile;
   Stopwatch watch;
-  Executable executable = orFail(
-      withProgress("compiling", [&] { return program->compile(settings); }));
+  Executable executable =
+      orFail(withProgress("compiling", [&] { return program->compile(all); }));
   if (!profile)
     benchmark.compileSeconds = watch.seconds();
   return {std::move(executable), inputs};
@@ -153,9 +209,13 @@ void Runner::compareWithExpected(size_t index, llvm::StringRef source,
 void Runner::measure() {
   if (options.printSchedule)
     report->schedules(call->executable.kernels());
+  auto runProfiled = [&] {
+    profiledCall->run();
+    return profiledCall->executable.kernelTimes(profiledCall->workspace.data());
+  };
   if (options.profile)
     report->profile(profiledCall->executable.kernels(),
-                    timeKernels(*profiledCall, options.seconds));
+                    medianTimes(runProfiled, options.seconds));
   if (!options.benchmark)
     return;
   benchmark.times = options.reference
@@ -180,6 +240,11 @@ void Runner::run() {
     stream = path ? &files.open(*path) : nullptr;
 
   options.program.noteUselessOptions();
+  if (!options.cache.empty())
+    if (llvm::Error error = checkCacheFolder(options.cache))
+      llvm::errs() << "note: " << llvm::toString(std::move(error)) << "\n";
+  if (!options.trace.empty() || !options.expectedTrace.empty())
+    trace();
   computeResults();
   if (options.realValues)
     dequantizeResults();
@@ -213,7 +278,8 @@ static void checkFlags(const RunOptions &options) {
        {&options.atol, &options.rtol, &options.seconds})
     if (!std::isfinite(*flag) || *flag < 0)
       fail("--" + flag->ArgStr + " must be a finite number, 0 or more");
-  if (options.expected.empty() && (options.atol != 0 || options.rtol != 0))
+  if (options.expected.empty() && options.expectedTrace.empty() &&
+      (options.atol != 0 || options.rtol != 0))
     fail(
         "--atol and --rtol apply to --expect; --check finds its own tolerance");
   if (options.reference && (options.profile || options.printSchedule))

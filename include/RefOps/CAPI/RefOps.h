@@ -119,6 +119,8 @@ void refops_load_options_allow_bytecode(refops_load_options *options,
    memory only once. The files must not change until the program is destroyed.
  */
 void refops_load_options_map_files(refops_load_options *options, int map);
+/* With 1, the results are those of every layer, in order. */
+void refops_load_options_trace_layers(refops_load_options *options, int trace);
 
 /* `options` may be null. */
 refops_error *refops_program_load_with(const char *path,
@@ -181,6 +183,10 @@ void refops_settings_set_weights(refops_settings *settings,
 /* Lets float products round their operands to bf16 or int8. */
 void refops_settings_set_compute(refops_settings *settings,
                                  refops_precision precision);
+/* Keeps compiled code in this folder, for later processes. Null for none. */
+void refops_settings_set_cache(refops_settings *settings, const char *folder);
+/* Past this size, the cache drops what has been unused for longest. */
+void refops_settings_set_cache_bytes(refops_settings *settings, uint64_t bytes);
 
 /* `options` and `settings` may be null. */
 refops_error *refops_compile_with(const refops_program *program,

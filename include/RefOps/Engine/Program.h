@@ -34,6 +34,12 @@ struct CompileOptions {
   Precision weights = Precision::AsGiven;
   /// BF16 or Int8 lets float products round their operands so.
   Precision compute = Precision::AsGiven;
+  /// LLVM features to add to the CPU's or to take from it: "+avx2,-fma".
+  std::string features = {};
+  /// A folder that keeps compiled code for later processes. Empty for none.
+  std::string cache = {};
+  /// Past this size, the cache drops what has been unused for longest.
+  uint64_t cacheBytes = uint64_t{8} << 30;
 };
 
 /// Threads may share a Program; their calls take turns.

@@ -26,6 +26,10 @@ struct LoadOptions {
   /// are in memory only once. The files must then stay as they are until the
   /// program is destroyed. Executables do not need them.
   bool mapsFiles = false;
+
+  /// Gives the result of every layer that the results need, in the order that
+  /// they are computed, in place of the results alone.
+  bool tracesLayers = false;
 };
 
 llvm::Expected<Program> loadProgram(llvm::StringRef path);

@@ -22,6 +22,9 @@ struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
       *this, "cpu",
       llvm::cl::desc("LLVM CPU name (default: the host's, or the generic one "
                      "of a given triple)")};
+  Option<std::string> features{
+      *this, "mattr",
+      llvm::cl::desc("LLVM features to add or remove, as in +avx2,-fma")};
   Option<unsigned> threads{
       *this, "threads",
       llvm::cl::desc("Threads to use (0: the cores that this process may use)"),

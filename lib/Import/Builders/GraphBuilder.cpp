@@ -209,9 +209,11 @@ void GraphBuilder::check(Predicate predicate, Size x, Size y,
   std::optional<int64_t> knownX = getConstantIntValue(x);
   std::optional<int64_t> knownY = getConstantIntValue(y);
   if (knownX && knownY)
-    return require(arith::applyCmpPredicate(predicate, APInt(64, *knownX),
-                                            APInt(64, *knownY)),
-                   "{0}", fillCheckMessage(complaint.str(), *knownX, *knownY));
+    return require(
+        arith::applyCmpPredicate(predicate, APInt(64, *knownX),
+                                 APInt(64, *knownY)),
+        "{0}",
+        fillCheckMessage(complaint.str(), Twine(*knownX), Twine(*knownY)));
   Value holds = compare(predicate, x, y);
   if (!isOneInteger(holds))
     cf::AssertOp::create(*this, holds, complaint.str());

@@ -66,6 +66,9 @@ public:
   /// Names the location of the ops that follow.
   void beginLayer(StringRef name, StringRef type);
 
+  /// What the graph's own layers have given so far, by name.
+  std::vector<std::pair<StringRef, Value>> layerResults;
+
   /// Two `?` that are known to be equal are the same Size, so most dynamic
   /// tensors need neither a check nor a broadcast.
   Shape shapeOf(Value tensor);

@@ -189,6 +189,8 @@ static Attribute parseAttribute(StringRef message, int depth) {
     else if (number == 6)
       attribute.graph =
           std::make_shared<Graph>(parseGraph(field.bytes(), depth + 1));
+    else if (number == 9)
+      attribute.strings.push_back(field.bytes());
     else if (number == 20)
       attribute.kind = static_cast<Attribute::Kind>(
           std::min<uint64_t>(field.integer(), Attribute::Other));
@@ -316,6 +318,34 @@ Model parseModel(StringRef bytes) {
     }
   });
   return model;
+}
+
+Metadata parseMetadata(StringRef bytes) {
+  auto textOf = [](StringRef message, unsigned number) {
+    return fieldOf(message, number).value_or("").str();
+  };
+  Metadata metadata;
+  try {
+    StringRef graph = fieldOf(bytes, 7).value_or("");
+    metadata.producer = textOf(bytes, 2);
+    metadata.domain = textOf(bytes, 4);
+    metadata.description = textOf(bytes, 6);
+    metadata.graphName = textOf(graph, 2);
+    metadata.graphDescription = textOf(graph, 10);
+    // ONNX Runtime's number for none.
+    metadata.version = INT64_MAX;
+    forEachField(bytes, [&](Fields &field, unsigned number) {
+      if (number == 5) {
+        metadata.version = field.integer();
+      } else if (number == 14) {
+        StringRef pair = field.bytes();
+        metadata.properties[textOf(pair, 1)] = textOf(pair, 2);
+      }
+    });
+  } catch (const Refusal &) {
+    return metadata;
+  }
+  return metadata;
 }
 
 } // namespace mlir::ref::importer::onnx

@@ -4,6 +4,8 @@
 #ifndef REFOPS_LIB_IMPORT_ONNX_MESSAGES_H
 #define REFOPS_LIB_IMPORT_ONNX_MESSAGES_H
 
+#include "Import/Metadata.h"
+
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
@@ -61,6 +63,7 @@ struct Attribute {
   SmallVector<float, 1> floats;
   SmallVector<int64_t, 1> ints;
   StringRef text;
+  SmallVector<StringRef, 0> strings;
   std::shared_ptr<Tensor> tensor;
   std::shared_ptr<Graph> graph;
 };
@@ -101,6 +104,9 @@ inline bool isStandard(StringRef domain) {
 }
 
 Model parseModel(StringRef bytes);
+
+/// Leaves out the labels, and whatever is damaged.
+Metadata parseMetadata(StringRef bytes);
 
 } // namespace mlir::ref::importer::onnx
 

@@ -24,6 +24,30 @@ public:
 
   SmallVector<StringRef> entries() const override { return {"main"}; }
 
+  void addContent(Builder &b, refops::Digest &digest) override {
+    digest.add(constants.fileBytes());
+    addExternalData(b, digest, *model.graph);
+    for (const onnx::Function &function : model.functions) {
+      addExternalData(b, digest, function.body);
+      addExternalData(b, digest, function.defaults);
+    }
+  }
+
+  Metadata metadata() const override {
+    Metadata all = onnx::parseMetadata(constants.fileBytes());
+    for (const onnx::Layer &layer : model.graph->layers) {
+      if (layer.op != "ZipMap" || layer.outputs.empty())
+        continue;
+      auto &labels = all.labels[layer.outputs[0].str()];
+      for (const onnx::Attribute &attribute : layer.attributes) {
+        llvm::append_range(labels, attribute.ints);
+        for (StringRef label : attribute.strings)
+          labels.emplace_back(label.str());
+      }
+    }
+    return all;
+  }
+
   Declarations declare(Builder &b, StringRef) const override {
     auto declareAll = [&](ArrayRef<onnx::ValueInfo> infos) {
       std::vector<Declared> all;
@@ -57,6 +81,24 @@ public:
   }
 
 private:
+  void addExternalData(Builder &b, refops::Digest &digest,
+                       ArrayRef<onnx::Attribute> attributes) {
+    for (const onnx::Attribute &attribute : attributes) {
+      if (attribute.tensor)
+        constants.addExternalData(b, digest, *attribute.tensor);
+      if (attribute.graph)
+        addExternalData(b, digest, *attribute.graph);
+    }
+  }
+
+  void addExternalData(Builder &b, refops::Digest &digest,
+                       const onnx::Graph &graph) {
+    for (const onnx::Tensor &tensor : graph.initializers)
+      constants.addExternalData(b, digest, tensor);
+    for (const onnx::Layer &layer : graph.layers)
+      addExternalData(b, digest, layer.attributes);
+  }
+
   OnnxConstants constants;
   onnx::Model model;
 };

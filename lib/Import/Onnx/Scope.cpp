@@ -162,6 +162,8 @@ void Scope::import(const onnx::Layer &layer, StringRef name) {
     require(index < results.size() && (results[index] || !op),
             "its output {0} is not supported", index);
     define(output, results[index]);
+    if (depth == 0 && results[index])
+      shared.b.layerResults.emplace_back(output, results[index]);
   }
 }
 

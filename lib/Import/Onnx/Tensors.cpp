@@ -130,8 +130,25 @@ static refops::SharedFile externalData(const onnx::Tensor &tensor,
   return refops::shareFile(std::move(*file));
 }
 
-FileBytes OnnxConstants::bytesOf(const onnx::Tensor &tensor,
-                                 RankedTensorType type) {
+constexpr int64_t kUint4 = 21, kInt4 = 22;
+
+static bool hasNibbles(const onnx::Tensor &tensor) {
+  return tensor.type == kUint4 || tensor.type == kInt4;
+}
+
+/// Two 4-bit values to an element.
+static RankedTensorType storedType(Builder &b, const onnx::Tensor &tensor) {
+  require(!tensor.isSparse, "sparse weights are not supported");
+  require(!llvm::is_contained(tensor.shape, ShapedType::kDynamic),
+          "a size is negative");
+  if (!hasNibbles(tensor))
+    return tensorType(tensor.shape, onnxElementType(b, tensor.type));
+  int64_t count = tensorType(tensor.shape, b.getI8Type()).getNumElements();
+  return tensorType((count + 1) / 2, b.getI8Type());
+}
+
+static FileBytes load(const onnx::Tensor &tensor, RankedTensorType type,
+                      const File &file) {
   uint64_t number = tensor.message.data() - file.bytes().data();
   if (tensor.isExternal) {
     auto data = externalData(tensor, type, file);
@@ -141,30 +158,39 @@ FileBytes OnnxConstants::bytesOf(const onnx::Tensor &tensor,
     return {{tensor.raw.data(), tensor.raw.size()}, file.buffer, number};
   // Narrow types, 16-bit floats among them, keep their bits in wider fields.
   auto data =
-      std::make_shared<SmallVector<char>>(tensor.typedData(ref::bytesOf(type)));
+      std::make_shared<SmallVector<char>>(tensor.typedData(bytesOf(type)));
   return {*data, data, number};
 }
 
-Value OnnxConstants::read(GraphBuilder &b, const onnx::Tensor &tensor) {
-  require(!tensor.isSparse, "sparse weights are not supported");
-  require(!llvm::is_contained(tensor.shape, ShapedType::kDynamic),
-          "a size is negative");
-  constexpr int64_t kUint4 = 21, kInt4 = 22;
-  if (tensor.type == kUint4 || tensor.type == kInt4) {
-    RankedTensorType type =
-        tensorType(tensor.shape, tensor.type == kInt4
-                                     ? b.getI8Type()
-                                     : b.getIntegerType(8, /*isSigned=*/false));
-    FileBytes pairs = bytesOf(
-        tensor, tensorType((type.getNumElements() + 1) / 2, b.getI8Type()));
-    return unpackNibbles(b, type, pairs.bytes, tensor.type == kInt4);
-  }
-  RankedTensorType type =
-      tensorType(tensor.shape, onnxElementType(b, tensor.type));
+const FileBytes &OnnxConstants::bytesOf(Builder &b,
+                                        const onnx::Tensor &tensor) {
   if (!loaded.contains(&tensor))
-    loaded.insert({&tensor, bytesOf(tensor, type)});
-  return constant(b, constantData(type, loaded[&tensor]),
-                  type.getElementType());
+    loaded.insert({&tensor, load(tensor, storedType(b, tensor), file)});
+  return loaded[&tensor];
+}
+
+void OnnxConstants::addExternalData(Builder &b, refops::Digest &digest,
+                                    const onnx::Tensor &tensor) {
+  if (!tensor.isExternal)
+    return;
+  try {
+    digest.add(llvm::toStringRef(bytesOf(b, tensor).bytes));
+  } catch (const Refusal &) {
+    // No layer that is compiled can have read it.
+    digest.add("");
+  }
+}
+
+Value OnnxConstants::read(GraphBuilder &b, const onnx::Tensor &tensor) {
+  const FileBytes &data = bytesOf(b, tensor);
+  if (!hasNibbles(tensor)) {
+    RankedTensorType type = storedType(b, tensor);
+    return constant(b, constantData(type, data), type.getElementType());
+  }
+  bool isSigned = tensor.type == kInt4;
+  Type element = isSigned ? b.getI8Type() : b.getIntegerType(8, false);
+  return unpackNibbles(b, tensorType(tensor.shape, element), data.bytes,
+                       isSigned);
 }
 
 } // namespace mlir::ref::importer

@@ -21,8 +21,14 @@ public:
 
   Value read(GraphBuilder &b, const onnx::Tensor &tensor);
 
+  StringRef fileBytes() const { return file.bytes(); }
+
+  /// Adds the very bytes that `read` gives, if they lie in another file.
+  void addExternalData(Builder &b, refops::Digest &digest,
+                       const onnx::Tensor &tensor);
+
 private:
-  FileBytes bytesOf(const onnx::Tensor &tensor, RankedTensorType type);
+  const FileBytes &bytesOf(Builder &b, const onnx::Tensor &tensor);
 
   File file;
   DenseMap<const onnx::Tensor *, FileBytes> loaded;

@@ -40,6 +40,10 @@ public:
     return llvm::to_vector(signatures.keys());
   }
 
+  void addContent(Builder &, refops::Digest &digest) override {
+    digest.add(file.bytes());
+  }
+
   Declarations declare(Builder &b, StringRef entry) const override {
     const tflite::SignatureDef *signature = signatures.lookup(entry);
     const tflite::SubGraph &graph =

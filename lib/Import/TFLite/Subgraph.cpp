@@ -160,9 +160,14 @@ void Subgraph::import(Opcode code, const tflite::Operator &op,
   require(results.size() == outputs.size(), "it has {0} outputs, not {1}",
           outputs.size(), results.size());
   for (auto [output, result, element] :
-       llvm::zip(outputs, results, layer.resultElements))
-    if (result)
-      define(output, conform(b, result, element));
+       llvm::zip(outputs, results, layer.resultElements)) {
+    if (!result)
+      continue;
+    define(output, conform(b, result, element));
+    if (depth == 0)
+      b.layerResults.emplace_back(nameOfTensor(b, graph, output),
+                                  values[output]);
+  }
 }
 
 /// Whatever its name, a composite op comes with a subgraph that spells it out.

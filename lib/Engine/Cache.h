@@ -1,0 +1,42 @@
+// Keeps compiled functions in a folder, a file each. Whatever goes wrong here
+// costs only the time of compiling again.
+
+#ifndef REFOPS_LIB_ENGINE_CACHE_H
+#define REFOPS_LIB_ENGINE_CACHE_H
+
+#include "Engine/Image.h"
+#include "RefOps/Engine/Program.h"
+#include "Strategy/Target.h"
+#include "System/PrivateFolder.h"
+
+namespace refops {
+
+/// Says why a folder will not be used.
+llvm::Error checkCacheFolder(const std::string &folder);
+
+/// The place of one program's code, for one set of options and one CPU.
+class CacheEntry {
+public:
+  /// Empty if the options name no folder that may be used.
+  static std::optional<CacheEntry> open(const Program::Impl &program,
+                                        const CompileOptions &options,
+                                        const mlir::ref::Target &target);
+
+  /// Empty if it is missing or damaged.
+  std::optional<Image> read() const;
+
+  /// The image then has its constants in the file, which processes share.
+  void write(Image &image) const;
+
+private:
+  CacheEntry(PrivateFolder folder, std::string name, uint64_t limit)
+      : folder(std::move(folder)), name(std::move(name)), limit(limit) {}
+
+  PrivateFolder folder;
+  std::string name;
+  uint64_t limit;
+};
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENGINE_CACHE_H

@@ -1,0 +1,74 @@
+#include "Engine/Image.h"
+
+#include "Engine/ExecutableImpl.h"
+#include "Engine/Host.h"
+
+#include "llvm/ExecutionEngine/SectionMemoryManager.h"
+#include "llvm/Object/ObjectFile.h"
+
+using namespace refops;
+using llvm::Error;
+using llvm::Expected;
+
+namespace {
+class Code final : public llvm::SectionMemoryManager {
+public:
+  /// The sections get one mapping. Apart, they could end up on either side of a
+  /// large tensor, beyond the reach of 32-bit offsets.
+  Code() : SectionMemoryManager(nullptr, /*ReserveAlloc=*/true) {}
+
+  /// Nothing unwinds through generated code.
+  void registerEHFrames(uint8_t *, uint64_t, size_t) override {}
+
+  uint64_t getSymbolAddress(const std::string &name) override {
+    return reinterpret_cast<uintptr_t>(addresses.lookup(name));
+  }
+
+  llvm::StringMap<const void *> addresses;
+  std::shared_ptr<const void> constants;
+};
+} // namespace
+
+/// Ahead of the linker, which would end the process for a missing symbol.
+static Error findSymbols(const llvm::object::ObjectFile &object, Code &code) {
+  for (const llvm::object::SymbolRef &symbol : object.symbols()) {
+    llvm::StringRef name = llvm::cantFail(symbol.getName());
+    if (!(llvm::cantFail(symbol.getFlags()) &
+          llvm::object::SymbolRef::SF_Undefined) ||
+        name.empty() || code.addresses.contains(name))
+      continue;
+    if (Error error = findHostFunction(name).moveInto(code.addresses[name]))
+      return error;
+  }
+  return Error::success();
+}
+
+Expected<Executable> refops::link(Image image, bool isProfiled) {
+  auto code = std::make_shared<Code>();
+  code->constants = std::move(image.storage);
+  for (const Image::Constant &constant : image.constants)
+    for (const std::string &symbol : constant.symbols)
+      code->addresses[symbol] = constant.bytes.data();
+  auto object = llvm::object::ObjectFile::createObjectFile({image.object, ""});
+  if (!object)
+    return object.takeError();
+  if (Error error = findSymbols(**object, *code))
+    return error;
+
+  llvm::RuntimeDyld linker(*code, *code);
+  if (linker.loadObject(**object))
+    linker.resolveRelocations();
+  std::string failure = linker.getErrorString().str();
+  if (linker.hasError() || code->finalizeMemory(&failure))
+    return llvm::createStringError("the code cannot be loaded: " + failure);
+
+  auto executable = std::make_unique<Executable::Impl>();
+  executable->call = reinterpret_cast<Executable::Impl::CallFunction *>(
+      linker.getSymbolLocalAddress(kCallSymbol));
+  executable->plan = reinterpret_cast<Executable::Impl::PlanFunction *>(
+      linker.getSymbolLocalAddress(kPlanSymbol));
+  executable->isProfiled = isProfiled;
+  executable->entry = std::move(image.entry);
+  executable->code = code;
+  return Executable(std::move(executable));
+}

@@ -1,0 +1,233 @@
+"""Loading a model, and all that can be done with it."""
+import contextlib
+import functools
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from refops import _core, options as keywords
+from refops.arrays import Array, TensorInfo, as_array
+from refops.code import Code
+from refops.errors import Error, InputError, checking
+from refops.options import Names, Shapes, States
+from refops.reports import Difference, KernelTime, Profile, Trace, compare
+from refops.source import Location, Metadata, Origin, Source
+from refops.state import State
+
+_Call = tuple[tuple[Any, ...], dict[str, Any], State | None]
+
+
+class Model:
+    """Made by refops.load. Any number of threads may call it at once."""
+
+    def __init__(self, source: Source, options: _core.CompileOptions,
+                 input_shape: Shapes, real_values: bool) -> None:
+        program = source.open()
+        keywords.set_shapes(options, program.signature(options.entry)[0],
+                            input_shape)
+        self._source, self._options = source, options
+        self._real_values = real_values
+        self._code = Code(source, program, options)
+        self._plain = (None if real_values or options.states
+                       else self._code.function)
+        self.inputs: tuple[TensorInfo, ...] = self._code.inputs
+        self.results: tuple[TensorInfo, ...] = self._code.results
+        self.metadata: Metadata = program.metadata()
+
+    def __repr__(self) -> str:
+        def show(infos: Sequence[TensorInfo]) -> str:
+            return ", ".join(f"{info.name}: {info}" for info in infos)
+        return f"<refops.Model ({show(self.inputs)}) -> {show(self.results)}>"
+
+    def __call__(self, /, *positional: Any, **named: Any) -> dict[str, Array]:
+        """Takes the inputs by position or name, or as one dict.
+
+        out={name: array} has results written into those arrays, and state=
+        passes a State. Returns the results by name, in order.
+        """
+        if self._plain and "out" not in named and "state" not in named and (
+                not positional or type(positional[0]) is not dict):
+            return self._plain.call(positional, named, None, None, 0)
+        out = self._take_out(named)
+        positional, named, state = self._split(positional, named)
+        if self._plain and state is None:
+            return self._plain.call(positional, named, out, None, 0)
+        results = self._code.call(positional, named, out, state)
+        if self._real_values:
+            for info in self.results:
+                if info.quantization and info.name in results:
+                    results[info.name] = info.quantization.dequantize(
+                        results[info.name])
+        return results
+
+    def new_state(self, capacity: int | None = None) -> State:
+        """The capacity is the most steps that a state that grows can hold."""
+        if not self._options.states:
+            raise Error("the model has no states; name them with "
+                        "refops.load(..., state={'input': 'result'})")
+        return self._code.new_state(capacity)
+
+    def trace(self, /, *positional: Any, **named: Any) -> Trace:
+        """Takes what a call does, and leaves a state as it is."""
+        return Trace(self._traced.call(*self._stateless(positional, named)))
+
+    def check(self, /, *positional: Any, **named: Any) -> Difference | None:
+        """The first layer that differs from the plain reference, if any."""
+        positional, named = self._stateless(positional, named)
+        trace = self._traced.call(positional, named)
+        program = self._source.open(traces_layers=True, is_kept=True)
+        found = (compare(name, ours, theirs, tolerance, 0)
+                 for (name, ours), theirs, tolerance in zip(
+                     trace.items(), *program.evaluate(
+                         self._options.entry, positional, named, True)))
+        return next(filter(None, found), None)
+
+    def profile(self, /, *positional: Any, **named: Any) -> Profile:
+        """Times each kernel for 0.2 s, and leaves a state as it is."""
+        positional, named, given = self._split(positional, named)
+        options = _core.CompileOptions(self._options)
+        options.profile = True
+        code = Code(self._source, self._source.open(), options)
+        state = code.check_state(given).copy()
+        function = code.prepare(positional, named, state)
+        shapes = [window.shape for window in state._windows]
+
+        def call() -> None:
+            for window, shape in zip(state._windows, shapes):
+                window.shape = shape
+            function.call(positional, named, None, state._windows,
+                          state._capacity)
+        rows, table = function.profile(call, 0.2)
+        return Profile([KernelTime(*row) for row in rows], table)
+
+    def export(self, path: Location, *, header: Location | None = None,
+               name: str = "", cpu: Names | None = None, triple: str = "",
+               mattr: Names | None = None, threads: int = 1,
+               input_shape: Shapes | None = None) -> None:
+        """Writes what ref-compile does: model.so is a shared library."""
+        options = _core.CompileOptions(self._options)
+        keywords.assign(options, threads=threads)
+        if cpu is not None or triple:
+            options.cpu = ",".join(keywords.listed("cpu", cpu or ()))
+        if mattr is not None or triple:
+            options.features = ",".join(keywords.listed("mattr", mattr or ()))
+        if input_shape is not None:
+            keywords.set_shapes(options, self.inputs, input_shape)
+        with checking(f"the export to {path!r}"), \
+                contextlib.ExitStack() as stack:
+            paths = [Path(one).resolve() for one in (path, header)
+                     if one is not None]
+            own = self._source.path and self._source.path.resolve()
+            if own in paths or len(set(paths)) < len(paths):
+                raise InputError("the model, the export and the header must "
+                                 "be different files")
+            files = [stack.enter_context(_replacing(one)) for one in paths]
+            text = self._source.open().emit(
+                options, triple, name, os.fsencode(path), files[0].fileno())
+            for file in files[1:]:
+                file.write(text.encode())
+
+    @functools.cached_property
+    def _traced(self) -> Code:
+        options = _core.CompileOptions(self._options)
+        options.states = []
+        return Code(self._source, self._source.open(traces_layers=True),
+                    options, traces_layers=True)
+
+    def _take_out(self, named: dict[str, Any]) -> dict[str, Any] | None:
+        """A model may have an input named "out", which is no mapping."""
+        if isinstance(named.get("out"), Mapping):
+            return dict(named.pop("out"))
+        if "out" not in named or any(
+                info.name == "out" for info in self.inputs):
+            return None
+        out = named.pop("out")
+        if out is None:
+            return None
+        arrays = out if isinstance(out, (list, tuple)) else [out]
+        if len(arrays) > len(self.results):
+            raise InputError(f"out= has {len(arrays)} arrays, for "
+                             f"{len(self.results)} results")
+        return {info.name: array for info, array in zip(self.results, arrays)}
+
+    def _split(self, positional: tuple[Any, ...],
+               named: dict[str, Any]) -> _Call:
+        """A model may have an input named "state", which is no State."""
+        state = (named.pop("state") if isinstance(named.get("state"), State)
+                 else None)
+        if len(positional) == 1 and isinstance(positional[0], dict):
+            positional, named = (), {**positional[0], **named}
+        if self._real_values:
+            given = [info for position, info in enumerate(self.inputs)
+                     if position not in self._code.state_positions]
+            positional = (*map(_quantized, positional, given),
+                          *positional[len(given):])
+            named |= {info.name: _quantized(named[info.name], info)
+                      for info in given if info.name in named}
+        return positional, named, state
+
+    def _stateless(self, positional: tuple[Any, ...], named: dict[str, Any]
+                   ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The arguments of a call, with the state's values among them."""
+        positional, named, state = self._split(positional, named)
+        if state is None:
+            return positional, named
+        state = self._code.check_state(state).copy()
+        self._code.prepare(positional, named, state)
+        others = [info.name for info in self.inputs if info.name not in state]
+        return (), {**dict(zip(others, positional)), **named, **state}
+
+
+def _quantized(value: Any, info: TensorInfo) -> Any:
+    if not info.quantization:
+        return value
+    with checking(f"input {info.name!r}, which wants {info},"):
+        array = as_array(value)
+        if array.dtype.kind != "f":
+            return value
+        return info.quantization.quantize(array, info.dtype)
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A failure leaves the old file, and a process that has loaded it too."""
+    temporary = path.with_name(f".refops-{os.urandom(8).hex()}")
+    try:
+        with temporary.open("xb") as file:
+            yield file
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def load(model: Origin, *, entry: str = "", threads: int = 0, cpu: str = "",
+         mattr: Names = (), size: Mapping[str, int] | None = None,
+         input_shape: Shapes = (), result: Names = (), state: States = (),
+         weights: Literal["int8", "int4"] | None = None,
+         compute: Literal["bf16", "int8"] | None = None,
+         real_values: bool = False, no_specialize: bool = True,
+         cache: Location | bool | None = True,
+         cache_limit: int | None = None) -> Model:
+    """Compiles a .onnx, .tflite, .circle or MLIR model, from a path or bytes.
+
+    The keywords are the flags of ref-runner. Sizes are fixed only by size= and
+    input_shape=, whatever no_specialize says.
+    """
+    options = _core.CompileOptions()
+    keywords.assign(
+        options, entry=entry or "", threads=threads or 0, cpu=cpu or "",
+        features=",".join(keywords.listed("mattr", mattr)),
+        states=keywords.pairs_of(state),
+        weights=keywords.precision_of("weights", weights),
+        compute=keywords.precision_of("compute", compute))
+    if cache_limit is not None:
+        keywords.assign(options, cache_bytes=cache_limit)
+    keywords.set_cache(options, cache)
+    if options.asks_for_useless_bf16():
+        warnings.warn("this CPU cannot multiply bf16, so products stay f32",
+                      RuntimeWarning, stacklevel=2)
+    with checking(f"size={size!r}"):
+        source = Source(model, keywords.listed("result", result), size or {})
+    return Model(source, options, input_shape, real_values)

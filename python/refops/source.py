@@ -1,0 +1,68 @@
+"""Where a model comes from, so that it can be opened again.
+
+A model keeps no copy of its weights but the packed one.
+"""
+import dataclasses
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from refops import _core
+from refops.errors import Error, InputError, checking
+
+Location = str | os.PathLike[str]
+Origin = Location | bytes | bytearray | memoryview
+
+_BYTECODE = b"ML\xefR"
+
+
+@dataclasses.dataclass(frozen=True)
+class Metadata:
+    """What an ONNX file says of itself; empty for other formats."""
+    producer_name: str
+    graph_name: str
+    domain: str
+    description: str
+    graph_description: str
+    version: int
+    custom_metadata_map: dict[str, str]
+    #: For each result of a ZipMap, the keys of its columns.
+    labels: dict[str, list[int | str]]
+
+
+class Source:
+    def __init__(self, origin: Origin, results: list[str],
+                 sizes: Mapping[str, int]) -> None:
+        self._results, self._sizes = results, dict(sizes)
+        self._content: bytes | None = None
+        self._digest = ""
+        self.path: Path | None = None
+        if isinstance(origin, (bytes, bytearray, memoryview)):
+            self._content = bytes(origin)
+            return
+        if not isinstance(origin, (str, os.PathLike)):
+            raise InputError("a model is a path or bytes, not "
+                             f"{type(origin).__name__}")
+        with checking(f"the model {os.fspath(origin)!r}"):
+            self.path = Path(origin).absolute()
+            with self.path.open("rb") as file:
+                # Bytecode is tried in a child first, and a pipe is read once.
+                if not file.seekable() or file.peek().startswith(_BYTECODE):
+                    self._content = file.read()
+
+    def open(self, *, traces_layers: bool = False,
+             is_kept: bool = False) -> _core.Program:
+        """Unless the program is kept, it maps the files: drop it soon."""
+        options = _core.LoadOptions()
+        with checking("result= or size="):
+            options.results, options.sizes = self._results, self._sizes
+        options.allows_bytecode = self._content is not None
+        options.maps_files = not is_kept
+        options.traces_layers = traces_layers
+        name = os.fsencode(self.path or "<memory>")
+        program = _core.Program.open(name, self._content, options)
+        self._digest = self._digest or program.digest()
+        if program.digest() != self._digest:
+            raise Error(f"{os.fsdecode(name)} has changed since it was "
+                        "loaded; load it again")
+        return program
