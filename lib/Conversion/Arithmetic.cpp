@@ -37,11 +37,14 @@ static unsigned columnLoop(const ProductForm &form) {
   return form.resultMap.getNumDims() - 2;
 }
 
+static unsigned columnAxis(const ProductForm &form) {
+  return *form.resultMap.getResultPosition(
+      getAffineDimExpr(columnLoop(form), form.resultMap.getContext()));
+}
+
 /// A scalar, or a vector along the result's columns.
 static Indexed perColumn(const ProductForm &form, Value value) {
-  return along(value, form.resultMap.getNumResults(),
-               *form.resultMap.getResultPosition(
-                   getAffineDimExpr(columnLoop(form), value.getContext())));
+  return along(value, form.resultMap.getNumResults(), columnAxis(form));
 }
 
 static Value buildSums(OpsBuilder &b, const ProductForm &form, Type sumType) {
@@ -211,30 +214,39 @@ static Quantization withActivation(Quantization result, Activation activation) {
   return result;
 }
 
-static Value buildQuantizedProduct(OpsBuilder &b, const ProductForm &form) {
-  Quantization x = *Quantization::of(form.lhs.value.getType());
-  Quantization w = *Quantization::of(form.rhs.value.getType());
-  std::optional<int64_t> k = getConstantIntValue(form.k);
-  double largestSum =
-      k ? static_cast<double>(*k) * x.largestMagnitude() * w.largestMagnitude()
-        : kInfinity;
-  Value total =
-      buildSums(b, form, b.getIntegerType(largestSum < kTwoTo31 ? 32 : 64));
+double QuantizedSums::largest() const {
+  std::optional<int64_t> terms = getConstantIntValue(k);
+  return terms ? static_cast<double>(*terms) * input.largestMagnitude() *
+                     weights.largestMagnitude()
+               : kInfinity;
+}
 
-  if (form.bias) {
-    IntegerBias bias = prepareBias(b, form.bias, x, w, largestSum);
+IntegerType QuantizedSums::type() const {
+  return IntegerType::get(input.storage.getContext(),
+                          largest() < kTwoTo31 ? 32 : 64);
+}
+
+Value ref::finishSums(OpsBuilder &b, const QuantizedSums &sums,
+                      Type resultElementType) {
+  const Quantization &x = sums.input, &w = sums.weights;
+  double largestSum = sums.largest();
+  Value total = sums.values;
+  auto byColumn = [&](Value value) {
+    return along(value, whole(total).map.getNumDims(), sums.columnAxis);
+  };
+
+  if (sums.bias) {
+    IntegerBias bias = prepareBias(b, sums.bias, x, w, largestSum);
     Type type = b.getIntegerType(
         largestSum + bias.largestMagnitude < kTwoTo31 ? 32 : 64);
-    total = mapElements(b, type, {whole(total), perColumn(form, bias.values)},
-                        [&](ValueRange in) {
-                          Value sum = convertElements(b, in[0], type);
-                          return arith::AddIOp::create(
-                              b, sum, convertElements(b, in[1], type));
-                        });
+    total = mapElements(
+        b, type, {whole(total), byColumn(bias.values)}, [&](ValueRange in) {
+          Value sum = convertElements(b, in[0], type);
+          return arith::AddIOp::create(b, sum, convertElements(b, in[1], type));
+        });
   }
 
-  if (std::optional<Quantization> y =
-          Quantization::of(form.resultElementType)) {
+  if (std::optional<Quantization> y = Quantization::of(resultElementType)) {
     SmallVector<double> multipliers =
         llvm::map_to_vector(w.scales, [&](double scale) -> double {
           auto unit = static_cast<float>(x.scale(0) * scale);
@@ -242,24 +254,29 @@ static Value buildQuantizedProduct(OpsBuilder &b, const ProductForm &form) {
           return std::min(unit / static_cast<float>(y->scale(0)),
                           std::numeric_limits<float>::max());
         });
-    return requantize(
-        b, total,
-        perColumn(form, vectorOrScalar(b, b.getF32Type(), multipliers)),
-        withActivation(*y, form.activation));
+    return requantize(b, total,
+                      byColumn(vectorOrScalar(b, b.getF32Type(), multipliers)),
+                      withActivation(*y, sums.activation));
   }
-  if (getElementTypeOrSelf(total) == form.resultElementType)
+  if (getElementTypeOrSelf(total) == resultElementType)
     return total;
-  return mapElements(
-      b, form.resultElementType, whole(total), [&](ValueRange in) {
-        Value least = integerConstant(b, in[0].getType(), INT32_MIN);
-        Value most = integerConstant(b, in[0].getType(), INT32_MAX);
-        return convertElements(b, clamp(b, in[0], least, most),
-                               form.resultElementType);
-      });
+  return mapElements(b, resultElementType, whole(total), [&](ValueRange in) {
+    Value least = integerConstant(b, in[0].getType(), INT32_MIN);
+    Value most = integerConstant(b, in[0].getType(), INT32_MAX);
+    return convertElements(b, clamp(b, in[0], least, most), resultElementType);
+  });
 }
 
 Value ref::buildProduct(OpsBuilder &b, const ProductForm &form) {
-  return Quantization::of(form.lhs.value.getType())
-             ? buildQuantizedProduct(b, form)
-             : buildPlainProduct(b, form);
+  std::optional<Quantization> input =
+      Quantization::of(form.lhs.value.getType());
+  if (!input)
+    return buildPlainProduct(b, form);
+  QuantizedSums sums{*input, *Quantization::of(form.rhs.value.getType()),
+                     form.k};
+  sums.values = buildSums(b, form, sums.type());
+  sums.columnAxis = columnAxis(form);
+  sums.bias = form.bias;
+  sums.activation = form.activation;
+  return finishSums(b, sums, form.resultElementType);
 }

@@ -162,9 +162,9 @@ static void fuseEpilogue(ProductOp op) {
     b.clone(step, mapping);
 
   b.setInsertionPoint(epilogue);
-  auto fused =
-      ProductOp::create(b, op.getLoc(), epilogue.getResultTypes(), inputs,
-                        epilogue.getOutputs(), b.getAffineMapArrayAttr(maps));
+  auto fused = ProductOp::create(
+      b, op.getLoc(), epilogue.getResultTypes(), inputs, epilogue.getOutputs(),
+      b.getAffineMapArrayAttr(maps), /*packed=*/false, op.getTaps());
   fused->setDiscardableAttrs(op->getDiscardableAttrDictionary());
   fused.getRegion().takeBody(op.getRegion());
   epilogue->replaceAllUsesWith(fused);

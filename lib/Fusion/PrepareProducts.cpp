@@ -67,8 +67,8 @@ private:
   }
 
   Value sumsOf(const NewFactor &lhs, const NewFactor &rhs) {
-    ProductOp prepared =
-        createProduct(b, lhs, rhs, sumType, resultShape, resultMap);
+    ProductOp prepared = createProduct(b, lhs, rhs, sumType, resultShape,
+                                       resultMap, op.getTaps());
     schedule.writeTo(prepared);
     return prepared.getResult(0);
   }
@@ -79,9 +79,37 @@ private:
            runsAlongLastAxis(op, product.lhs.operand, product.k);
   }
 
+  /// Applies `body` ahead of any windows and padding: once for each pixel, and
+  /// where the layer before can take it in.
+  Value mapImage(Value tensor, Type type, BodyFn body) {
+    Operation *source = tensor.getDefiningOp();
+    if (auto fill = dyn_cast_if_present<linalg::FillOp>(source);
+        fill && fill.value().getType() == getElementTypeOrSelf(tensor))
+      return b.createOrFold<tensor::CastOp>(
+          withElements(tensor.getType(), type),
+          filled(b, tensor::getMixedSizes(b, b.getLoc(), tensor),
+                 body(fill.value())));
+    auto insert = dyn_cast_if_present<tensor::InsertSliceOp>(source);
+    if (!isa_and_present<WindowsOp, tensor::CollapseShapeOp,
+                         tensor::ExpandShapeOp>(source) &&
+        !(insert && insert.getDest().getDefiningOp<linalg::FillOp>()))
+      return b.createOrFold<tensor::CastOp>(
+          withElements(tensor.getType(), type),
+          mapElements(b, type, whole(tensor), body));
+    IRMapping mapped;
+    for (Value operand : source->getOperands())
+      if (isa<TensorType>(operand.getType()))
+        mapped.map(operand, mapImage(operand, type, body));
+    Value copy = b.clone(*source, mapped)->getResult(0);
+    copy.setType(withElements(copy.getType(), type));
+    return copy;
+  }
+
   /// A copy of the lhs through `body`, with K as its last axis.
   Indexed copyLhs(Type type, BodyFn body) {
     Indexed lhs = indexed(product.lhs.operand);
+    if (lhs.value.getDefiningOp<WindowsOp>() && hasStepsTogether())
+      return {mapImage(lhs.value, type, body), lhs.map};
     auto order = llvm::to_vector(llvm::seq(lhs.map.getNumResults()));
     if (!hasStepsTogether()) {
       auto *k = order.begin() +
@@ -136,9 +164,13 @@ private:
 
   Integers prepareLhs() {
     Integers x = integersOf(product.lhs);
-    bool takesBytes = infoOf(*schedule.dot).steps == 4;
+    // Depthwise lanes widen as they load. LLVM finds a dot for unsigned bytes.
+    bool widensBytes =
+        product.isDepthwise() && product.lhs.elementType().isInteger(8);
+    bool takesBytes = infoOf(*schedule.dot).steps == 4 || widensBytes;
     Type type = b.getIntegerType(takesBytes ? 8 : 16);
-    bool isSigned = infoOf(*schedule.dot).numbers == DotInfo::Signed;
+    bool isSigned =
+        infoOf(*schedule.dot).numbers == DotInfo::Signed && !widensBytes;
     int64_t shift = 0;
     if (takesBytes && isSigned != x.isSigned)
       shift = x.isSigned ? -128 : 128;
@@ -188,20 +220,27 @@ private:
     return w;
   }
 
+  /// Those of K and of the taps.
+  llvm::SmallBitVector summedAxes(const Indexed &operand) {
+    llvm::SmallBitVector summed(operand.map.getNumResults());
+    for (auto [axis, index] : llvm::enumerate(operand.map.getResults()))
+      if (auto loop = dyn_cast<AffineDimExpr>(index))
+        summed[axis] = loop.getPosition() == product.k ||
+                       loop.getPosition() < op.getTaps();
+    return summed;
+  }
+
   /// Sums over K, and returns the sums as the result's axes index them.
   Indexed sumOverK(Indexed operand, Value zeros, BodyFn term) {
-    unsigned rank = operand.map.getNumResults();
-    unsigned k = *operand.map.getResultPosition(b.getAffineDimExpr(product.k));
-    SmallVector<OpFoldResult> shape =
-        tensor::getMixedSizes(b, b.getLoc(), operand.value);
-    shape.erase(shape.begin() + k);
+    llvm::SmallBitVector summed = summedAxes(operand);
+    AffineMap kept = whole(operand.value).map.dropResults(summed);
+    SmallVector<OpFoldResult> shape = applyPermutationMap<OpFoldResult>(
+        kept, tensor::getMixedSizes(b, b.getLoc(), operand.value));
     SmallVector<Indexed> inputs{whole(operand.value)};
     if (zeros)
-      inputs.push_back(along(zeros, rank, *columnAxis(operand)));
-    return {sumElements(b, shape, sumType,
-                        b.getMultiDimIdentityMap(rank).dropResult(k), inputs,
-                        term),
-            onResult(operand.map.dropResult(k))};
+      inputs.push_back(along(zeros, summed.size(), *columnAxis(operand)));
+    return {sumElements(b, shape, sumType, kept, inputs, term),
+            onResult(operand.map.dropResults(summed))};
   }
 
   std::optional<unsigned> columnAxis(Indexed operand) {
@@ -224,27 +263,33 @@ private:
             return arith().mul(centred, integerConstant(b, sumType, rx));
           });
 
-    unsigned k =
-        *w.operand.map.getResultPosition(b.getAffineDimExpr(product.k));
+    llvm::SmallBitVector summed = summedAxes(w.operand);
     SmallVector<int64_t> strides = computeStrides(type.getShape());
-    int64_t depth = type.getDimSize(k), inner = strides[k];
+    // Where each sum starts, and how far from there its terms lie.
+    SmallVector<int64_t> firsts{0}, distances{0}, shape;
+    for (auto [axis, size] : llvm::enumerate(type.getShape())) {
+      SmallVector<int64_t> &places = summed[axis] ? distances : firsts;
+      for (int64_t place : std::exchange(places, {}))
+        for (int64_t step : llvm::seq(size))
+          places.push_back(place + step * strides[axis]);
+      if (!summed[axis])
+        shape.push_back(size);
+    }
     int64_t columnStride = strides[*columnAxis(w.operand)];
-    RankedTensorType termType =
-        RankedTensorType::Builder(type.clone(sumType)).dropDim(k);
     size_t width = bytesOf(sumType);
-    TypedAttr terms = makeResource(termType, [&](MutableArrayRef<char> out) {
-      for (int64_t i : llvm::seq(termType.getNumElements())) {
-        int64_t first = i / inner * inner * depth + i % inner;
-        uint64_t sum = -static_cast<uint64_t>(depth) *
-                       w.zeros[first / columnStride % w.zeros.size()];
-        for (int64_t step : llvm::seq(depth))
-          sum += bytes->integer(first + step * inner);
-        sum *= rx;
-        std::memcpy(&out[i * width], &sum, width);
-      }
-    });
+    TypedAttr terms = makeResource(
+        RankedTensorType::get(shape, sumType), [&](MutableArrayRef<char> out) {
+          for (auto [i, first] : llvm::enumerate(firsts)) {
+            uint64_t sum = -distances.size() *
+                           w.zeros[first / columnStride % w.zeros.size()];
+            for (int64_t distance : distances)
+              sum += bytes->integer(first + distance);
+            sum *= rx;
+            std::memcpy(&out[i * width], &sum, width);
+          }
+        });
     return {arith::ConstantOp::create(b, terms),
-            onResult(w.operand.map.dropResult(k))};
+            onResult(w.operand.map.dropResults(summed))};
   }
 
   Value integerSums() {

@@ -2,6 +2,7 @@ refops_stage(Graph
   SOURCES
     BlockProducts.cpp
     CheckFirst.cpp
+    ChooseLayouts.cpp
     EvaluateConstants.cpp
     FoldViews.cpp
     LowerPrecision.cpp
@@ -11,6 +12,7 @@ refops_stage(Graph
     RecognizeProducts.cpp
     SettleSizes.cpp
     View.cpp
+    Windows.cpp
   USES RefOps::Support RefOps::System)
 
 set(td lib/Graph/Product.td)

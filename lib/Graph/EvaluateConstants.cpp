@@ -257,7 +257,7 @@ private:
   std::optional<Result> evaluate(linalg::GenericOp op,
                                  ArrayRef<Elements> operands) {
     Integers sizes = op.getStaticLoopRanges();
-    bool copies = isCopy(op);
+    bool copies = onlyMoves(op);
     if (!isVectorizable(op) ||
         !(copies ? affordCopy(op->getOperand(0), op.getResult(0))
                  : countOf(op.getResult(0)) <= kBudgetOfOp &&

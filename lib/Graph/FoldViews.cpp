@@ -85,7 +85,8 @@ private:
     if (!op.getMatchingIndexingMap(&use).isFunctionOfDim(loop))
       return false;
     if (auto product = dyn_cast<ProductOp>(*op))
-      return loop >= Product(product).m || ranges[loop] == 1;
+      return loop >= Product(product).m || loop < product.getTaps() ||
+             ranges[loop] == 1;
     return !op.getIndexingMapsArray().back().getResultPosition(
         b.getAffineDimExpr(loop));
   }
@@ -98,7 +99,8 @@ private:
     Product product(productOp);
     if (&use != product.lhs.operand)
       return false;
-    LoopGroup rows = product.batchAndRows().second;
+    SmallVector<LoopGroup> lines = product.batchAndRows().second;
+    LoopGroup rows = lines.empty() ? LoopGroup() : lines.back();
     Digits all;
     for (const Digits &digits : view.axes)
       all.append(digits);
@@ -186,7 +188,8 @@ private:
         op.getNumLoops() + split.parts.size() > kMaxLoops)
       return false;
     if (auto product = dyn_cast<ProductOp>(*op);
-        product && split.loop > Product(product).m)
+        product &&
+        (split.loop > Product(product).m || split.loop < product.getTaps()))
       return false;
     int64_t inner = split.parts.back().size;
     bool isDynamic = llvm::any_of(split.parts, [](const Split::Part &part) {

@@ -214,8 +214,8 @@ struct LowerPrecision : ref::impl::LowerPrecisionPassBase<LowerPrecision> {
   void runOnOperation() final {
     getOperation().walk([&](ProductOp op) {
       // A written schedule is for the types as they are.
-      if (Product product(op);
-          product.sum.getType().isF32() && !op->hasAttr(kScheduleAttr))
+      if (Product product(op); product.sum.getType().isF32() &&
+                               product.isPlain() && !op->hasAttr(kScheduleAttr))
         lower(product);
     });
   }

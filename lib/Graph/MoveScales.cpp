@@ -49,7 +49,8 @@ static void moveScale(ProductOp op) {
   arith::MulFOp multiply = scalingOf(rhs.getDefiningOp<linalg::GenericOp>());
   auto lhsType = cast<ShapedType>(lhs.getType());
   auto rhsType = cast<ShapedType>(rhs.getType());
-  if (!multiply || !rhs.hasOneUse() || !lhsType.getElementType().isF32() ||
+  if (!multiply || !product.isPlain() || !rhs.hasOneUse() ||
+      !lhsType.getElementType().isF32() ||
       (lhsType.hasStaticShape() && rhsType.hasStaticShape() &&
        lhsType.getNumElements() > rhsType.getNumElements()))
     return;

@@ -1,6 +1,8 @@
 // The order in which a packed rhs is written, and read: [N / columns, K /
 // steps, columns, steps]. Edges are padded with zeros.
 //
+// A convolution's panel has all that follows once for each tap.
+//
 // For a dot that saturates, the second weight of each pair that could is moved
 // to a spare group, where it has a zero beside it. A panel's spare groups
 // follow its own. Then comes a list of i32: how many are in use, and where in K
@@ -40,11 +42,12 @@ inline int64_t weightOffset(const Product &product, Dot dot) {
 template <typename Number>
 struct PanelLayout {
   PanelLayout(const Product &product, const ProductSchedule &schedule,
-              const Number &n, const Number &k)
+              const Number &n, const Number &k, const Number &taps)
       : columns(*schedule.columns), steps(schedule.stepsPerVector()),
         spares(schedule.spareGroups.value_or(0)),
         panels((n + (columns - 1)) / columns),
-        groups((k + (steps - 1)) / steps), blockSize(product.blockSize()),
+        groups((k + (steps - 1)) / steps), taps(taps),
+        blockSize(product.blockSize()),
         weightsInByte(product.sum.getNibbles() ? 2 : 1),
         hasZeros(product.sum.getHasZeros()) {}
 
@@ -52,7 +55,7 @@ struct PanelLayout {
   /// How much of K lies side by side in a column, as one group.
   int64_t steps;
   int64_t spares;
-  Number panels, groups;
+  Number panels, groups, taps;
   /// 0 unless the weights are in blocks.
   int64_t blockSize;
   int64_t weightsInByte;
@@ -86,7 +89,8 @@ struct PanelLayout {
   }
   Number blocks() const { return groups * steps / blockSize; }
 
-  Number panelSize() const {
+  Number panelSize() const { return taps * tapSize(); }
+  Number tapSize() const {
     return blockSize == 0 ? offsetOf(allGroups()) : blocks() * blockBytes();
   }
 };

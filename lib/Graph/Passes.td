@@ -10,6 +10,10 @@ def SettleSizesPass : RefPass<"ref-settle-sizes"> {
   let summary = "Make equal sizes one value, and fold what that decides";
 }
 
+def ChooseLayoutsPass : RefPass<"ref-choose-layouts"> {
+  let summary = "Keep images with their channels last";
+}
+
 def RecognizeProductsPass : RefPass<"ref-recognize-products"> {
   let summary = "Turn each sum of products into a ref_graph.product";
   let dependentDialects = upstreamDialects # ["::mlir::ref::GraphDialect"];

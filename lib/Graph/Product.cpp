@@ -1,5 +1,6 @@
 #include "Graph/Product.h"
 
+#include "Graph/Windows.h"
 #include "Support/Constants.h"
 
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
@@ -51,7 +52,8 @@ struct ProductBufferization
 } // namespace
 
 void GraphDialect::initialize() {
-  addOperations<ProductOp, SumOp>();
+  addOperations<ProductOp, SumOp, WindowsOp>();
+  attachWindowsBufferization(*getContext());
   ProductOp::attachInterface<ProductBufferization>(*getContext());
 }
 
@@ -59,6 +61,8 @@ SmallVector<utils::IteratorType> ProductOp::getIteratorTypesArray() {
   SmallVector<utils::IteratorType> iterators(
       cast<AffineMapAttr>(getIndexingMaps()[0]).getValue().getNumDims(),
       utils::IteratorType::parallel);
+  std::fill_n(iterators.begin(), std::min<size_t>(getTaps(), iterators.size()),
+              utils::IteratorType::reduction);
   iterators.back() = utils::IteratorType::reduction;
   return iterators;
 }
@@ -77,7 +81,7 @@ void ProductOp::getEffects(
 
 LogicalResult ProductOp::verifyRegions() {
   auto sums = getBody()->getOps<SumOp>();
-  if (getNumLoops() < 3 || !llvm::hasSingleElement(sums))
+  if (getNumLoops() < 3 + uint64_t{getTaps()} || !llvm::hasSingleElement(sums))
     return emitOpError("needs three loops or more, and one sum");
   SumOp sum = *sums.begin();
   for (Value operand : sum->getOperands())
@@ -120,11 +124,24 @@ Type Product::laneType() const {
              : sum.getType();
 }
 
-std::pair<SmallVector<LoopGroup>, LoopGroup> Product::batchAndRows() const {
-  SmallVector<LoopGroup> batch = groupLoops(op, n);
-  LoopGroup rows;
-  if (!batch.empty() && !rhs.map().isFunctionOfDim(batch.back().back()))
-    rows = batch.pop_back_val();
+std::pair<SmallVector<LoopGroup>, SmallVector<LoopGroup>>
+Product::batchAndRows() const {
+  // A longer line fills its tiles, and pays for a pass over the weights.
+  constexpr int64_t kLongLine = 32;
+  SmallVector<LoopGroup> batch = groupLoops(op, n), rows;
+  llvm::erase_if(
+      batch, [&](const LoopGroup &group) { return group[0] < op.getTaps(); });
+  // A tensor has no strides to show that its lines lie apart.
+  if (lhs.operand->get().getDefiningOp<WindowsOp>() && !batch.empty() &&
+      batch.back().size() > 1)
+    batch.push_back({batch.back().pop_back_val()});
+
+  while (!batch.empty() && !rhs.map().isFunctionOfDim(batch.back().back())) {
+    rows.insert(rows.begin(), batch.pop_back_val());
+    if (!hasWeights() || isDepthwise() ||
+        staticSizeOf(op, rows.back()) >= kLongLine)
+      break;
+  }
   return {batch, rows};
 }
 
@@ -140,8 +157,8 @@ bool Product::hasWeights() const {
 
 ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
                              const NewFactor &rhs, Type sumType,
-                             ArrayRef<OpFoldResult> shape,
-                             AffineMap resultMap) {
+                             ArrayRef<OpFoldResult> shape, AffineMap resultMap,
+                             unsigned taps) {
   auto body = std::make_unique<Block>();
   SmallVector<Value> inputs, elements;
   SmallVector<AffineMap> maps;
@@ -157,8 +174,9 @@ ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
   maps.push_back(resultMap);
   body->addArgument(sumType, b.getLoc());
   Value empty = tensor::EmptyOp::create(b, shape, sumType);
-  auto op = ProductOp::create(b, empty.getType(), inputs, empty,
-                              b.getAffineMapArrayAttr(maps));
+  auto op =
+      ProductOp::create(b, empty.getType(), inputs, empty,
+                        b.getAffineMapArrayAttr(maps), /*packed=*/false, taps);
   op.getRegion().push_back(body.release());
   auto inBody = OpsBuilder::atBlockEnd(b.getLoc(), op.getBody());
   Value sum =

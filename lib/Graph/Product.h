@@ -39,9 +39,17 @@ struct Product {
   /// of 32-bit ones, and so are the blocks of two operands of bytes.
   Type laneType() const;
 
-  /// Splits the loops outside n into those of the batch and those of the rows.
-  /// Batch loops that the rhs ignores count as rows where memory allows.
-  std::pair<SmallVector<LoopGroup>, LoopGroup> batchAndRows() const;
+  /// Splits the parallel loops outside n into those of the batch and those of
+  /// the rows. Batch loops that the rhs ignores count as rows where memory
+  /// allows. Short lines of rows that share weights count together even if not.
+  std::pair<SmallVector<LoopGroup>, SmallVector<LoopGroup>>
+  batchAndRows() const;
+  SmallVector<unsigned> tapLoops() const {
+    return llvm::to_vector(llvm::seq(op.getTaps()));
+  }
+  bool isDepthwise() const { return lhs.map().isFunctionOfDim(n); }
+  /// Whether it has no more to it than matrices: no taps, and not depthwise.
+  bool isPlain() const { return op.getTaps() == 0 && !isDepthwise(); }
 
   /// All that share one rhs, however they lie in memory.
   SmallVector<unsigned> rowLoops() const;
@@ -67,7 +75,8 @@ struct NewFactor {
 /// A product whose one result is the sums.
 ProductOp createProduct(OpsBuilder &b, const NewFactor &lhs,
                         const NewFactor &rhs, Type sumType,
-                        ArrayRef<OpFoldResult> shape, AffineMap resultMap);
+                        ArrayRef<OpFoldResult> shape, AffineMap resultMap,
+                        unsigned taps = 0);
 
 } // namespace mlir::ref
 

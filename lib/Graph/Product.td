@@ -24,11 +24,15 @@ def ProductOp : Op<GraphDialect, "product", [
     in linalg. The region is the epilogue. It runs once for each element of the
     results, and its one `ref_graph.sum` stands for the whole sum over k.
 
+    A convolution has `taps` more loops in front, which are summed over like k.
+    If it is depthwise, its lhs runs along n too.
+
     With `packed`, the rhs is laid out as Graph/PanelLayout.h says.
   }];
 
   let arguments = (ins Variadic<AnyType>:$inputs, Variadic<AnyShaped>:$outputs,
-                       AffineMapArrayAttr:$indexing_maps, UnitAttr:$packed);
+                       AffineMapArrayAttr:$indexing_maps, UnitAttr:$packed,
+                       DefaultValuedOptionalAttr<I32Attr, "0">:$taps);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
@@ -87,4 +91,22 @@ def SumOp : Op<GraphDialect, "sum", [
     (`minus` type($lhs_zero)^)? `,` type($rhs) (`minus` type($rhs_zero)^)?
     `->` type($result)
   }];
+}
+
+def WindowsOp : Op<GraphDialect, "windows", [
+    Pure,
+    DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
+                              ["reifyResultShapes"]>]> {
+  let summary = "A view whose elements may overlap";
+  let description = [{
+    The linear `map` takes a position in the result to one in the source.
+    Nothing is copied: on buffers, the view is a matter of strides.
+  }];
+  let arguments = (ins AnyShaped:$source, Variadic<Index>:$dynamic_sizes,
+                       AffineMapAttr:$map);
+  let results = (outs AnyShaped:$result);
+  let assemblyFormat = [{
+    $source `[` $dynamic_sizes `]` attr-dict `:` type($source) `to` type($result)
+  }];
+  let hasVerifier = 1;
 }

@@ -1,9 +1,10 @@
 // Finds each linalg.generic that is a sum of products, whatever its loops, and
-// gives it the loops (batch..., m, n, k) of a ref_graph.product.
+// gives it the loops (taps..., batch..., m, n, k) of a ref_graph.product.
 
 #include "Dialect/Schedule.h"
 #include "Graph/BlockProducts.h"
 #include "Graph/Passes.h"
+#include "Graph/Windows.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/Matchers.h"
@@ -42,7 +43,8 @@ static std::optional<NewFactor> matchFactor(linalg::GenericOp op, Value value) {
     value = step->getOperand(0);
   }
   factor.operand = inputOf(op, value);
-  if (!factor.operand.value || !picksLoops(factor.operand.map))
+  if (!factor.operand.value ||
+      !(picksLoops(factor.operand.map) || slides(factor.operand.map)))
     return std::nullopt;
   return factor;
 }
@@ -117,6 +119,10 @@ public:
                  !resultMap.isFunctionOfDim(loop);
         }))
       return std::nullopt;
+    if (slides(second.operand.map))
+      return assignWindows(second, first);
+    if (slides(first.operand.map))
+      return assignWindows(first, second);
     std::optional<Roles> written = assign(first, second);
     std::optional<Roles> swapped = assign(second, first);
     return !written || (swapped && merit(*swapped) > merit(*written)) ? swapped
@@ -130,6 +136,20 @@ public:
     llvm::erase_if(order, [&](unsigned loop) {
       return roles.m == loop || roles.n == loop;
     });
+    NewFactor &lhs = roles.lhs, &rhs = roles.rhs;
+    SmallVector<unsigned> taps;
+    if (slides(lhs.operand.map)) {
+      // Groups of channels go outside the pixels, which are then all rows.
+      order = sortedBy(order, [&](unsigned loop) {
+        return !rhs.operand.map.isFunctionOfDim(loop);
+      });
+      taps = readWindows(roles, order);
+      order.insert(order.begin(), taps.begin(), taps.end());
+    } else {
+      lhs.operand = withOneDepth(lhs.operand);
+    }
+    rhs.operand = withOneDepth(rhs.operand);
+
     // The two loops past the op's own stand for a missing m and n.
     order.append(
         {roles.m.value_or(loops), roles.n.value_or(loops + 1), depths.back()});
@@ -140,9 +160,7 @@ public:
       return map.replaceDimsAndSymbols(renamed, {}, order.size(), 0);
     };
 
-    NewFactor &lhs = roles.lhs, &rhs = roles.rhs;
     for (NewFactor *factor : {&lhs, &rhs}) {
-      factor->operand = withOneDepth(factor->operand);
       factor->operand.map = rename(factor->operand.map);
       if (factor->zero.value)
         factor->zero.map = rename(factor->zero.map);
@@ -161,7 +179,8 @@ public:
     }
 
     Type sumType = getElementTypeOrSelf(start);
-    ProductOp product = createProduct(b, lhs, rhs, sumType, padded, sumsMap);
+    ProductOp product =
+        createProduct(b, lhs, rhs, sumType, padded, sumsMap, taps.size());
     if (Attribute schedule = op->getAttr(kScheduleAttr))
       product->setAttr(kScheduleAttr, schedule);
     Value sums = product.getResult(0);
@@ -175,7 +194,8 @@ public:
     op.getResult(0).replaceAllUsesWith(
         b.createOrFold<tensor::CastOp>(start.getType(), sums));
     op.erase();
-    recognizeBlocks(product);
+    if (Product(product).isPlain())
+      recognizeBlocks(product);
   }
 
 private:
@@ -194,7 +214,31 @@ private:
   }
 
   std::optional<Roles> assign(const NewFactor &lhs, const NewFactor &rhs) {
-    Roles roles{lhs, rhs, ownLoop(lhs, rhs), ownLoop(rhs, lhs)};
+    return ifSupported({lhs, rhs, ownLoop(lhs, rhs), ownLoop(rhs, lhs)});
+  }
+
+  /// The pixels are the rows. If each channel has one filter, the channels are
+  /// the columns.
+  std::optional<Roles> assignWindows(const NewFactor &image,
+                                     const NewFactor &filters) {
+    Roles roles{image, filters, {}, ownLoop(filters, image)};
+    for (unsigned loop : loopsOf(image.operand.map))
+      if (!filters.operand.map.isFunctionOfDim(loop) &&
+          (!roles.m || staticSizeOf(op, loop) != 1))
+        roles.m = loop;
+    auto last = dyn_cast<AffineDimExpr>(image.operand.map.getResults().back());
+    if (last && (!roles.n || staticSizeOf(op, *roles.n) == 1) &&
+        resultMap.isFunctionOfDim(last.getPosition()) &&
+        filters.operand.map.isFunctionOfDim(last.getPosition()))
+      roles.n = last.getPosition();
+    if (!roles.m || !roles.n || slides(filters.operand.map) ||
+        llvm::is_contained(op.getStaticLoopRanges(), 0))
+      return std::nullopt;
+    return ifSupported(roles);
+  }
+
+  std::optional<Roles> ifSupported(const Roles &roles) {
+    const NewFactor &lhs = roles.lhs, &rhs = roles.rhs;
     auto isScalar = [](const Indexed &zero) {
       return !zero.value || zero.map.getNumResults() == 0;
     };
@@ -214,6 +258,82 @@ private:
     return {roles.n.has_value(), roles.n > roles.m};
   }
 
+  /// The summed loops that run on through the image's memory, outermost first.
+  /// Their axes become one, along which the last of them does all the counting.
+  SmallVector<unsigned> joinRun(Indexed &image,
+                                MutableArrayRef<OpFoldResult> sizes) {
+    ArrayRef<int64_t> shape =
+        cast<ShapedType>(image.value.getType()).getShape();
+    SmallVector<unsigned> run;
+    size_t first = shape.size();
+    int64_t inner = 1;
+    // A unit axis, or one that a summed loop covers, lets the run go on.
+    for (; first > 1 && ShapedType::isStatic(shape[first - 1]); --first) {
+      auto loop = dyn_cast<AffineDimExpr>(image.map.getResult(first - 1));
+      if (loop && llvm::is_contained(depths, loop.getPosition()))
+        run.insert(run.begin(), loop.getPosition());
+      else if (shape[first - 1] != 1)
+        break;
+      inner *= shape[first - 1];
+    }
+    AffineExpr outer = image.map.getResult(--first);
+    auto *next = llvm::find_if(depths, [&](unsigned loop) {
+      return coefficientOf(outer, loop) == 1 &&
+             ShapedType::isStatic(staticSizeOf(op, loop));
+    });
+    if (next != depths.end())
+      run.insert(run.begin(), *next);
+    if (run.size() < 2 || llvm::any_of(run, [&](unsigned loop) {
+          return llvm::count_if(image.map.getResults(), [&](AffineExpr index) {
+                   return index.isFunctionOfDim(loop);
+                 }) > 1;
+        }))
+      return {depths.back()};
+
+    if (next != depths.end())
+      outer =
+          outer.replace(b.getAffineDimExpr(*next), b.getAffineConstantExpr(0));
+    image = {collapseFrom(image.value, first),
+             image.map.getSliceMap(0, first).insertResult(
+                 outer * inner + b.getAffineDimExpr(run.back()), first)};
+    sizes[run.back()] = b.getIndexAttr(staticSizeOf(op, run));
+    return run;
+  }
+
+  /// Gives the lhs an axis for each loop. Leaves the loops of k in `depths`,
+  /// and returns the taps: those that are summed besides.
+  SmallVector<unsigned> readWindows(Roles &roles, ArrayRef<unsigned> batch) {
+    Indexed &image = roles.lhs.operand;
+    SmallVector<OpFoldResult> sizes = sizesOfLoops(b, op);
+    unsigned any = depths.back();
+    depths = llvm::filter_to_vector(loopsOf(image.map), [&](unsigned loop) {
+      return llvm::is_contained(depths, loop) && staticSizeOf(op, loop) != 1;
+    });
+    if (depths.empty())
+      depths = {any};
+    SmallVector<unsigned> taps = depths;
+    depths = joinRun(image, sizes);
+    llvm::erase_if(
+        taps, [&](unsigned loop) { return llvm::is_contained(depths, loop); });
+
+    SmallVector<unsigned> loops(batch);
+    loops.push_back(*roles.m);
+    loops.append(taps);
+    loops.append({depths.back(), *roles.n});
+    llvm::erase_if(
+        loops, [&](unsigned loop) { return !image.map.isFunctionOfDim(loop); });
+    image = viewWindows(b, image, loops, sizes);
+    return taps;
+  }
+
+  Value collapseFrom(Value tensor, size_t first) {
+    SmallVector<ReassociationIndices> groups(first + 1);
+    for (size_t axis :
+         llvm::seq<size_t>(cast<ShapedType>(tensor.getType()).getRank()))
+      groups[std::min(axis, first)].push_back(static_cast<int64_t>(axis));
+    return tensor::CollapseShapeOp::create(b, tensor, groups);
+  }
+
   /// Several summed axes become one. The copy goes if they were adjacent.
   Indexed withOneDepth(const Indexed &operand) {
     if (depths.size() == 1)
@@ -224,17 +344,14 @@ private:
             return index.isFunctionOfDim(loop);
           }))
         order.push_back(axis);
-    auto kept = static_cast<int64_t>(order.size());
+    size_t kept = order.size();
     for (unsigned loop : depths)
       order.push_back(*operand.map.getResultPosition(b.getAffineDimExpr(loop)));
     Indexed copy =
         permuted(b, operand, order, getElementTypeOrSelf(operand.value),
                  [](ValueRange in) { return in[0]; });
 
-    SmallVector<ReassociationIndices> groups(kept + 1);
-    for (int64_t axis : llvm::seq<int64_t>(order.size()))
-      groups[std::min(axis, kept)].push_back(axis);
-    return {tensor::CollapseShapeOp::create(b, copy.value, groups),
+    return {collapseFrom(copy.value, kept),
             copy.map.getMajorSubMap(kept + 1).dropResult(kept).insertResult(
                 b.getAffineDimExpr(depths.back()), kept)};
   }
@@ -260,6 +377,7 @@ struct RecognizeProducts
         if (std::optional<Roles> roles = recognizer.choose(*first, *second))
           recognizer.replace(*roles);
     });
+    getOperation().walk([](linalg::GenericOp op) { viewWindows(op); });
   }
 };
 

@@ -15,25 +15,29 @@ add_custom_command(OUTPUT TFLite/Schema_generated.h
 
 refops_library(Import
   SOURCES Format.cpp Import.cpp LayerOrder.cpp ModelFile.cpp Refusal.cpp
-    Builders/Attention.cpp Builders/BlockWeights.cpp
-    Builders/Broadcast.cpp Builders/Convolution.cpp
-    Builders/Einsum.cpp Builders/Elementwise.cpp Builders/Finish.cpp
-    Builders/Gather.cpp Builders/GraphBuilder.cpp Builders/Known.cpp
-    Builders/Normalization.cpp Builders/Padding.cpp Builders/Products.cpp
-    Builders/Quantization.cpp Builders/Range.cpp Builders/Reductions.cpp
-    Builders/Repeat.cpp Builders/Resize.cpp Builders/Scalars.cpp
-    Builders/Scan.cpp Builders/Shapes.cpp Builders/Slices.cpp Builders/TopK.cpp
-    Onnx/AttentionOps.cpp Onnx/BlockOps.cpp Onnx/ContribOps.cpp
-    Onnx/GroupQueryAttention.cpp Onnx/IndexOps.cpp
+    Builders/Attention.cpp Builders/BlockWeights.cpp Builders/Branch.cpp
+    Builders/Broadcast.cpp Builders/Convolution.cpp Builders/Einsum.cpp
+    Builders/Elementwise.cpp Builders/Finish.cpp Builders/Gather.cpp
+    Builders/GraphBuilder.cpp Builders/Known.cpp Builders/Normalization.cpp
+    Builders/Padding.cpp Builders/Pooling.cpp Builders/Products.cpp
+    Builders/Quantization.cpp Builders/Range.cpp Builders/Recurrence.cpp
+    Builders/Reductions.cpp Builders/Repeat.cpp Builders/Resize.cpp
+    Builders/Scalars.cpp Builders/Scan.cpp Builders/Shapes.cpp
+    Builders/Shuffles.cpp Builders/Slices.cpp Builders/TopK.cpp
+    Builders/TransposedSums.cpp Builders/WindowSums.cpp Builders/Windows.cpp
+    Onnx/Activations.cpp Onnx/AttentionOps.cpp Onnx/BlockOps.cpp
+    Onnx/ContribOps.cpp Onnx/GroupQueryAttention.cpp Onnx/IndexOps.cpp
     Onnx/MathOps.cpp Onnx/Messages.cpp Onnx/MlOps.cpp Onnx/Model.cpp
     Onnx/Node.cpp Onnx/Ops.cpp Onnx/ProductOps.cpp Onnx/Quantization.cpp
-    Onnx/QuantizedOps.cpp Onnx/ReductionOps.cpp Onnx/ResizeOps.cpp
-    Onnx/Scope.cpp Onnx/ShapeOps.cpp Onnx/Tensors.cpp
-    TFLite/Blocks.cpp TFLite/IndexOps.cpp TFLite/LayerOps.cpp
-    TFLite/MathOps.cpp TFLite/Model.cpp
-    TFLite/ShapeOps.cpp TFLite/Subgraph.cpp TFLite/Tensors.cpp
+    Onnx/QuantizedOps.cpp Onnx/RecurrentOps.cpp Onnx/ReductionOps.cpp
+    Onnx/ResizeOps.cpp Onnx/Scope.cpp Onnx/ShapeOps.cpp Onnx/Tensors.cpp
+    Onnx/WindowOps.cpp
+    TFLite/Blocks.cpp TFLite/ImageOps.cpp TFLite/IndexOps.cpp
+    TFLite/LayerOps.cpp TFLite/MathOps.cpp TFLite/Model.cpp
+    TFLite/RecurrentOps.cpp TFLite/ShapeOps.cpp TFLite/Subgraph.cpp
+    TFLite/Tensors.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/TFLite/Schema_generated.h
-  USES RefOps::Dialect RefOps::Support RefOps::Tensor)
+  USES RefOps::Conversion RefOps::Dialect RefOps::Support RefOps::Tensor)
 # Both readers are headers alone, so a host's own protobuf cannot clash.
 target_link_libraries(RefOpsImport PRIVATE
   $<BUILD_INTERFACE:flatbuffers::flatbuffers>)

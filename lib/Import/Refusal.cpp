@@ -43,6 +43,19 @@ void LayerLog::attempt(llvm::StringRef op, llvm::StringRef layer,
   }
 }
 
+std::string LayerLog::apart(llvm::function_ref<void()> import) {
+  auto earlier = std::exchange(refused, {});
+  std::string reason;
+  try {
+    import();
+    requireClean();
+  } catch (const Refusal &refusal) {
+    reason = refusal.reason;
+  }
+  refused = std::move(earlier);
+  return reason;
+}
+
 void LayerLog::requireClean() const {
   size_t count = 0;
   std::string lines;

@@ -53,6 +53,10 @@ public:
   void attempt(llvm::StringRef op, llvm::StringRef layer,
                llvm::function_ref<void()> import);
 
+  /// Gives the refusals of the layers that `import` attempts, or nothing. They
+  /// do not count against the model.
+  std::string apart(llvm::function_ref<void()> import);
+
   /// Refuses the model if any layer so far was refused.
   void requireClean() const;
 

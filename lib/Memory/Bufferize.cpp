@@ -1,6 +1,8 @@
 // Upstream's bufferization, arranged so that every buffer that it allocates can
 // be planned ahead, and no result needs a copy.
 
+#include "Graph/Windows.h"
+#include "Memory/InPlaceParts.h"
 #include "Memory/Passes.h"
 #include "Support/Entry.h"
 #include "Support/Index.h"
@@ -40,6 +42,17 @@ static void giveOwnDestinations(linalg::LinalgOp op) {
     else if (!isRead && !start.getDefiningOp<tensor::EmptyOp>())
       output.set(
           linalg::CopyOp::create(b, start, emptyLike(b, start)).getResult(0));
+  }
+}
+
+/// Paddings of one shape would share their fill, and each copy all of it.
+static void giveOwnFill(tensor::InsertSliceOp op) {
+  if (auto fill = op.getDest().getDefiningOp<linalg::FillOp>()) {
+    OpsBuilder b(op.getLoc(), op);
+    op.getDestMutable().set(b.createOrFold<tensor::CastOp>(
+        op.getType(),
+        linalg::FillOp::create(b, fill.value(), emptyLike(b, op.getDest()))
+            .getResult(0)));
   }
 }
 
@@ -318,6 +331,7 @@ struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
     module.walk(replaceIfEmpty);
     module.walk(restoreBranch);
     module.walk(giveOwnDestinations);
+    module.walk(giveOwnFill);
     module.walk(bufferizeChain);
     module.walk(yieldOwnBuffers);
     traceSizes(module);
@@ -337,6 +351,8 @@ struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
     bufferization::BufferizationState state;
     if (failed(bufferization::runOneShotBufferize(module, options, state)))
       return signalPassFailure();
+    computePartsInPlace(module);
+    module.walk(spellOutWindows);
     module.walk(spellOutView);
     traceSizes(module);
 

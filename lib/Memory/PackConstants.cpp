@@ -33,16 +33,22 @@ public:
         strides(computeStrides(type.getShape())),
         nAxis(product.rhs.axisOf(product.n)),
         kAxis(product.rhs.axisOf(product.k)),
+        tapAxes(llvm::map_to_vector(
+            product.tapLoops(),
+            [&](unsigned loop) { return product.rhs.axisOf(loop); })),
         layout(product, ProductSchedule::of(product.op), type.getDimSize(nAxis),
-               type.getDimSize(kAxis)),
+               type.getDimSize(kAxis),
+               staticSizeOf(product.op, product.tapLoops())),
         first(product) {}
 
   SmallVector<ProductOp> readers;
 
   auto key() const {
     return std::tuple(
-        source.bytes.data(), Type(type), nAxis, kAxis, layout.columns,
-        layout.steps, layout.spares, first.sum.getScalesAttr(),
+        source.bytes.data(), Type(type), nAxis, kAxis,
+        AffineMap::getMultiDimMapWithTargets(type.getRank(), tapAxes,
+                                             type.getContext()),
+        layout.columns, layout.steps, layout.spares, first.sum.getScalesAttr(),
         first.sum.getZerosAttr(), Attribute(first.sum.getStridesAttr()),
         layout.blockSize, layout.weightsInByte,
         layout.blockSize == 0
@@ -57,17 +63,22 @@ public:
   /// Packs into zeroed memory that `owner` keeps, and has the readers use that.
   void pack(char *packed, const std::shared_ptr<void> &owner, size_t number) {
     int64_t width = source.elementBytes;
-    SmallVector<int64_t> batch = ofBatch(type.getShape());
+    SmallVector<int64_t> batch = ofBatch(type.getShape()),
+                         batchStrides = ofBatch<int64_t>(strides);
+    batch.append(ofTaps(type.getShape()));
+    batchStrides.append(ofTaps<int64_t>(strides));
     for (int64_t matrix : llvm::seq(llvm::product_of(batch))) {
-      Matrix from{source,
-                  linearize(delinearize(matrix, computeStrides(batch)),
-                            ofBatch<int64_t>(strides)),
-                  type.getDimSize(nAxis),
-                  type.getDimSize(kAxis),
-                  strides[nAxis],
-                  strides[kAxis]};
-      writePanels(first, layout, from,
-                  packed + matrix * layout.panels * layout.panelSize() * width);
+      Matrix from{
+          source,
+          linearize(delinearize(matrix, computeStrides(batch)), batchStrides),
+          type.getDimSize(nAxis),
+          type.getDimSize(kAxis),
+          strides[nAxis],
+          strides[kAxis]};
+      int64_t start =
+          matrix / layout.taps * layout.panels * layout.panelSize() +
+          matrix % layout.taps * layout.tapSize();
+      writePanels(first, layout, from, packed + start * width);
     }
     refops::evict(source.bytes);
 
@@ -86,18 +97,25 @@ private:
   SmallVector<T> ofBatch(ArrayRef<T> byAxis) const {
     SmallVector<T> rest;
     for (auto [axis, value] : llvm::enumerate(byAxis))
-      if (axis != nAxis && axis != kAxis)
+      if (axis != nAxis && axis != kAxis && !llvm::is_contained(tapAxes, axis))
         rest.push_back(value);
     return rest;
   }
 
+  template <typename T>
+  SmallVector<T> ofTaps(ArrayRef<T> byAxis) const {
+    return llvm::map_to_vector(tapAxes,
+                               [&](unsigned axis) { return byAxis[axis]; });
+  }
+
   RankedTensorType packedType() const {
     SmallVector<int64_t> shape = ofBatch(type.getShape());
+    shape.push_back(layout.panels);
+    shape.append(ofTaps(type.getShape()));
     if (layout.blockSize != 0)
-      shape.append({layout.panels, layout.blocks(), layout.blockBytes()});
+      shape.append({layout.blocks(), layout.blockBytes()});
     else
-      shape.append(
-          {layout.panels, layout.allGroups(), layout.columns, layout.steps});
+      shape.append({layout.allGroups(), layout.columns, layout.steps});
     return type.clone(shape);
   }
 
@@ -107,12 +125,14 @@ private:
     AffineExpr n = b.getAffineDimExpr(product.n),
                k = b.getAffineDimExpr(product.k);
     SmallVector<AffineExpr> indices = ofBatch(product.rhs.map().getResults());
+    indices.push_back(n.floorDiv(layout.columns));
+    indices.append(ofTaps(product.rhs.map().getResults()));
     if (layout.blockSize != 0)
-      indices.append({n.floorDiv(layout.columns), k.floorDiv(layout.blockSize),
-                      b.getAffineConstantExpr(0)});
+      indices.append(
+          {k.floorDiv(layout.blockSize), b.getAffineConstantExpr(0)});
     else
-      indices.append({n.floorDiv(layout.columns), k.floorDiv(layout.steps),
-                      n % layout.columns, k % layout.steps});
+      indices.append(
+          {k.floorDiv(layout.steps), n % layout.columns, k % layout.steps});
     SmallVector<AffineMap> maps = op.getIndexingMapsArray();
     maps[product.rhs.operand->getOperandNumber()] =
         AffineMap::get(product.k + 1, 0, indices, b.getContext());
@@ -128,6 +148,7 @@ private:
   RankedTensorType type;
   SmallVector<int64_t> strides;
   unsigned nAxis, kAxis;
+  SmallVector<unsigned> tapAxes;
   PanelLayout<int64_t> layout;
   Product first;
 };

@@ -49,6 +49,7 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   pm.addPass(createPreventTrapsPass());
   pm.addPass(createSettleSizesPass());
   addCleanUp(pm);
+  pm.addPass(createChooseLayoutsPass());
   pm.addPass(createRecognizeProductsPass());
   pm.addPass(createMoveScalesPass());
   pm.addPass(createFoldViewsPass());

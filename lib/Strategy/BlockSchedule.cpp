@@ -46,7 +46,7 @@ private:
     bool hasLoadsToSpare =
         !*schedule.lanesAlongK && m > 2 * *schedule.rows && n > *schedule.lanes;
     schedule.prefetchNext = schedule.prefetchNext.value_or(
-        hasLoadsToSpare &&
+        hasLoadsToSpare && product.isPlain() &&
         operandBytes > static_cast<double>(target.l2Bytes) / 2);
   }
 

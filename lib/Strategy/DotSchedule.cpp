@@ -25,6 +25,7 @@ static bool fitsTypes(const Product &product, Dot dot) {
            (lhs.isInteger() && info.steps == 4 && info.rows == 1 &&
             (!info.saturates || product.sum.getNibbles()));
   if ((info.numbers == DotInfo::Floats) != product.sum.getType().isFloat() ||
+      (info.steps > 1 && product.isDepthwise()) ||
       (info.saturates && !canHaveSpares(product)))
     return false;
   if (info.steps == 1)
@@ -48,8 +49,9 @@ static llvm::Error chooseWidening(const ProductModel &model,
                                    "sums and a dot of 16-bit operands");
   if (canWiden && !schedule.widenPacked)
     schedule.widenPacked =
-        (model.dot != Dot::Mla || model.target.multipliesByLane) &&
-        model.hasStaticRows && model.m >= 32;
+        model.isDepthwise ||
+        ((model.dot != Dot::Mla || model.target.multipliesByLane) &&
+         model.hasStaticRows && model.m >= 32);
   return llvm::Error::success();
 }
 

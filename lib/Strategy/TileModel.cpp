@@ -19,12 +19,19 @@ ProductModel::ProductModel(const Product &product, const Target &target,
     return static_cast<int64_t>(
         std::clamp(assumedSizeOf(op, loops), 1.0, 0x1p40));
   };
-  auto [batchGroups, rowLoops] = product.batchAndRows();
+  auto [batchGroups, rowGroups] = product.batchAndRows();
+  LoopGroup rowLoops;
+  for (const LoopGroup &group : rowGroups)
+    rowLoops.append(group);
   for (const LoopGroup &group : batchGroups)
     batch *= sizeOf(group);
   m = std::min(sizeOf(rowLoops), schedule.mostRows.value_or(INT64_MAX));
   n = sizeOf(product.n);
-  k = sizeOf(product.k);
+  SmallVector<unsigned> summed = product.tapLoops();
+  taps = sizeOf(summed);
+  summed.push_back(product.k);
+  k = sizeOf(summed);
+  isDepthwise = product.isDepthwise();
   hasStaticRows = ShapedType::isStatic(staticSizeOf(op, rowLoops));
 
   auto runsAlong = [&](const Product::Factor &factor, unsigned loop) {
@@ -48,7 +55,7 @@ bool ProductModel::rhsIsAsWideAsSums() const {
 }
 
 bool ProductModel::widensPairs() const {
-  return dot == Dot::Fma && product.rhs.elementType().isBF16();
+  return dot == Dot::Fma && product.rhs.elementType().isBF16() && !isDepthwise;
 }
 
 /// Instructions to make a loaded vector of weights into an operand.
@@ -79,6 +86,9 @@ int64_t ProductModel::registersOf(const TileShape &tile) const {
   // The sums of a stacked tile are finished one at a time.
   if (tile.rowsPerVector > 1)
     return ceilDiv(tile.rows * k, tile.lanes) + k + 2;
+  // What one step of a window loads, the next rows' steps use again.
+  if (isDepthwise)
+    return tile.rows * tile.vectors * (tile.splits + 1) + tile.vectors + 2;
   // A pair of bf16 vectors stays loaded while its first half is in use.
   int64_t rows = ceilDiv(tile.rows, infoOf(dot).rows);
   bool holdsPair = widensPairs() && rows < tile.vectors;
@@ -112,6 +122,8 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
       static_cast<double>(rows) / static_cast<double>(tile.stepsPerLoad) +
       static_cast<double>(vectors);
   auto width = static_cast<double>(vectors);
+  if (isDepthwise)
+    loads = sums / 2 + 2 * width;
   auto splits = static_cast<double>(tile.splits);
   int64_t steps = infoOf(dot).steps * tile.lanes / tile.columnsPerVector();
   double latency = infoOf(dot).addsSeparately ? 1 : target.rates.latency;
@@ -151,7 +163,8 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
             sums * 0.5 * (splits - 1);
   if (tile.alongK)
     finish += static_cast<double>(rows) * target.rates.latency * 2;
-  return static_cast<double>(ceilDiv(k, steps)) * step + finish + kTileOverhead;
+  return static_cast<double>(taps * ceilDiv(k / taps, steps)) * step + finish +
+         kTileOverhead;
 }
 
 double ProductModel::cyclesOf(const TileShape &tile) const {

@@ -28,7 +28,9 @@ struct ProductModel {
 
   const Product &product;
   const Target &target;
-  int64_t batch = 1, m = 1, n = 1, k = 1;
+  /// Here k counts the steps of all the taps.
+  int64_t batch = 1, m = 1, n = 1, k = 1, taps = 1;
+  bool isDepthwise = false;
   bool hasStaticRows = true, isConstant = false;
   /// Along which loops the operands lie in memory.
   bool lhsRunsAlongK = false, rhsRunsAlongK = false, rhsRunsAlongN = false;

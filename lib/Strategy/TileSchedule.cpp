@@ -44,6 +44,11 @@ public:
                     "column, one split, "
                     "one stream and no block_depth; unroll is {0}",
                     *schedule.unroll);
+    // A line of a window is straight code, so that rows can share its loads.
+    if (isDepthwise && !schedule.unroll && !schedule.splits &&
+        !schedule.streams)
+      std::tie(schedule.unroll, schedule.splits) =
+          std::pair(std::min(k / taps, kMaxUnroll), 1);
     if (llvm::Error refusal = chooseTile())
       return refusal;
     if (llvm::Error refusal = chooseDepth())
@@ -97,7 +102,7 @@ private:
         all.push_back(tile);
     };
     const DotInfo &info = infoOf(dot);
-    if (info.rows > 1 || info.saturates) {
+    if (info.rows > 1 || info.saturates || isDepthwise) {
       offer({/*alongK=*/false, /*pack=*/true, info.rows}, true);
       return all;
     }
@@ -128,8 +133,8 @@ private:
         schedule.rowsPerVector.value_or(std::min(lanes / n, m));
     offer({/*alongK=*/false, /*pack=*/false, 1, rowsPerVector},
           dot == Dot::Fma && product.rhs.elementType().isFloat() &&
-              hasStaticRows && k <= lanes && rowsPerVector > 1 &&
-              rowsPerVector * n <= lanes);
+              product.isPlain() && hasStaticRows && k <= lanes &&
+              rowsPerVector > 1 && rowsPerVector * n <= lanes);
 
     // Constants lose nothing by packing, unless they are too narrow for a
     // vector.
@@ -310,8 +315,8 @@ private:
         panelBytes <= target.l2Bytes / 4)
       return llvm::Error::success();
     int64_t turn = schedule.stepsPerVector() * *schedule.unroll;
-    int64_t blocks = ceilDiv(panelBytes, target.l2Bytes / kPanelsInL2);
-    schedule.blockDepth = ceilDiv(k, blocks * turn) * turn;
+    int64_t blocks = ceilDiv(panelBytes / taps, target.l2Bytes / kPanelsInL2);
+    schedule.blockDepth = ceilDiv(k / taps, blocks * turn) * turn;
     return llvm::Error::success();
   }
 

@@ -1,5 +1,7 @@
 #include "Support/Loops.h"
 
+#include "Support/TraceSizes.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -88,19 +90,37 @@ bool ref::picksLoops(AffineMap map) {
   return map.dropZeroResults().isProjectedPermutation();
 }
 
-static bool isLinear(AffineExpr expression) {
-  auto binary = dyn_cast<AffineBinaryOpExpr>(expression);
+static bool isLinearIndex(AffineExpr index) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(index);
   if (!binary)
     return true;
   return (binary.getKind() == AffineExprKind::Add ||
           binary.getKind() == AffineExprKind::Mul) &&
-         isLinear(binary.getLHS()) && isLinear(binary.getRHS());
+         isLinearIndex(binary.getLHS()) && isLinearIndex(binary.getRHS());
+}
+
+bool ref::isLinear(AffineMap map) {
+  return llvm::all_of(map.getResults(), isLinearIndex);
+}
+
+SmallVector<OpFoldResult> ref::sizesOfLoops(OpBuilder &b, LinalgOp op) {
+  return llvm::map_to_vector(llvm::seq(op.getNumLoops()), [&](unsigned loop) {
+    Value operand;
+    unsigned axis = 0;
+    for (OpOperand &use : op->getOpOperands())
+      if (auto found = op.getMatchingIndexingMap(&use).getResultPosition(
+              b.getAffineDimExpr(loop));
+          found &&
+          (!operand || ShapedType::isStatic(op.getShape(&use)[*found])))
+        std::tie(operand, axis) = std::pair(use.get(), *found);
+    OpFoldResult known = knownSize(operand, axis);
+    return known ? known : tensor::getMixedSize(b, op.getLoc(), operand, axis);
+  });
 }
 
 bool ref::isVectorizable(LinalgOp op) {
-  for (AffineMap map : op.getIndexingMapsArray())
-    if (!llvm::all_of(map.getResults(), isLinear))
-      return false;
+  if (!llvm::all_of(op.getIndexingMapsArray(), isLinear))
+    return false;
   // Each result element must belong to one step of the parallel loops.
   for (OpOperand &output : op.getDpsInitsMutable()) {
     AffineMap map = op.getMatchingIndexingMap(&output);
@@ -119,14 +139,16 @@ bool ref::isVectorizable(LinalgOp op) {
   });
 }
 
-bool ref::isCopy(linalg::GenericOp op) {
-  if (op.getNumDpsInputs() != 1 || op.getNumDpsInits() != 1 ||
-      !op.isAllParallelLoops())
-    return false;
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  return op.getBody()->getTerminator()->getOperand(0) ==
+bool ref::onlyMoves(linalg::GenericOp op) {
+  return op.getNumDpsInputs() == 1 && op.getNumDpsInits() == 1 &&
+         op.isAllParallelLoops() &&
+         op.getBody()->getTerminator()->getOperand(0) ==
              op.getRegionInputArgs()[0] &&
-         picksLoops(maps[0]) && maps[1].isPermutation();
+         op.getIndexingMapsArray()[1].isPermutation();
+}
+
+bool ref::isCopy(linalg::GenericOp op) {
+  return onlyMoves(op) && picksLoops(op.getIndexingMapsArray()[0]);
 }
 
 bool ref::writesAllOf(LinalgOp op, OpOperand &output) {
@@ -208,7 +230,13 @@ std::optional<size_t> ref::chooseVectorGroup(LinalgOp op,
         denseReduction = index;
     }
   }
-  if (denseReduction)
+  // A window is short, so an image that runs along the results leads.
+  OpOperand *image =
+      op.getNumDpsInputs() > 0 ? op.getDpsInputOperand(0) : nullptr;
+  if (denseReduction &&
+      !(parallel && runsAlongLastAxis(op, image, groups[*parallel].back()) &&
+        op.getMatchingIndexingMap(image).isFunctionOfDim(
+            groups[*denseReduction].back())))
     return denseReduction;
   return parallel ? parallel : reduction;
 }

@@ -22,8 +22,18 @@ bool runsAlongLastAxis(linalg::LinalgOp op, OpOperand *operand, unsigned loop);
 /// Whether each index is 0, or a loop that no other index is.
 bool picksLoops(AffineMap map);
 
+/// Whether each index is a sum of multiples of loops, and a constant.
+bool isLinear(AffineMap map);
+
+/// The size of each loop of an op on tensors. One that is known is not asked
+/// for.
+SmallVector<OpFoldResult> sizesOfLoops(OpBuilder &b, linalg::LinalgOp op);
+
 /// Whether the indexing maps are linear and the body applies lane by lane.
 bool isVectorizable(linalg::LinalgOp op);
+
+/// Whether each element of the result is one of the op's only input.
+bool onlyMoves(linalg::GenericOp op);
 
 /// Whether the op only transposes or broadcasts its one input.
 bool isCopy(linalg::GenericOp op);

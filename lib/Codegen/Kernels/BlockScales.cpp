@@ -10,15 +10,13 @@
 using namespace mlir;
 using namespace mlir::ref;
 
-Values ref::addScaledSums(const ProductKernel &kernel, const Position &batch,
-                          const Rows &rows, const PanelReader &rhs,
-                          const Index &block, Values totals,
-                          ArrayRef<Value> sums) {
+Values ref::addScaledSums(const ProductKernel &kernel, const Rows &rows,
+                          const PanelReader &rhs, const Index &block,
+                          Values totals, ArrayRef<Value> sums) {
   OpsBuilder &b = kernel.b;
   const Product &product = kernel.product;
   int64_t lanes = *kernel.schedule.lanes;
-  Position position = batch;
-  auto ofRow = [&](OpOperand *use) {
+  auto ofRow = [&](OpOperand *use, const Position &position) {
     const Operand &operand = *kernel.operand(use);
     return operand.buffer.load(operand.at(position) +
                                block * operand.buffer.strides.back());
@@ -32,17 +30,16 @@ Values ref::addScaledSums(const ProductKernel &kernel, const Position &batch,
       if (Value zeros = rhs.loadZeros(vector))
         minusZeros = arith::SubFOp::create(b, minusZeros, zeros);
     }
-    for (auto [row, index] : llvm::enumerate(rows.indices)) {
-      position[rows.loop] = index;
+    for (auto [row, position] : llvm::enumerate(rows.positions)) {
       size_t which = row * rhs.vectors + vector;
       Value sum = convertElements(b, sums[which], b.getF32Type()),
             factor = scales;
       if (minusZeros)
         sum = multiplyAdd(b, Dot::Fma, sum, minusZeros,
-                          splat(b, ofRow(product.lhs.sum), lanes));
+                          splat(b, ofRow(product.lhs.sum, position), lanes));
       if (product.lhs.scale)
         factor = arith::MulFOp::create(
-            b, factor, splat(b, ofRow(product.lhs.scale), lanes));
+            b, factor, splat(b, ofRow(product.lhs.scale, position), lanes));
       totals[which] = multiplyAdd(b, Dot::Fma, totals[which], sum, factor);
     }
   }

@@ -8,9 +8,9 @@
 namespace mlir::ref {
 
 /// Adds the block's sums to the totals, in real values. `rhs` has entered it.
-Values addScaledSums(const ProductKernel &kernel, const Position &batch,
-                     const Rows &rows, const PanelReader &rhs,
-                     const Index &block, Values totals, ArrayRef<Value> sums);
+Values addScaledSums(const ProductKernel &kernel, const Rows &rows,
+                     const PanelReader &rhs, const Index &block, Values totals,
+                     ArrayRef<Value> sums);
 
 } // namespace mlir::ref
 

@@ -81,6 +81,17 @@ Value Kernel::initialValue(OpOperand *output) const {
   return {};
 }
 
+Index ProductKernel::offsetOfTap(const Operand &operand,
+                                 const Index &tap) const {
+  Index offset;
+  SmallVector<Index> counts = llvm::map_to_vector(
+      product.tapLoops(), [&](unsigned loop) { return sizeOf(loop); });
+  for (auto [index, stride] :
+       llvm::zip(delinearize(tap, counts), operand.strides))
+    offset = offset + index * stride;
+  return offset;
+}
+
 Value Lanes::yielded(unsigned result) {
   return vector(op.getBlock()->getTerminator()->getOperand(result));
 }

@@ -55,6 +55,10 @@ struct ProductKernel : Kernel {
   ProductKernel(OpsBuilder &b, ProductOp op)
       : Kernel(b, op), product(op), schedule(ProductSchedule::of(op)) {}
 
+  Index taps() const { return sizeOf(product.tapLoops()); }
+  /// How far the elements of that tap lie from those of the first.
+  Index offsetOfTap(const Operand &operand, const Index &tap) const;
+
   Product product;
   ProductSchedule schedule;
 };

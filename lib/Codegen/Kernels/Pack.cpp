@@ -25,9 +25,10 @@ namespace {
 
 class Packer {
 public:
-  Packer(const ProductKernel &kernel, const Position &batch)
-      : b(kernel.b), rhs(*kernel.operand(kernel.product.rhs.operand)),
-        start(rhs.at(batch)), columnStride(rhs.strides[kernel.product.n]),
+  Packer(const ProductKernel &kernel, const Position &batch, const Index &tap)
+      : b(kernel.b), rhs(*kernel.operand(kernel.product.rhs.operand)), tap(tap),
+        start(rhs.at(batch) + kernel.offsetOfTap(rhs, tap)),
+        columnStride(rhs.strides[kernel.product.n]),
         depthStride(rhs.strides[kernel.product.k]),
         k(kernel.sizeOf(kernel.product.k)),
         lanes(kernel.schedule.columnsPerVector()), layout(layoutOf(kernel)),
@@ -55,8 +56,10 @@ public:
 private:
   void store(const Panel &panel, const Index &group, int64_t column,
              Value bits) {
-    panel.packed->store(bits, panel.offset + layout.offsetOf(group, column), 1,
-                        {lanes * steps});
+    panel.packed->store(bits,
+                        panel.offset + tap * layout.tapSize() +
+                            layout.offsetOf(group, column),
+                        1, {lanes * steps});
   }
 
   void packGroup(const Panel &panel, const Index &group, bool isShort) {
@@ -113,7 +116,7 @@ private:
 
   OpsBuilder &b;
   const Operand &rhs;
-  Index start, columnStride, depthStride, k;
+  Index tap, start, columnStride, depthStride, k;
   int64_t lanes;
   PanelLayout<Index> layout;
   int64_t steps, square;
@@ -123,5 +126,7 @@ private:
 
 void ref::packPanels(const ProductKernel &kernel, const Position &batch,
                      function_ref<void(PanelVisitor)> forEachPanel) {
-  Packer(kernel, batch).pack(forEachPanel);
+  forEach(kernel.b, {0, kernel.taps()}, 1, [&](const Index &tap) {
+    Packer(kernel, batch, tap).pack(forEachPanel);
+  });
 }

@@ -30,7 +30,8 @@ PanelReader::PanelReader(const ProductKernel &kernel, const Position &batch,
       layout(layoutOf(kernel)), rhs(*kernel.operand(product.rhs.operand)),
       buffer(panel.packed ? *panel.packed : rhs.buffer),
       lanes(*kernel.schedule.lanes), alongK(*kernel.schedule.lanesAlongK),
-      start(panel.packed ? panel.offset : rhs.at(positionOf(0))) {
+      firstTap(panel.packed ? panel.offset : rhs.at(positionOf(0))),
+      start(firstTap) {
   if (product.rhs.zero)
     for (int64_t vector : llvm::seq(vectors))
       zeroPoints.push_back(loadZeroPoints(vector));
@@ -38,7 +39,7 @@ PanelReader::PanelReader(const ProductKernel &kernel, const Position &batch,
   bool isPlain = !panel.packed && steps == 1 && !panel.columns.count &&
                  rhs.strides[product.n].is(1);
   if (kernel.schedule.dot == Dot::Fma && product.rhs.elementType().isBF16() &&
-      (panel.packed || isPlain))
+      !product.isDepthwise() && (panel.packed || isPlain))
     pairedVectors =
         (panel.packed ? vectors : panel.columns.width / lanes) / 2 * 2;
   // A short vector would take several loads.
@@ -60,6 +61,11 @@ PanelReader::Place PanelReader::at(const Index &first, int64_t further) const {
   return {start + first * (layout.columns * steps / layout.weightsInByte) +
               layout.offsetOf(further - sharing) / layout.weightsInByte,
           sharing};
+}
+
+void PanelReader::enterTap(const Index &tap) {
+  start = firstTap + (panel.packed ? tap * layout.tapSize()
+                                   : kernel.offsetOfTap(rhs, tap));
 }
 
 void PanelReader::enterBlock(const Index &block) {

@@ -24,6 +24,8 @@ public:
   /// Of the groups that share their bytes, `first` is the first.
   Place at(const Index &first, int64_t further = 0) const;
 
+  /// From here on, groups count within this tap.
+  void enterTap(const Index &tap);
   /// From here on, groups count from the start of this block of weights.
   void enterBlock(const Index &block);
   /// Of that block, as f32. The zero points are null if there are none.
@@ -64,7 +66,7 @@ private:
   const Buffer &buffer;
   int64_t lanes;
   bool alongK;
-  Index start, blockStart;
+  Index firstTap, start, blockStart;
   Values zeroPoints;
   /// How many of the first vectors hold the even or the odd columns of a pair.
   int64_t pairedVectors = 0;

@@ -62,7 +62,10 @@ Index ref::scratchElements(OpsBuilder &b, const Product &product) {
                                       product.rhs.axisOf(loop)));
   };
   Index n = sizeOf(product.n);
-  PanelLayout<Index> layout(product, schedule, n, sizeOf(product.k));
+  Index taps = 1;
+  for (unsigned loop : product.tapLoops())
+    taps = taps * sizeOf(loop);
+  PanelLayout<Index> layout(product, schedule, n, sizeOf(product.k), taps);
   return layout.panelSize() *
          (product.sum.getRepack()
               ? layout.panels
@@ -78,10 +81,10 @@ public:
         b(kernel.b), n(kernel.sizeOf(product.n)),
         panels(layoutOf(kernel).panels),
         panelSize(layoutOf(kernel).panelSize()) {
-    LoopGroup rows;
-    std::tie(batchGroups, rows) = product.batchAndRows();
-    rowLoop = rows.empty() ? product.m : rows.back();
-    m = kernel.sizeOf(rows);
+    std::tie(batchGroups, rowGroups) = product.batchAndRows();
+    rowLoop = rowGroups.empty() ? product.m : rowGroups.back().back();
+    for (const LoopGroup &group : rowGroups)
+      m = m * rowCounts.emplace_back(kernel.sizeOf(group));
     tiles = ceilDiv(m, *schedule.rows);
     if (kernel.scratch)
       scratch.emplace(b, kernel.scratch);
@@ -156,7 +159,7 @@ private:
     auto emitTiles = [&](Depth depth, const Index &tile, const Rows &rows) {
       // A cast or a group may have taken a static size away since then.
       if (schedule.rowsPerVector > 1 && (m * n).known() &&
-          panelSize.known() > 0)
+          rowGroups.size() <= 1 && panelSize.known() > 0)
         return emitStackedTile(kernel, batch, rows);
       forEachOwnPanel([&](const Panel &panel) {
         Index inBlock =
@@ -164,7 +167,7 @@ private:
         SmallVector<Upcoming> upcoming;
         if (schedule.prefetchNext == true && !waiting && panels.known() &&
             panelSize.known()) {
-          addNextRows(upcoming, batch, rows, inBlock);
+          addNextRows(upcoming, rows, inBlock);
           if (packsBlock && tiles.known())
             addNextMatrix(upcoming, batch,
                           tile * panels + panelRange.begin + inBlock);
@@ -182,7 +185,7 @@ private:
     };
     Index blocks = depthBlocks();
     forEach(b, {0, blocks}, 1, [&](const Index &block) {
-      forEachRows(tileRange, [&](const Index &tile, const Rows &rows) {
+      forEachRows(batch, tileRange, [&](const Index &tile, const Rows &rows) {
         emitTiles({block, blocks, waiting ? &*waiting : nullptr, 0}, tile,
                   rows);
       });
@@ -193,7 +196,8 @@ private:
   Index depthBlocks() const {
     if (!waiting)
       return 1;
-    return max(1, ceilDiv(kernel.sizeOf(product.k) / stepsPerGroup(schedule),
+    return kernel.taps() *
+           max(1, ceilDiv(kernel.sizeOf(product.k) / stepsPerGroup(schedule),
                           *groupsPerBlock(kernel).known()));
   }
 
@@ -214,13 +218,14 @@ private:
   }
 
   /// The panels of a block share out the lhs of the next tile.
-  void addNextRows(SmallVectorImpl<Upcoming> &upcoming, Position position,
-                   const Rows &rows, const Index &inBlock) const {
+  void addNextRows(SmallVectorImpl<Upcoming> &upcoming, const Rows &rows,
+                   const Index &inBlock) const {
     const Operand &lhs = *kernel.operand(product.lhs.operand);
     int64_t k = *kernel.sizeOf(product.k).known();
     if (!lhs.strides[rowLoop].is(k))
       return;
-    position[rowLoop] = rows.indices.back() + 1;
+    Position position = rows.positions.back();
+    position[rowLoop] = position[rowLoop] + 1;
     int64_t share = llvm::divideCeilSigned(
         k * *schedule.rows,
         std::min(*panels.known(), panelsPerBlock(schedule)));
@@ -255,16 +260,34 @@ private:
       });
   }
 
+  Position positionOf(Position batch, const Index &row) const {
+    for (auto [group, index] :
+         llvm::zip_equal(rowGroups, delinearize(row, rowCounts)))
+      batch[group.back()] = index;
+    return batch;
+  }
+
   /// Static rows are spread evenly over tiles of two heights, as a short last
   /// tile could not hide the latency of its sums. With dynamic rows, the last
   /// tile repeats the last row, and is a lower one if that holds them.
-  void forEachRows(const Interval &range,
+  void forEachRows(const Position &batch, const Interval &range,
                    function_ref<void(const Index &, const Rows &)> visit) {
     auto emitTile = [&](const Index &tile, const Index &first, int64_t height) {
       Rows rows{rowLoop, {}};
-      for (int64_t row : llvm::seq(height))
-        rows.indices.push_back(m.known() || row == 0 ? first + row
-                                                     : min(first + row, m - 1));
+      // Rows that are sure to share a line lie a constant distance apart.
+      bool isInLine = m.known() && *m.known() == *tiles.known() * height &&
+                      height > 1 && *rowCounts.back().known() % height == 0;
+      for (int64_t row : llvm::seq(height)) {
+        Position position =
+            isInLine && row > 0
+                ? rows.positions[0]
+                : positionOf(batch, m.known() || row == 0
+                                        ? first + row
+                                        : min(first + row, m - 1));
+        if (isInLine)
+          position[rowLoop] = position[rowLoop] + row;
+        rows.positions.push_back(position);
+      }
       visit(tile, rows);
     };
     auto emitTiles = [&](const Interval &some, int64_t height, int64_t shift) {
@@ -294,8 +317,9 @@ private:
   const Product &product;
   const ProductSchedule &schedule;
   OpsBuilder &b;
-  Index n, panels, panelSize, m, tiles;
-  SmallVector<LoopGroup> batchGroups;
+  Index n, panels, panelSize, m = 1, tiles;
+  SmallVector<LoopGroup> batchGroups, rowGroups;
+  SmallVector<Index> rowCounts;
   unsigned rowLoop = 0;
   std::optional<Buffer> scratch, waiting;
 };

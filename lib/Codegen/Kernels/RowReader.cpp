@@ -20,29 +20,37 @@ static Value repeat(OpsBuilder &b, Value vector, int64_t copies) {
   return reinterpret(b, splat(b, word, copies), type.getElementType());
 }
 
-RowReader::RowReader(const ProductKernel &kernel, const Position &batch,
-                     const Rows &rows, int64_t steps)
-    : operands(llvm::divideCeilSigned(static_cast<int64_t>(rows.indices.size()),
-                                      infoOf(*kernel.schedule.dot).rows)),
-      schedule(kernel.schedule), b(kernel.b),
+RowReader::RowReader(const ProductKernel &kernel, const Rows &rows,
+                     int64_t steps)
+    : operands(
+          llvm::divideCeilSigned(static_cast<int64_t>(rows.positions.size()),
+                                 infoOf(*kernel.schedule.dot).rows)),
+      kernel(kernel), schedule(kernel.schedule), b(kernel.b),
       lhs(*kernel.operand(kernel.product.lhs.operand)),
       stride(lhs.strides[kernel.product.k]),
       type(infoOf(*schedule.dot).operandType(kernel.product.laneType())),
       steps(steps) {
-  Position position = batch;
-  for (const Index &row : rows.indices) {
-    position[rows.loop] = row;
+  for (const Position &position : rows.positions)
     starts.push_back(lhs.at(position));
-  }
 }
 
 /// An odd last row makes a pair with itself.
 Index RowReader::at(int64_t row, const Index &from) const {
-  return starts[std::min<size_t>(row, starts.size() - 1)] + from * stride;
+  return starts[std::min<size_t>(row, starts.size() - 1)] +
+         (tapOffset + from * stride);
 }
 
 Value RowReader::widen(Value bits) const {
-  return convertElements(b, lhs.buffer.decode(bits), type);
+  return convertElements(b, lhs.buffer.decode(bits), type,
+                         kernel.product.lhs.isSigned);
+}
+
+Value RowReader::loadColumns(int64_t row, const Index &from,
+                             const Index &firstColumn,
+                             const Extent &columns) const {
+  const Index &columnStride = lhs.strides[kernel.product.n];
+  return widen(lhs.buffer.loadPadded(at(row, from) + firstColumn * columnStride,
+                                     columnStride, columns, *schedule.lanes));
 }
 
 Value RowReader::load(int64_t operand, const Index &from,

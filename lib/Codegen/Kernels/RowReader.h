@@ -10,12 +10,17 @@ namespace mlir::ref {
 class RowReader {
 public:
   /// One group takes `steps` of K.
-  RowReader(const ProductKernel &kernel, const Position &batch,
-            const Rows &rows, int64_t steps);
+  RowReader(const ProductKernel &kernel, const Rows &rows, int64_t steps);
 
   /// How many a group has: one for each row, or each pair that a dot takes.
   const int64_t operands;
 
+  /// From here on, K counts within this tap.
+  void enterTap(const Index &tap) { tapOffset = kernel.offsetOfTap(lhs, tap); }
+
+  /// Of a depthwise product: that step's element for each of some columns.
+  Value loadColumns(int64_t row, const Index &from, const Index &firstColumn,
+                    const Extent &columns) const;
   /// The group that starts at `from` in K.
   Value load(int64_t operand, const Index &from, const Extent &depth) const;
 
@@ -28,10 +33,11 @@ private:
   Index at(int64_t row, const Index &from) const;
   Value widen(Value bits) const;
 
+  const ProductKernel &kernel;
   const ProductSchedule &schedule;
   OpsBuilder &b;
   const Operand &lhs;
-  Index stride;
+  Index stride, tapOffset;
   Type type;
   int64_t steps;
   SmallVector<Index> starts;

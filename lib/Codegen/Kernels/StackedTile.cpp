@@ -69,19 +69,14 @@ void ref::emitStackedTile(const ProductKernel &kernel, const Position &batch,
                           const Rows &rows) {
   OpsBuilder &b = kernel.b;
   const Product &product = kernel.product;
-  auto m = static_cast<int64_t>(rows.indices.size());
+  auto m = static_cast<int64_t>(rows.positions.size());
   int64_t n = *kernel.sizeOf(product.n).known();
   int64_t k = *kernel.sizeOf(product.k).known();
   int64_t lanes = *kernel.schedule.lanes;
   Type type = product.laneType();
-  auto positionOf = [&](int64_t row) {
-    Position position = batch;
-    position[rows.loop] = rows.indices[row];
-    return position;
-  };
   const Operand &x = *kernel.operand(product.lhs.operand);
   const Operand &w = *kernel.operand(product.rhs.operand);
-  LoadedMatrix lhs(b, type, x.buffer, x.at(positionOf(0)),
+  LoadedMatrix lhs(b, type, x.buffer, x.at(rows.positions[0]),
                    {m, x.strides[rows.loop]}, {k, x.strides[product.k]});
   LoadedMatrix rhs(b, type, w.buffer, w.at(batch), {k, w.strides[product.k]},
                    {n, w.strides[product.n]});
@@ -100,7 +95,7 @@ void ref::emitStackedTile(const ProductKernel &kernel, const Position &batch,
     }
     int64_t run = isOneRun ? count * n : n;
     for (int64_t lane = 0; lane < count * n; lane += run)
-      finishSums(kernel, positionOf(first + lane / n), {run},
+      finishSums(kernel, rows.positions[first + lane / n], {run},
                  lanesOf(b, sums, lane, run));
   }
 }

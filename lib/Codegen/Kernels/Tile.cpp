@@ -58,18 +58,25 @@ class Tile {
 public:
   Tile(const ProductKernel &kernel, const Position &batch, const Rows &rows,
        const Panel &panel, ArrayRef<Upcoming> upcoming)
-      : kernel(kernel), product(kernel.product), batch(batch), rows(rows),
-        panel(panel), upcoming(upcoming), b(kernel.b),
-        rhs(kernel, batch, panel), lhs(kernel, batch, rows, rhs.steps),
-        dot(*kernel.schedule.dot), lanes(*kernel.schedule.lanes),
-        steps(rhs.steps), vectors(rhs.vectors), laneType(product.laneType()),
-        k(kernel.sizeOf(product.k)) {}
+      : kernel(kernel), product(kernel.product), rows(rows), panel(panel),
+        upcoming(upcoming), b(kernel.b), rhs(kernel, batch, panel),
+        lhs(kernel, rows, rhs.steps), dot(*kernel.schedule.dot),
+        lanes(*kernel.schedule.lanes), steps(rhs.steps), vectors(rhs.vectors),
+        laneType(product.laneType()), k(kernel.sizeOf(product.k)) {}
 
   void emit(const Depth &depth) {
     if (depth.blocks.is(1))
       return finishRows(sumAllOfK());
-    Index length = groupsPerBlock(kernel), first = depth.block * length;
+    Index perTap = depth.blocks / kernel.taps();
+    SmallVector<Index> place =
+        delinearize(depth.block, {kernel.taps(), perTap});
+    enterTap(place[0]);
+    Index length = groupsPerBlock(kernel), first = place[1] * length;
     Values sums = sumGroups({first, min(first + length, k / steps)});
+    if (steps > 1)
+      sums = ifEqual(
+          b, place[1] + 1, perTap, [&] { return sumLeftovers(sums); },
+          [&] { return sums; });
     auto placeOf = [&](int64_t sum) { return depth.at + sum * lanes; };
     sums = ifEqual(
         b, depth.block, 0, [&] { return sums; },
@@ -83,7 +90,7 @@ public:
     ifEqual(
         b, depth.block + 1, depth.blocks,
         [&] {
-          finishRows(sumLeftovers(sums));
+          finishRows(sums);
           return Values();
         },
         [&] {
@@ -94,11 +101,26 @@ public:
   }
 
 private:
-  Position positionOf(const Index &row, int64_t column) const {
-    Position position = batch;
-    position[rows.loop] = row;
-    position[product.n] = panel.firstColumn + column;
-    return position;
+  void enterTap(const Index &tap) {
+    lhs.enterTap(tap);
+    rhs.enterTap(tap);
+  }
+
+  Values forEachTap(Values sums, function_ref<Values(Values)> addTap) {
+    return forEach(b, {0, kernel.taps()}, 1, std::move(sums),
+                   [&](const Index &tap, Values carried) {
+                     enterTap(tap);
+                     groupsBefore = tap * groupsPerBlock(kernel);
+                     return addTap(std::move(carried));
+                   });
+  }
+
+  Value loadLhs(int64_t row, int64_t vector, const Index &from,
+                const Extent &depth) const {
+    if (!product.isDepthwise())
+      return lhs.load(row, from, depth);
+    return lhs.loadColumns(row, from, panel.firstColumn + vector * lanes,
+                           panel.columns.slice(vector * lanes, lanes));
   }
 
   int64_t sumCount() const { return lhs.operands * vectors; }
@@ -108,15 +130,16 @@ private:
   }
 
   /// One instruction's worth of K, for every sum of the tile.
-  void step(function_ref<Value(int64_t)> loadLhs,
+  void step(function_ref<Value(int64_t, int64_t)> lhsAt,
             const PanelReader::Place &rhsAt, const Extent &depth,
             MutableArrayRef<Value> sums) {
     Values left(lhs.operands), right(vectors);
+    bool isDepthwise = product.isDepthwise();
     auto update = [&](int64_t row, int64_t vector) {
       if (!right[vector])
         rhs.load(rhsAt, depth, vector, right);
-      if (!left[row])
-        left[row] = loadLhs(row);
+      if (!left[row] || isDepthwise)
+        left[row] = lhsAt(row, vector);
       Value &sum = sums[row * vectors + vector];
       // Of weights in blocks and their lhs, it is the weights that are
       // unsigned.
@@ -128,7 +151,7 @@ private:
       if (infoOf(dot).addsSeparately)
         keepAlive(b, sum);
       // NEON multiplies by one lane, and would have to broadcast for this.
-      if (dot == Dot::Fma && vector + 1 == vectors &&
+      if (dot == Dot::Fma && vector + 1 == vectors && !isDepthwise &&
           lanes * bytesOf(laneType) > 16)
         keepAlive(b, left[row]);
       if (dot == Dot::Fma && row + 1 == lhs.operands &&
@@ -146,8 +169,9 @@ private:
 
   void step(const Index &from, const PanelReader::Place &rhsAt,
             const Extent &depth, MutableArrayRef<Value> sums) {
-    step([&](int64_t row) { return lhs.load(row, from, depth); }, rhsAt, depth,
-         sums);
+    step([&](int64_t row,
+             int64_t vector) { return loadLhs(row, vector, from, depth); },
+         rhsAt, depth, sums);
   }
 
   void step(const Index &group, const Extent &depth,
@@ -170,7 +194,9 @@ private:
   /// The share of the upcoming memory that falls to `count` groups.
   void prefetchUpcoming(const Index &group, int64_t count) {
     for (const Upcoming &next : upcoming) {
-      int64_t groups = *groupsPerBlock(kernel).known();
+      int64_t groups =
+          *(groupsPerBlock(kernel) * (kernel.waiting ? 1 : kernel.taps()))
+               .known();
       int64_t each = llvm::divideCeilSigned(next.elements, groups);
       for (int64_t done = 0; done < each * count;
            done += next.buffer->lineElements())
@@ -190,50 +216,60 @@ private:
       Index stream = first + streamLength * (i % streams);
       Index from = blockStart + (stream + i / streams) * steps;
       rhs.prefetch(stream, i / streams);
-      auto loadLhs = [&](int64_t row) {
+      auto lhsAt = [&](int64_t row, int64_t vector) {
         if (perLoad == 1)
-          return lhs.load(row, from, {steps});
+          return loadLhs(row, vector, from, {steps});
         if (i % perLoad == 0)
           held[row] = lhs.loadSeveral(row, from);
         return lhs.pick(held[row], i % perLoad);
       };
-      step(loadLhs, rhs.at(stream, i / streams), {steps},
+      step(lhsAt, rhs.at(stream, i / streams), {steps},
            halves.empty() ? splitOf(sums, i) : halves);
     }
     for (auto [sum, pairs] : llvm::zip(sums, halves))
       sum = addPairs(b, sum, pairs);
   }
 
-  Values sumGroups(const Interval &groups) {
-    int64_t splits = *kernel.schedule.splits, unroll = *kernel.schedule.unroll;
+  /// Adds to sums that are there once for each split.
+  Values addGroups(const Interval &groups, Values sums) {
+    int64_t unroll = *kernel.schedule.unroll;
     int64_t streams = kernel.schedule.streams.value_or(1);
-    auto straight = [&](const Index &first, int64_t count, Values sums) {
+    auto straight = [&](const Index &first, int64_t count, Values carried) {
       for (int64_t i : llvm::seq(count))
-        step(first + i, {steps}, splitOf(sums, i));
-      return sums;
+        step(first + i, {steps}, splitOf(carried, i));
+      return carried;
     };
     Index rest = (groups.end - groups.begin) % unroll;
     Index unrolledEnd = groups.end - rest;
     Index streamLength = (unrolledEnd - groups.begin) / streams;
-    Values sums = forEach(
-        b, {groups.begin, groups.begin + streamLength}, unroll / streams,
-        zeroSums(laneType, splits), [&](const Index &first, Values carried) {
-          prefetchUpcoming(
-              blockStart / steps + (first - groups.begin) * streams, unroll);
-          turn(first, streamLength, carried);
-          return carried;
-        });
+    sums = forEach(b, {groups.begin, groups.begin + streamLength},
+                   unroll / streams, std::move(sums),
+                   [&](const Index &first, Values carried) {
+                     prefetchUpcoming(groupsBefore + blockStart / steps +
+                                          (first - groups.begin) * streams,
+                                      unroll);
+                     turn(first, streamLength, carried);
+                     return carried;
+                   });
     if (std::optional<int64_t> count = rest.known())
-      sums = straight(unrolledEnd, *count, sums);
-    else
-      sums = forEach(b, {unrolledEnd, groups.end}, 1, sums,
-                     [&](const Index &group, Values carried) {
-                       return straight(group, 1, std::move(carried));
-                     });
+      return straight(unrolledEnd, *count, sums);
+    return forEach(b, {unrolledEnd, groups.end}, 1, sums,
+                   [&](const Index &group, Values carried) {
+                     return straight(group, 1, std::move(carried));
+                   });
+  }
+
+  Values zeroSplits() { return zeroSums(laneType, *kernel.schedule.splits); }
+
+  Values joinSplits(Values sums) {
     Values total(ArrayRef(sums).take_front(sumCount()));
-    for (int64_t split : llvm::seq<int64_t>(1, splits))
+    for (int64_t split : llvm::seq<int64_t>(1, *kernel.schedule.splits))
       total = add(total, splitOf(sums, split));
     return total;
+  }
+
+  Values sumGroups(const Interval &groups) {
+    return joinSplits(addGroups(groups, zeroSplits()));
   }
 
   /// The spare groups, and the last one if K leaves it short.
@@ -262,7 +298,7 @@ private:
                      rhs.enterBlock(block);
                      blockStart = block * size;
                      Values sums = sumGroups({0, size / steps});
-                     return addScaledSums(kernel, batch, rows, rhs, block,
+                     return addScaledSums(kernel, rows, rhs, block,
                                           std::move(totals), sums);
                    });
   }
@@ -273,24 +309,31 @@ private:
     Index groups = k / steps;
     Type sumType = product.sum.getType();
     if (sumType == laneType)
-      return sumLeftovers(sumGroups({0, groups}));
+      return joinSplits(forEachTap(zeroSplits(), [&](Values sums) {
+        sums = addGroups({0, groups}, std::move(sums));
+        llvm::copy(sumLeftovers(Values(ArrayRef<Value>(splitOf(sums, 0)))),
+                   sums.begin());
+        return sums;
+      }));
 
     // 32-bit lanes are emptied into 64-bit sums before they can overflow.
     unsigned productBits = product.lhs.elementType().getIntOrFloatBitWidth() +
                            product.rhs.elementType().getIntOrFloatBitWidth();
     int64_t chunk = (int64_t{1} << (32 - productBits)) /
                     (infoOf(dot).steps * infoOf(dot).rows);
-    Values totals = forEach(
-        b, {0, groups}, chunk, zeroSums(sumType),
-        [&](const Index &first, const Values &carried) {
-          return add(carried, sumGroups({first, min(first + chunk, groups)}));
-        });
-    return add(totals, sumLeftovers(zeroSums(laneType)));
+    return forEachTap(zeroSums(sumType), [&](Values totals) {
+      totals = forEach(
+          b, {0, groups}, chunk, std::move(totals),
+          [&](const Index &first, const Values &carried) {
+            return add(carried, sumGroups({first, min(first + chunk, groups)}));
+          });
+      return add(totals, sumLeftovers(zeroSums(laneType)));
+    });
   }
 
   void finishRows(ArrayRef<Value> sums) {
     int64_t together = infoOf(dot).rows;
-    for (auto [number, index] : llvm::enumerate(rows.indices)) {
+    for (auto [number, position] : llvm::enumerate(rows.positions)) {
       auto row = static_cast<int64_t>(number);
       Values own(sums.slice(row / together * vectors, vectors));
       if (together > 1)
@@ -301,28 +344,27 @@ private:
         own = add(even, everyOtherLane(b, own, 1));
       }
       if (*kernel.schedule.lanesAlongK)
-        finish(index, sumEach(b, own));
+        finish(position, sumEach(b, own));
       else
-        finish(index, rhs.inColumnOrder(own));
+        finish(position, rhs.inColumnOrder(own));
     }
   }
 
   /// Runs the epilogue on one row and stores it.
-  void finish(const Index &row, ArrayRef<Value> sums) {
+  void finish(Position position, ArrayRef<Value> sums) {
     // Two vectors at a time let narrowing use the instructions that pack pairs.
     int64_t together = std::max<int64_t>(1, 16 / lanes);
     for (size_t first = 0; first < sums.size(); first += together) {
       int64_t column = static_cast<int64_t>(first) * lanes;
       Extent extent = panel.columns.slice(column, together * lanes);
       Value some = concatenate(b, sums.drop_front(first).take_front(together));
-      finishSums(kernel, positionOf(row, column), extent,
-                 lanesOf(b, some, 0, extent.width));
+      position[product.n] = panel.firstColumn + column;
+      finishSums(kernel, position, extent, lanesOf(b, some, 0, extent.width));
     }
   }
 
   const ProductKernel &kernel;
   const Product &product;
-  const Position &batch;
   const Rows &rows;
   const Panel &panel;
   ArrayRef<Upcoming> upcoming;
@@ -337,6 +379,8 @@ private:
   Index k;
   /// Where in K the block of weights at hand starts.
   Index blockStart;
+  /// How many groups the earlier taps have.
+  Index groupsBefore;
 };
 
 } // namespace

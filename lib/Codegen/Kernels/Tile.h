@@ -21,7 +21,7 @@ struct Panel {
 
 inline PanelLayout<Index> layoutOf(const ProductKernel &kernel) {
   return {kernel.product, kernel.schedule, kernel.sizeOf(kernel.product.n),
-          kernel.sizeOf(kernel.product.k)};
+          kernel.sizeOf(kernel.product.k), kernel.taps()};
 }
 
 /// How much of K one instruction takes: a group.
@@ -30,17 +30,17 @@ inline int64_t stepsPerGroup(const ProductSchedule &schedule) {
          (*schedule.lanesAlongK ? *schedule.lanes : 1);
 }
 
-/// In a block of K, which may be all of it.
+/// In a block of K, which may be all that one tap has.
 inline Index groupsPerBlock(const ProductKernel &kernel) {
   return ceilDiv(kernel.waiting ? *kernel.schedule.blockDepth
                                 : kernel.sizeOf(kernel.product.k),
                  stepsPerGroup(kernel.schedule));
 }
 
-/// Some rows of the lhs, whose indices count in `loop`.
+/// Some rows of the lhs. Within a line of them, they count in `loop`.
 struct Rows {
   unsigned loop = 0;
-  SmallVector<Index> indices;
+  SmallVector<Position, 0> positions;
 };
 
 /// Memory that a later tile will read, for this one to prefetch as it goes.
@@ -50,7 +50,8 @@ struct Upcoming {
   int64_t elements = 0;
 };
 
-/// One of the blocks of K. Between them a tile's sums wait in memory.
+/// One of the blocks of K, of which each tap has as many. Between them a tile's
+/// sums wait in memory.
 struct Depth {
   Index block = 0, blocks = 1;
   const Buffer *waiting = nullptr;

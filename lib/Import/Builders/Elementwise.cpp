@@ -172,13 +172,16 @@ Value clip(GraphBuilder &b, Value x, Value least, Value most) {
   std::optional<double> high = most ? singleReal(most) : HUGE_VAL;
   if (Value layer = low && high ? absorbClamp(b, x, *low, *high) : nullptr)
     return layer;
-  return mapBroadcast(b, operands, element, [&](ValueRange in) {
+  Value clamped = mapBroadcast(b, operands, element, [&](ValueRange in) {
     Value value = in[0];
     for (auto [kind, bound] : llvm::zip(beyond, in.drop_front()))
       value = arith::SelectOp::create(b, apply(b, kind, element, value, bound),
                                       bound, value);
     return value;
   });
+  if (low && high)
+    followClamp(b, x, clamped, *low, *high);
+  return clamped;
 }
 
 Value clip(GraphBuilder &b, Value x, double least, double most) {

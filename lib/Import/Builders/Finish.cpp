@@ -36,13 +36,21 @@ static SmallVector<float> realValues(Value source) {
   return values;
 }
 
+static Values constantsToWiden(func::FuncOp function) {
+  Values all;
+  function.walk([&](Operation *op) {
+    for (Value result : op->getResults())
+      if (isa<TensorType>(result.getType()) && compressedSource(result))
+        all.push_back(result);
+  });
+  return all;
+}
+
 /// Constants that no product took compressed would be widened on every call.
 static void widenConstants(GraphBuilder &b) {
-  for (Operation &op : b.function().front()) {
-    Value source =
-        op.getNumResults() == 1 ? compressedSource(op.getResult(0)) : nullptr;
-    if (!source || !isa<TensorType>(source.getType()))
-      continue;
+  for (Value real : constantsToWiden(b.function())) {
+    Operation &op = *real.getDefiningOp();
+    Value source = compressedSource(real);
     require(refops::checkMemory(typeOf(source).getNumElements() *
                                 (sizeof(double) + sizeof(float))));
     SmallVector<float> values = realValues(source);
@@ -56,7 +64,9 @@ static void widenConstants(GraphBuilder &b) {
 
 /// Those that no product has taken as they are.
 static void transposeConstants(GraphBuilder &b) {
-  for (auto op : b.function().getOps<linalg::TransposeOp>()) {
+  SmallVector<linalg::TransposeOp> all;
+  b.function().walk([&](linalg::TransposeOp op) { all.push_back(op); });
+  for (linalg::TransposeOp op : all) {
     b.setInsertionPoint(op);
     b.setLoc(op.getLoc());
     if (Value folded = foldTranspose(b, op.getInput(), op.getPermutation()))

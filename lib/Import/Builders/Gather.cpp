@@ -85,7 +85,8 @@ Value gather(GraphBuilder &b, Value data, Value indices, Gathering options) {
   int64_t axis = axisOf(options.axis, rankOf(data)), batch = options.batchDims;
   require(batch >= 0 && batch <= std::min(axis, rankOf(indices)),
           "it cannot have {0} batch axes", batch);
-  indices = checked(b, indices, b.shapeOf(data)[axis], options.wraps);
+  if (!options.isInRange)
+    indices = checked(b, indices, b.shapeOf(data)[axis], options.wraps);
   auto takeOf = [&](Value tensor) {
     return take(b, tensor, indices, axis, batch);
   };

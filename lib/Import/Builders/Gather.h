@@ -15,6 +15,8 @@ struct Gathering {
   int64_t batchDims = 0;
   /// A negative index counts from the end. Otherwise it is out of range.
   bool wraps = false;
+  /// The indices are i64 that the importer has kept within the axis.
+  bool isInRange = false;
 };
 
 Value gather(GraphBuilder &b, Value data, Value indices, Gathering options);

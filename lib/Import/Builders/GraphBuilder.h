@@ -6,6 +6,7 @@
 #ifndef REFOPS_LIB_IMPORT_BUILDERS_GRAPHBUILDER_H
 #define REFOPS_LIB_IMPORT_BUILDERS_GRAPHBUILDER_H
 
+#include "Conversion/Arithmetic.h"
 #include "Dialect/Sizes.h"
 #include "Import/Refusal.h"
 #include "Support/Blocks.h"
@@ -104,6 +105,12 @@ public:
   /// A constant of 4-bit integers is read as bytes, and has 4 bits here.
   void markNibbles(Value tensor) { nibbles.insert(tensor); }
   int64_t bitsOf(Value bytes) const { return nibbles.contains(bytes) ? 4 : 8; }
+
+  /// The integers behind the real result of a quantized convolution.
+  DenseMap<Value, QuantizedSums> sumsBehind;
+  /// Branches that were refused. They are kept, since their values are keys
+  /// here.
+  SmallVector<OwningOpRef<Operation *>> abandoned;
 
   /// What stands behind each result of fromBlocks.
   DenseMap<Value, Blocks> inBlocks;

@@ -109,37 +109,47 @@ Value absorbBias(GraphBuilder &b, Value x, Value addend) {
   return layer;
 }
 
-Value absorbClamp(GraphBuilder &b, Value x, double least, double most) {
-  FullyConnectedOp layer = openLayer(b, x);
+static std::optional<Activation> activationOf(double least, double most) {
   for (auto [activation, low, high] :
        {std::tuple(Activation::Relu, 0.0, HUGE_VAL),
         std::tuple(Activation::Relu6, 0.0, 6.0),
-        std::tuple(Activation::ReluN1To1, -1.0, 1.0)}) {
-    if (layer && least == low && most == high) {
-      layer = copyOf(b, layer);
-      layer.setActivation(activation);
-      return layer;
-    }
-  }
-  return {};
+        std::tuple(Activation::ReluN1To1, -1.0, 1.0)})
+    if (least == low && most == high)
+      return activation;
+  return std::nullopt;
 }
 
-static SmallVector<double> scalesOf(Value tensor) {
-  if (auto type =
-          dyn_cast<quant::UniformQuantizedPerAxisType>(elementOf(tensor)))
-    return SmallVector<double>(type.getScales());
-  return {cast<quant::UniformQuantizedType>(elementOf(tensor)).getScale()};
+Value absorbClamp(GraphBuilder &b, Value x, double least, double most) {
+  FullyConnectedOp layer = openLayer(b, x);
+  std::optional<Activation> activation = activationOf(least, most);
+  if (!layer || !activation)
+    return {};
+  layer = copyOf(b, layer);
+  layer.setActivation(*activation);
+  return layer;
+}
+
+void followClamp(GraphBuilder &b, Value x, Value clamped, double least,
+                 double most) {
+  std::optional<Activation> activation = activationOf(least, most);
+  QuantizedSums sums = b.sumsBehind.lookup(x);
+  if (!sums.values || !activation || sums.activation != Activation::None)
+    return;
+  sums.activation = *activation;
+  b.sumsBehind[clamped] = sums;
+}
+
+static SmallVector<double> scalesOf(Type type) {
+  return Quantization::of(type)->scales;
 }
 
 /// A quantized product rounds its bias to the steps of its sums. This says
 /// whether that leaves each result within a step.
-static bool keepsBias(FullyConnectedOp layer) {
-  Value bias = layer.getBias();
+static bool keepsBias(Value bias, double x, ArrayRef<double> weights,
+                      double y) {
   if (!bias || !isa<quant::QuantizedType>(elementOf(bias)))
     return true;
-  double x = scalesOf(layer.getInput())[0], y = scalesOf(layer.getResult())[0];
-  SmallVector<double> weights = scalesOf(layer.getWeights()),
-                      scales = scalesOf(bias);
+  SmallVector<double> scales = scalesOf(bias.getType());
   Integers values = dataOf(bias) ? integersOf(bias, "bias") : Integers();
   for (size_t column :
        llvm::seq(std::max({weights.size(), scales.size(), values.size()}))) {
@@ -156,6 +166,13 @@ static bool keepsBias(FullyConnectedOp layer) {
 }
 
 Value absorbQuantize(GraphBuilder &b, Value x, Type quantized) {
+  if (QuantizedSums sums = b.sumsBehind.lookup(x);
+      sums.values && isa<quant::UniformQuantizedType>(quantized) &&
+      keepsBias(sums.bias, sums.input.scale(0), sums.weights.scales,
+                scalesOf(quantized)[0]))
+    return b.retype(b.shaped(finishSums(b, sums, quantized), b.shapeOf(x)),
+                    quantized);
+
   Operation *product = x.getDefiningOp();
   if (!isa_and_present<FullyConnectedOp, BatchMatmulOp>(product) ||
       b.isShared(x) || !elementOf(x).isF32())
@@ -168,8 +185,13 @@ Value absorbQuantize(GraphBuilder &b, Value x, Type quantized) {
   result.setType(typeOf(x).clone(quantized));
   // The verifier knows the legal types. An unused copy is swept away.
   auto layer = dyn_cast<FullyConnectedOp>(product);
-  return faultOf(product).empty() && (!layer || keepsBias(layer)) ? result
-                                                                  : nullptr;
+  if (!faultOf(product).empty() ||
+      (layer &&
+       !keepsBias(layer.getBias(), scalesOf(layer.getInput().getType())[0],
+                  scalesOf(layer.getWeights().getType()),
+                  scalesOf(quantized)[0])))
+    return {};
+  return result;
 }
 
 } // namespace mlir::ref::importer

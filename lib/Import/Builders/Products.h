@@ -26,6 +26,10 @@ Value absorbClamp(GraphBuilder &b, Value x, double least, double most);
 /// The product must be of dequantized operands.
 Value absorbQuantize(GraphBuilder &b, Value x, Type quantized);
 
+/// Lets a quantize of `clamped` still absorb the convolution that gave `x`.
+void followClamp(GraphBuilder &b, Value x, Value clamped, double least,
+                 double most);
+
 } // namespace mlir::ref::importer
 
 #endif // REFOPS_LIB_IMPORT_BUILDERS_PRODUCTS_H

@@ -66,6 +66,12 @@ Type plainType(Type element) {
       quantized.isSigned() ? IntegerType::Signless : IntegerType::Unsigned);
 }
 
+Value quantizedSource(Value x) {
+  auto cast = x.getDefiningOp<quant::DequantizeCastOp>();
+  return cast && Quantization::of(cast.getInput().getType()) ? cast.getInput()
+                                                             : Value();
+}
+
 Value dequantize(GraphBuilder &b, Value x) {
   if (!isQuantized(elementOf(x)))
     return x;

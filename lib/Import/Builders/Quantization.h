@@ -19,6 +19,9 @@ Type quantizedType(RankedTensorType plain, ArrayRef<double> scales,
 /// itself.
 Type plainType(Type element);
 
+/// The tensor that `x` is dequantized from, or null.
+Value quantizedSource(Value x);
+
 /// The real values as f32. A tensor that is not quantized stays as it is.
 Value dequantize(GraphBuilder &b, Value x);
 

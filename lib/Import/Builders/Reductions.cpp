@@ -9,7 +9,7 @@ namespace mlir::ref::importer {
 
 Integers allAxes(Value x) { return llvm::to_vector(llvm::seq(rankOf(x))); }
 
-static Value identityOf(GraphBuilder &b, Binary kind, Type element) {
+Value identityOf(GraphBuilder &b, Binary kind, Type element) {
   Type type = storageType(element);
   bool isMax = kind == Binary::Max;
   if (!isMax && kind != Binary::Min) {

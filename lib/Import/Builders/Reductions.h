@@ -21,6 +21,9 @@ Value argBest(GraphBuilder &b, Binary kind, Value x, int64_t axis,
 
 Integers allAxes(Value x);
 
+/// The scalar that changes nothing in such a reduction.
+Value identityOf(GraphBuilder &b, Binary kind, Type element);
+
 } // namespace mlir::ref::importer
 
 #endif // REFOPS_LIB_IMPORT_BUILDERS_REDUCTIONS_H

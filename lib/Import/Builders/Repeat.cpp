@@ -9,6 +9,8 @@ Values repeat(GraphBuilder &b, Size count, ArrayRef<Value> state,
               function_ref<Values(Size step, Values state)> body) {
   if (isZeroInteger(count))
     return Values(state);
+  if (isOneInteger(count))
+    return body(b.size(0), Values(state));
   Value begin = b.valueOf(b.size(0)), end = b.valueOf(count);
   // The body is not built in a callback of MLIR's, since it may refuse.
   auto loop = scf::ForOp::create(b, begin, end, b.valueOf(b.size(1)), state);

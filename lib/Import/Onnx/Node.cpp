@@ -77,6 +77,16 @@ Integers Node::integers(StringRef name) const {
   return Integers(ArrayRef(get(*this, name, Kind::Ints).ints));
 }
 
+ArrayRef<float> Node::reals(StringRef name) const {
+  return has(name) ? ArrayRef(get(*this, name, Kind::Floats).floats)
+                   : ArrayRef<float>();
+}
+
+ArrayRef<StringRef> Node::texts(StringRef name) const {
+  return has(name) ? ArrayRef(get(*this, name, Kind::Strings).strings)
+                   : ArrayRef<StringRef>();
+}
+
 const onnx::Graph &Node::graph(StringRef name) const {
   const onnx::Attribute &attribute = get(*this, name, Kind::OneGraph);
   require(attribute.graph != nullptr, "the attribute '{0}' is empty", name);

@@ -41,6 +41,9 @@ struct Node {
   double real(StringRef name, double otherwise) const;
   StringRef text(StringRef name, StringRef otherwise) const;
   Integers integers(StringRef name) const;
+  /// Empty if it is left out.
+  ArrayRef<float> reals(StringRef name) const;
+  ArrayRef<StringRef> texts(StringRef name) const;
   const onnx::Graph &graph(StringRef name) const;
   /// A tensor, a number or a list of numbers, as a constant.
   Value tensor(StringRef name) const;

@@ -36,8 +36,8 @@ const OnnxOp &findOp(StringRef domain, StringRef name) {
     for (ArrayRef<OnnxOp> ops :
          {onnxAttentionOps(), onnxBlockOps(), onnxContribOps(),
           onnxGroupQueryOps(), onnxIndexOps(), onnxMathOps(), onnxMlOps(),
-          onnxProductOps(), onnxQuantizedOps(), onnxReductionOps(),
-          onnxResizeOps(), onnxShapeOps()})
+          onnxProductOps(), onnxQuantizedOps(), onnxRecurrentOps(),
+          onnxReductionOps(), onnxResizeOps(), onnxShapeOps(), onnxWindowOps()})
       for (const OnnxOp &op : ops)
         byName[op.name] = &op;
     return byName;

@@ -22,9 +22,11 @@ ArrayRef<OnnxOp> onnxMathOps();
 ArrayRef<OnnxOp> onnxMlOps();
 ArrayRef<OnnxOp> onnxProductOps();
 ArrayRef<OnnxOp> onnxQuantizedOps();
+ArrayRef<OnnxOp> onnxRecurrentOps();
 ArrayRef<OnnxOp> onnxReductionOps();
 ArrayRef<OnnxOp> onnxResizeOps();
 ArrayRef<OnnxOp> onnxShapeOps();
+ArrayRef<OnnxOp> onnxWindowOps();
 
 /// Refuses an op that RefOps lacks, and says what to do where a way is known.
 const OnnxOp &findOp(StringRef domain, StringRef name);

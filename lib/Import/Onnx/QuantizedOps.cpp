@@ -153,6 +153,8 @@ constexpr OnnxOp kOps[] = {
     {"com.microsoft.QGemm", importQGemm},
     {"com.microsoft.QLinearAdd",
      [](const Node &n) { return quantized(n, "Add", 2); }},
+    {"com.microsoft.QLinearAveragePool",
+     [](const Node &n) { return quantized(n, "AveragePool", 1); }},
     {"com.microsoft.QLinearConcat", importQLinearConcat},
     {"com.microsoft.QLinearGlobalAveragePool", importQLinearGlobalAveragePool},
     {"com.microsoft.QLinearLeakyRelu",

@@ -1,6 +1,6 @@
 #include "Import/Onnx/Scope.h"
 
-#include "Import/Builders/Elementwise.h"
+#include "Import/Builders/Branch.h"
 #include "Import/LayerOrder.h"
 #include "Import/Onnx/Ops.h"
 
@@ -16,7 +16,7 @@ OnnxImport::OnnxImport(GraphBuilder &b, const onnx::Model &model,
 }
 
 Scope::Scope(OnnxImport &import, const onnx::Graph &graph, int64_t opset)
-    : shared(import), graph(graph), opset(opset) {
+    : shared(import), graph(graph), opset(opset), block(import.b.getBlock()) {
   require(opset >= 0 && opset <= kLastOpset,
           "the model has ONNX opset {0}; RefOps reads 1 to {1}, so export it "
           "with one of those",
@@ -74,6 +74,10 @@ Value Scope::lookUp(StringRef name) {
     return {};
   }
   if (const onnx::Tensor *tensor = initializers.lookup(name)) {
+    // A branch may be the first to ask, but not the last.
+    OpBuilder::InsertionGuard guard(shared.b);
+    if (shared.b.getBlock() != block)
+      shared.b.setInsertionPointToStart(block);
     aboutTensor(
         name, [&] { define(name, shared.constants.read(shared.b, *tensor)); });
     return values[name];
@@ -190,15 +194,13 @@ Values Scope::call(const onnx::Function &function, const Node &node,
 }
 
 Values Scope::takeBranch(const Node &node, StringRef name) {
-  GraphBuilder &b = shared.b;
-  Value condition = convert(b, node.input(0), b.getI64Type());
-  require(isKnown(condition) && typeOf(condition).getNumElements() == 1,
-          "its condition must be constant, or computed from shapes alone");
-  bool holds = b.fixed(sizesOf(b, condition, "condition")[0], "condition") != 0;
-  Scope inner(shared, node.graph(holds ? "then_branch" : "else_branch"), opset);
-  inner.outer = this;
-  inner.arguments = arguments;
-  return buildWithin(inner, node, name);
+  return branch(shared.b, shared.log, node.input(0), [&](bool holds) {
+    Scope inner(shared, node.graph(holds ? "then_branch" : "else_branch"),
+                opset);
+    inner.outer = this;
+    inner.arguments = arguments;
+    return buildWithin(inner, node, name);
+  });
 }
 
 } // namespace mlir::ref::importer

@@ -48,6 +48,8 @@ private:
   OnnxImport &shared;
   const onnx::Graph &graph;
   int64_t opset;
+  /// Where its layers are built.
+  Block *block;
   /// The scope around a branch.
   Scope *outer = nullptr;
   int depth = 0;

@@ -51,10 +51,16 @@ struct TFLiteOp {
   Values (*import)(const Layer &);
 };
 
+ArrayRef<TFLiteOp> tfliteImageOps();
 ArrayRef<TFLiteOp> tfliteIndexOps();
 ArrayRef<TFLiteOp> tfliteLayerOps();
 ArrayRef<TFLiteOp> tfliteMathOps();
+ArrayRef<TFLiteOp> tfliteRecurrentOps();
 ArrayRef<TFLiteOp> tfliteShapeOps();
+
+/// The inputs of a recurrent op that are its state: variables, which it
+/// updates. Its import gives their new values after its results.
+ArrayRef<size_t> stateInputsOf(tflite::Opcode code);
 
 } // namespace mlir::ref::importer
 

@@ -1,6 +1,5 @@
-// The products, convolutions and normalizations of TFLite and Circle.
+// The products and normalizations of TFLite and Circle.
 
-#include "Import/Builders/Convolution.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Normalization.h"
@@ -74,50 +73,6 @@ static Values importBatchMatMul(const Layer &l) {
   return {matmul(l.b, lhs, operand(1), options)};
 }
 
-static Value scalesOf(GraphBuilder &b, Value quantized) {
-  auto perAxis =
-      dyn_cast<quant::UniformQuantizedPerAxisType>(elementOf(quantized));
-  auto perTensor = dyn_cast<quant::UniformQuantizedType>(elementOf(quantized));
-  require(perAxis || perTensor,
-          "an integer bias needs a quantized input and weights");
-  if (perTensor)
-    return scalar(b, b.getF32Type(), perTensor.getScale());
-  return vectorOf<float>(b, SmallVector<float>(perAxis.getScales()));
-}
-
-/// Images and weights have their channels last. A depthwise layer's weights
-/// have its outputs there, and a first axis of 1.
-template <typename Options>
-static Values importConvolution(const Layer &l) {
-  constexpr bool kIsDepthwise =
-      std::is_same_v<Options, tflite::DepthwiseConv2DOptions>;
-  GraphBuilder &b = l.b;
-  requireRank(l.input(0), 4, "image");
-  requireRank(l.input(1), 4, "weights");
-  Value image = moveAxis(b, l.real(0), 3, 1), bias = l.optionalInput(2);
-  Value weights =
-      transpose(b, dequantize(b, l.weights(1)),
-                kIsDepthwise ? Integers{3, 0, 1, 2} : Integers{0, 3, 1, 2});
-  if (bias && elementOf(bias).isInteger()) {
-    Value unit = scalesOf(b, l.input(0));
-    unit = binary(b, Binary::Mul, unit, scalesOf(b, l.input(1)));
-    bias = binary(b, Binary::Mul, convert(b, bias, b.getF32Type()), unit);
-  }
-  auto same = l.option(&Options::padding) == tflite::WindowPadding::SAME
-                  ? Sliding::Same::OddAfter
-                  : Sliding::Same::No;
-  Sliding how[] = {{l.option(&Options::stride_h),
-                    l.option(&Options::dilation_h_factor), 0, 0, same},
-                   {l.option(&Options::stride_w),
-                    l.option(&Options::dilation_w_factor), 0, 0, same}};
-  int64_t groups =
-      b.fixed(b.quotient(b.shapeOf(image)[1], b.shapeOf(weights)[1]),
-              "number of channels");
-  return {l.activate(
-      moveAxis(b, convolve(b, image, weights, bias, how, groups), 1, 3),
-      l.option(&Options::fused_activation_function))};
-}
-
 static Values importL2Normalization(const Layer &l) {
   // TFLite keeps the length from falling below this.
   constexpr double kLeast = 1e-6;
@@ -165,9 +120,6 @@ static Values importRope(const Layer &l) {
 
 constexpr TFLiteOp kOps[] = {
     {Opcode::BATCH_MATMUL, importBatchMatMul},
-    {Opcode::CONV_2D, importConvolution<tflite::Conv2DOptions>},
-    {Opcode::DEPTHWISE_CONV_2D,
-     importConvolution<tflite::DepthwiseConv2DOptions>},
     {Opcode::FULLY_CONNECTED, importFullyConnected},
     {Opcode::INSTANCE_NORM, importInstanceNorm},
     {Opcode::L2_NORMALIZATION, importL2Normalization},

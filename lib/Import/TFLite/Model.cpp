@@ -34,6 +34,12 @@ public:
       if (StringRef key = textOf(signature->signature_key()); !key.empty())
         signatures[key] = signature;
     }
+    for (auto [entry, signature] : llvm::to_vector(signatures))
+      if (static_cast<uint64_t>(indexOf(entry)) < countOf(model.subgraphs()) &&
+          !statesOf(model, *model.subgraphs()->Get(indexOf(entry))).empty())
+        if (std::string name = (entry + "_streaming").str();
+            !signatures.contains(name))
+          signatures[streaming.insert(name).first->first()] = signature;
   }
 
   SmallVector<StringRef> entries() const override {
@@ -63,16 +69,25 @@ public:
       }
       return all;
     };
-    return {declareAll(listOf(graph.inputs()),
-                       signature ? signature->inputs() : nullptr),
-            declareAll(listOf(graph.outputs()),
-                       signature ? signature->outputs() : nullptr)};
+    Declarations all{declareAll(listOf(graph.inputs()),
+                                signature ? signature->inputs() : nullptr),
+                     declareAll(listOf(graph.outputs()),
+                                signature ? signature->outputs() : nullptr)};
+    for (auto [number, state] :
+         llvm::enumerate(declareAll(carriedBy(entry), nullptr))) {
+      all.inputs.emplace_back(state).name =
+          b.getStringAttr("state." + Twine(number));
+      all.results.emplace_back(state).name =
+          b.getStringAttr("next." + Twine(number));
+    }
+    return all;
   }
 
   Values build(GraphBuilder &b, StringRef entry, ArrayRef<Declared> inputs,
                ArrayRef<std::string> results) override {
     const tflite::SubGraph &graph = *model.subgraphs()->Get(indexOf(entry));
-    Integers wanted = listOf(graph.outputs());
+    Integers wanted = listOf(graph.outputs()), carried = carriedBy(entry);
+    wanted.append(carried);
     if (!results.empty()) {
       // The names of the results come first, since a signature has its own.
       SmallVector<StringRef> names;
@@ -91,15 +106,23 @@ public:
     }
 
     LayerLog log;
-    Values values =
-        Subgraph(b, model, file, log, indexOf(entry))
-            .build(llvm::map_to_vector(inputs, std::mem_fn(&Declared::value)),
-                   wanted);
+    Subgraph subgraph(b, model, file, log, indexOf(entry));
+    Values arguments =
+        llvm::map_to_vector<2>(inputs, std::mem_fn(&Declared::value));
+    for (int64_t state : llvm::reverse(carried))
+      subgraph.states[state] = arguments.pop_back_val();
+    Values values = subgraph.build(arguments, wanted);
     log.requireClean();
     return values;
   }
 
 private:
+  Integers carriedBy(StringRef entry) const {
+    return streaming.contains(entry)
+               ? statesOf(model, *model.subgraphs()->Get(indexOf(entry)))
+               : Integers();
+  }
+
   int64_t indexOf(StringRef entry) const {
     const tflite::SignatureDef *signature = signatures.lookup(entry);
     return signature ? signature->subgraph_index() : 0;
@@ -108,6 +131,8 @@ private:
   File file;
   const tflite::Model &model;
   llvm::MapVector<StringRef, const tflite::SignatureDef *> signatures;
+  /// The entries that take and give the state of their recurrent layers.
+  llvm::StringSet<> streaming;
 };
 
 } // namespace

@@ -1,6 +1,9 @@
 #include "Import/TFLite/Subgraph.h"
 
+#include "Import/Builders/Branch.h"
+#include "Import/Builders/Known.h"
 #include "Import/Builders/Quantization.h"
+#include "Import/Builders/Shapes.h"
 #include "Import/Format.h"
 #include "Import/LayerOrder.h"
 #include "Import/TFLite/Blocks.h"
@@ -26,7 +29,8 @@ static std::string nameOf(const tflite::OperatorCode &code) {
 
 static const TFLiteOp &findOp(Opcode code) {
   for (ArrayRef<TFLiteOp> ops :
-       {tfliteIndexOps(), tfliteLayerOps(), tfliteMathOps(), tfliteShapeOps()})
+       {tfliteImageOps(), tfliteIndexOps(), tfliteLayerOps(), tfliteMathOps(),
+        tfliteRecurrentOps(), tfliteShapeOps()})
     for (const TFLiteOp &op : ops)
       if (op.code == code)
         return op;
@@ -71,6 +75,13 @@ Values Subgraph::build(ArrayRef<Value> arguments, ArrayRef<int64_t> wanted) {
       require(producers.try_emplace(output, layer).second,
               "tensor {0} is given twice",
               quoted(nameOfTensor(b, graph, output)));
+  // To ask for a state is to ask for the layer that updates it.
+  Integers roots(wanted);
+  for (size_t layer : llvm::seq(count))
+    if (llvm::any_of(inputsOf(layer), [&](int64_t input) {
+          return states.contains(input) && llvm::is_contained(wanted, input);
+        }))
+      roots.append(listOf(graph.operators()->Get(layer)->outputs()));
   auto producersOf = [&](ArrayRef<int64_t> tensors) {
     SmallVector<size_t> layers;
     for (int64_t tensor : tensors)
@@ -79,7 +90,7 @@ Values Subgraph::build(ArrayRef<Value> arguments, ArrayRef<int64_t> wanted) {
     return layers;
   };
   std::vector<size_t> order =
-      orderLayers(count, producersOf(wanted),
+      orderLayers(count, producersOf(roots),
                   [&](size_t layer) { return producersOf(inputsOf(layer)); });
 
   for (int64_t output : wanted)
@@ -97,8 +108,9 @@ Values Subgraph::build(ArrayRef<Value> arguments, ArrayRef<int64_t> wanted) {
 
   for (size_t layer : order)
     attempt(*graph.operators()->Get(layer));
-  return llvm::map_to_vector<2>(wanted,
-                                [&](int64_t output) { return lookUp(output); });
+  return llvm::map_to_vector<2>(wanted, [&](int64_t output) {
+    return states.contains(output) ? states[output] : lookUp(output);
+  });
 }
 
 void Subgraph::define(int64_t index, Value value) {
@@ -134,19 +146,25 @@ void Subgraph::attempt(const tflite::Operator &op) {
 void Subgraph::import(Opcode code, const tflite::Operator &op,
                       ArrayRef<int64_t> outputs) {
   const TFLiteOp *kind =
-      code == Opcode::STABLEHLO_COMPOSITE ? nullptr : &findOp(code);
+      code == Opcode::STABLEHLO_COMPOSITE || code == Opcode::IF ? nullptr
+                                                                : &findOp(code);
   Layer layer{b, graph, op, {}, {}};
   require(layer.option(&tflite::FullyConnectedOptions::weights_format) == 0,
           "shuffled weights are not supported");
-  bool takesImages = code == Opcode::CONV_2D ||
-                     code == Opcode::DEPTHWISE_CONV_2D ||
-                     code == Opcode::INSTANCE_NORM;
+  bool takesImages = code == Opcode::INSTANCE_NORM ||
+                     llvm::any_of(tfliteImageOps(), [&](const TFLiteOp &each) {
+                       return &each == kind;
+                     });
   require(
       !(takesImages && isCircle(file.bytes()) && graph.has_channels_first()),
       "images with their channels first are not supported");
   bool isReachable = true;
-  for (int64_t input : listOf(op.inputs())) {
-    layer.operands.push_back(input == -1 ? nullptr : lookUp(input));
+  Integers inputs = listOf(op.inputs());
+  for (auto [position, input] : llvm::enumerate(inputs)) {
+    bool isState = llvm::is_contained(stateInputsOf(code), position);
+    layer.operands.push_back(input == -1 ? nullptr
+                             : isState   ? stateAt(input)
+                                         : lookUp(input));
     isReachable &= input == -1 || layer.operands.back();
   }
   for (int64_t output : outputs)
@@ -156,7 +174,11 @@ void Subgraph::import(Opcode code, const tflite::Operator &op,
   if (!isReachable)
     return;
 
-  Values results = kind ? kind->import(layer) : expandComposite(layer);
+  Values results = kind                 ? kind->import(layer)
+                   : code == Opcode::IF ? takeBranch(layer)
+                                        : expandComposite(layer);
+  for (size_t position : llvm::reverse(stateInputsOf(code)))
+    updateState(inputs[position], results.pop_back_val());
   require(results.size() == outputs.size(), "it has {0} outputs, not {1}",
           outputs.size(), results.size());
   for (auto [output, result, element] :
@@ -175,11 +197,57 @@ Values Subgraph::expandComposite(const Layer &layer) {
   const tflite::CompositeOptions *options =
       layer.op.more_options_as_CompositeOptions();
   require(options != nullptr, "it names no subgraph");
-  require(depth < kMaxDepth, "composite ops nest deeper than the limit of {0}",
+  return call(options->decomposition_subgraph_index(), layer.operands);
+}
+
+Values Subgraph::takeBranch(const Layer &layer) {
+  return branch(b, log, layer.input(0), [&](bool holds) {
+    return call(layer.option(holds ? &tflite::IfOptions::then_subgraph_index
+                                   : &tflite::IfOptions::else_subgraph_index),
+                ArrayRef(layer.operands).drop_front());
+  });
+}
+
+Values Subgraph::call(int64_t index, ArrayRef<Value> arguments) {
+  require(depth < kMaxDepth,
+          "composite ops and branches nest deeper than the limit of {0}",
           kMaxDepth);
-  Subgraph body(b, model, file, log, options->decomposition_subgraph_index(),
-                depth + 1);
-  return body.build(layer.operands, listOf(body.graph.outputs()));
+  Subgraph body(b, model, file, log, index, depth + 1);
+  return body.build(arguments, listOf(body.graph.outputs()));
+}
+
+/// Zeros of rank 0, unless a call gives it.
+Value Subgraph::stateAt(int64_t index) {
+  if (!tensorAt(index).is_variable())
+    return lookUp(index);
+  if (Value given = states.lookup(index))
+    return given;
+  Value zero = scalar(b, b.getF32Type(), 0);
+  return conform(b, zero, tfliteElementType(b, tensorAt(index)));
+}
+
+void Subgraph::updateState(int64_t index, Value next) {
+  if (Value given = states.lookup(index))
+    next = reshape(b, next, b.shapeOf(given));
+  if (tensorAt(index).is_variable())
+    states[index] = conform(b, next, tfliteElementType(b, tensorAt(index)));
+}
+
+Integers statesOf(const tflite::Model &model, const tflite::SubGraph &graph) {
+  SetVector<int64_t, Integers> all;
+  for (size_t layer : llvm::seq(countOf(graph.operators()))) {
+    const tflite::Operator &op = *graph.operators()->Get(layer);
+    if (op.opcode_index() >= countOf(model.operator_codes()))
+      continue;
+    Integers inputs = listOf(op.inputs());
+    for (size_t position : stateInputsOf(
+             opcodeOf(*model.operator_codes()->Get(op.opcode_index()))))
+      if (position < inputs.size() &&
+          static_cast<uint64_t>(inputs[position]) < countOf(graph.tensors()) &&
+          graph.tensors()->Get(inputs[position])->is_variable())
+        all.insert(inputs[position]);
+  }
+  return all.takeVector();
 }
 
 } // namespace mlir::ref::importer

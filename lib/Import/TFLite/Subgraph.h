@@ -1,5 +1,5 @@
-// The tensors of a TFLite subgraph: an entry's, or the body of a composite op,
-// which is built in line.
+// The tensors of a TFLite subgraph: an entry's, a branch's, or the body of a
+// composite op. The latter two are built in line.
 
 #ifndef REFOPS_LIB_IMPORT_TFLITE_SUBGRAPH_H
 #define REFOPS_LIB_IMPORT_TFLITE_SUBGRAPH_H
@@ -12,6 +12,9 @@ namespace mlir::ref::importer {
 StringRef nameOfTensor(Builder &b, const tflite::SubGraph &graph,
                        int64_t index);
 
+/// The variables in which a subgraph's recurrent layers keep their state.
+Integers statesOf(const tflite::Model &model, const tflite::SubGraph &graph);
+
 class Subgraph {
 public:
   Subgraph(GraphBuilder &b, const tflite::Model &model, const File &file,
@@ -23,6 +26,9 @@ public:
   /// reads it. A result is null if a layer on the way to it has been refused.
   Values build(ArrayRef<Value> arguments, ArrayRef<int64_t> wanted);
 
+  /// The values of those variables: as they are given, and then as updated.
+  DenseMap<int64_t, Value> states;
+
 private:
   const tflite::Tensor &tensorAt(int64_t index) const {
     return entryOf(graph.tensors(), index, "tensor");
@@ -33,6 +39,10 @@ private:
   void import(tflite::Opcode code, const tflite::Operator &op,
               ArrayRef<int64_t> outputs);
   Values expandComposite(const Layer &layer);
+  Values takeBranch(const Layer &layer);
+  Values call(int64_t index, ArrayRef<Value> arguments);
+  Value stateAt(int64_t index);
+  void updateState(int64_t index, Value next);
 
   GraphBuilder &b;
   const tflite::Model &model;
