@@ -32,7 +32,11 @@ static std::optional<NewFactor> matchFactor(linalg::GenericOp op, Value value) {
   if (Operation *step = value.getDefiningOp();
       isa_and_present<arith::SubIOp, arith::SubFOp>(step)) {
     factor.zero = inputOf(op, step->getOperand(1));
-    if (!factor.zero.value || !matchPattern(factor.zero.value, m_Constant()))
+    // Folding has moved any constant of the body out of it.
+    if (!factor.zero.value)
+      factor.zero = along(step->getOperand(1), op.getNumLoops(), 0);
+    if (!matchPattern(factor.zero.value, m_Constant()) ||
+        op->isAncestor(factor.zero.value.getDefiningOp()))
       return std::nullopt;
     value = step->getOperand(0);
   }

@@ -18,11 +18,8 @@ Value centredElement(GraphBuilder &b, Value tensor, Value element,
   std::optional<Quantization> quantization = Quantization::of(tensor.getType());
   if (!quantization || quantization->zeros[0] == 0)
     return wide;
-  OpBuilder::InsertPoint inBody = b.saveInsertionPoint();
-  b.setInsertionPointAfterValue(tensor);
-  Value zero = integerConstant(b, sumType, quantization->zeros[0]);
-  b.restoreInsertionPoint(inBody);
-  return arith::SubIOp::create(b, wide, zero);
+  return arith::SubIOp::create(
+      b, wide, integerConstant(b, sumType, quantization->zeros[0]));
 }
 
 /// Has `sizes` in place of one axis.
