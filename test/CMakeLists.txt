@@ -18,6 +18,9 @@ add_custom_target(check-refops
   DEPENDS ref-opt ref-differential
     ref-compile ref-runner test-capi test-embedding
     frozen-c-caller frozen-cpp-caller frozen-c-mapping frozen-cpp-layers frozen-c-names frozen-cpp-names
-    frozen-c-states frozen-cpp-states print-tolerances
+    frozen-c-states frozen-cpp-states frozen-c-cache frozen-cpp-cache print-tolerances
     RefOpsPlugin test-system test-host
   USES_TERMINAL)
+if(REFOPS_PYTHON)
+  add_dependencies(check-refops RefOpsPython)
+endif()

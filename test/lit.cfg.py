@@ -29,6 +29,11 @@ config.substitutions.append(("%libomp", config.openmp_library))
 config.available_features.add(f"{platform.machine()}-host")
 if config.importers:
     config.available_features.add("importers")
+if config.python_package:
+    config.available_features.add("python-package")
+    config.environment["PYTHONPATH"] = os.path.join(config.build_dir, "python")
+    # The user's own cache stays out of the tests.
+    config.environment["REFOPS_CACHE"] = ""
 if "-fsanitize=address" in config.cxx_flags:
     config.available_features.add("asan")
     # docs/testing.md gives the reason.

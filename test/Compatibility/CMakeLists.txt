@@ -6,3 +6,5 @@ refops_tool(frozen-c-mapping NO_PCH SOURCES frozen-c-mapping.c USES RefOps::CAPI
 refops_tool(frozen-cpp-layers NO_PCH SOURCES frozen-cpp-layers.cpp USES RefOps::Loader)
 refops_tool(frozen-c-states NO_PCH SOURCES frozen-c-states.c USES RefOps::CAPI)
 refops_tool(frozen-cpp-states NO_PCH SOURCES frozen-cpp-states.cpp USES RefOps::Loader)
+refops_tool(frozen-c-cache NO_PCH SOURCES frozen-c-cache.c USES RefOps::CAPI)
+refops_tool(frozen-cpp-cache NO_PCH SOURCES frozen-cpp-cache.cpp USES RefOps::Loader)

@@ -14,6 +14,7 @@ refops_tool(ref-differential
     States.cpp
     UpstreamSteps.cpp
     ViewSteps.cpp
+    WindowSteps.cpp
     Writer.cpp
     ref-differential.cpp
   USES RefOps::Engine)

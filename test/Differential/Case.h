@@ -34,7 +34,7 @@ struct Case {
   bool triesStates = false;
 };
 
-enum class Kind : uint8_t { Op, Chain, Blocks };
+enum class Kind : uint8_t { Op, Chain, Blocks, Images };
 
 /// What cases are drawn from.
 struct Menu {

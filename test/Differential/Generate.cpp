@@ -1,4 +1,4 @@
-// Draws a whole case: one ref op, a short chain of steps, or a few blocks.
+// Draws a whole case: one ref op, a short chain of steps, a few blocks, or layers on an image.
 
 #include "Steps.h"
 
@@ -75,7 +75,7 @@ static Value drawStep(Writer &writer, const Value &x) {
                    {loop, 7},          {regionsInTurn, 2},
                    {branch, 6},        {normalization, 1},
                    {perceptron, 1},    {siblingLayers, 2},
-                   {attention, 1}},
+                   {attention, 1}, {window, 10}},
                   writer, x);
 }
 
@@ -139,6 +139,17 @@ static Value drawBlock(Writer &writer, const Value &x) {
                   writer, x);
 }
 
+/// A batch, and three axes that a layer may read in any layout.
+static Value drawImage(Writer &writer) {
+  Choices &choices = writer.choices;
+  Shape shape{choices.pick({1, 1, 1, 2}), writer.drawSize(12), writer.drawSize(20), writer.drawSize(40)};
+  return writer.argument({choices.pick({ElementType::F32, ElementType::F32, ElementType::I8, ElementType::F16})}, shape, 2);
+}
+
+static Value drawImageLayer(Writer &writer, const Value &x) {
+  return drawFrom({{window, 12}, {unary, 1}, {binary, 3}, {convert, 2}, {concat, 1}, {transpose, 1}, {drawStep, 1}}, writer, x);
+}
+
 static void writeChain(Writer &writer, Value x, Step step, int64_t steps) {
   for (int attempt = 0; steps > 0 && attempt < 20; ++attempt) {
     Value y = step(writer, x);
@@ -162,6 +173,11 @@ static void writeBody(Writer &writer, Kind kind) {
     Value x = drawSequence(writer);
     writer.hasInfinities = false;
     return writeChain(writer, x, drawBlock, choices.pick({1, 1, 1, 2}));
+  }
+  if (kind == Kind::Images) {
+    writer.work = 1 << 18;
+    Value x = drawImage(writer);
+    return writeChain(writer, x, drawImageLayer, choices.between(1, 5));
   }
   // Chains are about how ops fit together, which small tensors show as well.
   bool isAlone = kind == Kind::Op, isLarge = isAlone || choices.oneIn(16);
@@ -190,7 +206,7 @@ Case differential::generate(Choices &choices, const Menu &menu) {
   writer.hasInfinities = choices.oneIn(6);
   int64_t lot = choices.below(20);
   writeBody(writer, menu.kind.value_or(lot < 2    ? Kind::Op
-                                       : lot < 19 ? Kind::Chain
+                                       : lot < 17 ? Kind::Chain : lot < 19 ? Kind::Images
                                                   : Kind::Blocks));
   writer.finish();
   generated.triesBackend = choices.oneIn(4);

@@ -13,7 +13,7 @@ using llvm::StringRef;
 
 namespace {
 
-/// A letter for each axis. A `W` is `o * stride + w * dilation`.
+/// A letter for each axis. A `W` is `o + w`.
 struct Form {
   StringRef name, lhs, rhs, result;
   /// The loops in order, for an op that takes indexing maps and a cast.
@@ -39,11 +39,6 @@ constexpr Form kForms[] = {{"dot", "k", "k", ""},
                            {"batch_matvec", "bmk", "bk", "bm"},
                            {"contract", "mbk", "kbn", "bnm", "bmnk"},
                            {"contract", "kmj", "jnk", "mn", "kmnj"},
-                           {"conv_1d_nwc_wcf", "nWc", "wcf", "nof"},
-                           {"conv_1d_ncw_fcw", "ncW", "fcw", "nfo"},
-                           {"depthwise_conv_1d_nwc_wc", "nWc", "wc", "noc"},
-                           {"pooling_nwc_sum", "nWc", "w", "noc"},
-                           {"pooling_ncw_max", "ncW", "w", "nco"},
                            {"mmt4d", "mkac", "nkbc", "mnab"},
                            {"contract", "bmhk", "bnhk", "bhmn", "bhmnk"}};
 
@@ -75,18 +70,9 @@ Value differential::contraction(Writer &writer, const Value &x) {
 
   std::string attributes;
   if (form.lhs.contains('W')) {
-    int64_t stride = 1, dilation = 1;
-    if (form.lhs.size() > 1) {
-      stride = choices.between(1, 3);
-      dilation = choices.between(1, 2);
-      attributes = formatv("{{strides = dense<{0}> : tensor<1xi64>, "
-                           "dilations = dense<{1}> : tensor<1xi64>}",
-                           stride, dilation);
-    }
-    sizes['w'] = choices.between(
-        1, std::min<int64_t>((sizes['W'] - 1) / dilation + 1, 4));
-    sizes['o'] = (sizes['W'] - 1 - (sizes['w'] - 1) * dilation) / stride + 1;
-  } else if (!form.loops.empty()) {
+    sizes['w'] = choices.between(1, std::min<int64_t>(sizes['W'], 4));
+sizes['o'] = sizes['W'] - sizes['w'] + 1;
+} else if (!form.loops.empty()) {
     attributes = mapsOf(form);
     if (!isReal(x) && choices.oneIn(3))
       attributes += " {cast = #linalg.type_fn<cast_unsigned>}";

@@ -143,15 +143,13 @@ Value differential::updateElement(Writer &writer, const Value &x) {
                        indices, x.type());
 }
 
-Value differential::pad(Writer &writer, const Value &x) {
-  if (!isNumber(x) || x.rank() == 0 || writer.roomFor(x.shape) < 2)
-    return x;
+Value differential::padBy(Writer &writer, const Value &x, const Shape &before, const Shape &after, double value) {
   Choices &choices = writer.choices;
   Value y = writer.like(x, x.element);
   Texts low, high, indices;
-  for (auto [size, declared] : llvm::zip(y.shape, y.declared)) {
+  for (auto [axis, size, declared] : llvm::enumerate(y.shape, y.declared)) {
     for (Texts *side : {&low, &high}) {
-      int64_t added = choices.pick({0, 0, 0, 1, 2, 3});
+      int64_t added = (side == &low ? before : after)[axis];
       side->push_back(writer.size(added));
       size += added;
       declared =
@@ -160,7 +158,7 @@ Value differential::pad(Writer &writer, const Value &x) {
     indices.push_back(writer.freshName());
   }
   std::string element = x.element.text();
-  std::string padding = number(writer, x.element, choices.pick({0, 3}));
+  std::string padding = number(writer, x.element, value);
   writer.line("{0} = tensor.pad {1} {2}low[{3}] high[{4}] {{", y.name, x.name,
               choices.oneIn(4) ? "nofold " : "", listOf(low), listOf(high));
   writer.line("^bb0({0:$[: index, ]}: index):",
@@ -170,6 +168,15 @@ Value differential::pad(Writer &writer, const Value &x) {
   writer.line("tensor.yield {0} : {1}", padding, element);
   writer.line("} : {0} to {1}", x.type(), y.type());
   return writer.offer(y);
+}
+
+Value differential::pad(Writer &writer, const Value &x) {
+  if (!isNumber(x) || x.rank() == 0 || writer.roomFor(x.shape) < 2)
+    return x;
+  Shape before(x.rank()), after(x.rank());
+  for (int64_t &added : llvm::concat<int64_t>(before, after))
+    added = writer.choices.pick({0, 0, 0, 1, 2, 3});
+  return padBy(writer, x, before, after, writer.choices.pick({0, 3}));
 }
 
 Value differential::concat(Writer &writer, const Value &x) {

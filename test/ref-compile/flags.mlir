@@ -29,8 +29,12 @@
 // RUN: %{refuse} --name fesetround 2>> %t.errors
 // RUN: %{refuse} --name aio 2>> %t.errors
 // RUN: %{refuse} --name assert 2>> %t.errors
-// RUN: not ref-compile %s -o model.so 2>> %t.errors
-// RUN: not ref-compile %s -o libmodel.so.1 2>> %t.errors
+// RUN: env CC=no-such-cc not ref-compile %s -o model.so 2>> %t.errors
+// RUN: env CC=false not ref-compile %s -o libmodel.so.1 2>> %t.errors
+// RUN: %{refuse} --mattr +abacus 2>> %t.errors
+// RUN: %{refuse} --triple x86_64-linux-gnu --cpu haswell, 2>> %t.errors
+// RUN: %{refuse} --triple x86_64-linux-gnu --cpu haswell,cortex-a76 2>> %t.errors
+// RUN: %{refuse} --triple armv7-linux-gnueabihf --cpu cortex-a7,cortex-a15 2>> %t.errors
 // RUN: %{refuse} --triple thumbv7m-none-eabihf --cpu cortex-m3 2>> %t.errors
 // RUN: %{refuse} --triple riscv64-linux-gnu --cpu sifive-s51 2>> %t.errors
 // RUN: %{refuse} --triple aarch64_be-linux-gnu 2>> %t.errors
@@ -48,7 +52,12 @@
 // CHECK-COUNT-7: is that of a library function or variable
 // CHECK: 'aio_error' is that of a library function
 // CHECK: 'assert' is not an identifier
-// CHECK-COUNT-2: -o names a shared library
+// CHECK: there is no 'no-such-cc'
+// CHECK: 'false' cannot link the shared library
+// CHECK: unknown feature 'abacus'
+// CHECK: the list of CPUs has an empty name
+// CHECK: unknown CPU 'cortex-a76'
+// CHECK: can pick among several CPUs
 // CHECK-COUNT-2: lacks the floating-point unit
 // CHECK: is big-endian
 // CHECK: unknown triple 'abacus'

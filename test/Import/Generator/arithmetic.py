@@ -203,40 +203,6 @@ def einsum(g):
 
 
 @recipe(2)
-def convolution(g):
-    x = g.some("f", [3, 4])
-    if x.value.size == 0:
-        raise Unfit
-    groups = g.pick(n for n in (1, 1, 2, 3, x.shape[1]) if x.shape[1] % n == 0)
-    outputs, axes = groups * g.pick([1, 1, 2, 5]), range(x.rank - 2)
-    how = {"strides": [g.between(1, 3) for _ in axes]}
-    if g.chance(0.3):
-        how["auto_pad"] = g.pick(["SAME_UPPER", "SAME_LOWER"])
-    else:
-        how["pads"] = [g.between(0, 2) for _ in [*axes, *axes]]
-        how["dilations"] = [g.between(1, 2) for _ in axes]
-    taps = [g.between(1, min(4, (size + 1) // 2)) for size in x.shape[2:]]
-    w = g.given(g.numbers([outputs, x.shape[1] // groups, *taps], x.dtype))
-    w.is_fixed = True
-    g.add("Conv", x, w, *[g.shaped([outputs], x.dtype)] * g.chance(),
-          group=groups, exact=True, **how)
-
-
-@recipe()
-def resize(g):
-    x = g.some("f", [4])
-    sizes = [*x.shape[:2], g.between(1, 9), g.between(1, 9)]
-    # The reference evaluator is slow at this op.
-    if not 0 < x.value.size * np.prod(sizes) < 20_000:
-        raise Unfit
-    g.add("Resize", x, None, None, sizes,
-          mode=g.pick(["nearest", "linear", "cubic"]),
-          coordinate_transformation_mode=g.pick(
-              ["half_pixel", "align_corners", "asymmetric"]))
-    g.needs_fixed_sizes = True
-
-
-@recipe(2)
 def attention(g):
     q = g.some("f", [4])
     batch, heads, length, width = q.shape

@@ -64,6 +64,46 @@ def convolve(x, w, bias, strides=1, dilations=1, pads=0, group=1):
     return (sums + np.reshape(bias, [-1] + [1] * rank)).astype(w.dtype)
 
 
+def spread(x, w, strides, pads, extra=0, group=1):
+    """A transposed convolution. The arguments are ONNX's."""
+    sizes = np.multiply(np.subtract(x.shape[2:], 1), strides) + 1
+    apart = np.zeros((*x.shape[:2], *sizes), x.dtype)
+    apart[(..., *(slice(None, None, n) for n in strides))] = x
+    w = np.concatenate([part.swapaxes(0, 1) for part in np.split(w, group)])
+    reach = np.array(w.shape[2:]) - 1
+    sums = convolve(apart, np.flip(w, tuple(range(2, w.ndim))), 0, group=group,
+                    pads=[*reach, *reach + extra])
+    return sums[(..., *(slice(first, -last or None) for first, last
+                        in np.reshape(pads, (2, -1)).T))]
+
+
+def pool(x, reduce, window, strides, pads):
+    """The padding is NaN, which `reduce` is to skip."""
+    x = np.pad(x, [(0, 0), (0, 0), *np.reshape(pads, (2, -1)).T],
+               constant_values=np.nan)
+    windows = np.lib.stride_tricks.sliding_window_view(x, (1, 1, *window))
+    windows = windows[(slice(None), slice(None),
+                       *(slice(None, None, n) for n in strides))]
+    return reduce(windows, axis=tuple(range(x.ndim, windows.ndim)))
+
+
+def lstm_step(sums, cell):
+    """`sums` are of the input, forget, cell and output gates."""
+    cell = sigmoid(sums[1]) * cell + sigmoid(sums[0]) * np.tanh(sums[2])
+    return sigmoid(sums[3]) * np.tanh(cell), cell
+
+
+def recur(step, x, state, lengths=None, backwards=False):
+    """The outputs, which are zeros past a length, and the last state."""
+    outputs = np.zeros((len(x), *state[0].shape), x.dtype)
+    for time in range(len(x))[::-1 if backwards else 1]:
+        goes_on = True if lengths is None else time < lengths[:, None]
+        state = [np.where(goes_on, new, old)
+                 for new, old in zip(step(x[time], *state), state)]
+        outputs[time] = state[0] * goes_on
+    return outputs, *state
+
+
 def split_heads(x, heads):
     return x.reshape(*x.shape[:2], heads, -1).swapaxes(1, 2)
 

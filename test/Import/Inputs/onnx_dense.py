@@ -3,7 +3,7 @@ import numpy as np
 from onnx import TensorProto
 
 import harness
-from formulas import (attend, convolve, dequantize, hidden_unless, merge_heads,
+from formulas import (attend, dequantize, hidden_unless, merge_heads,
                       quantize, rms_norm, rotate, sigmoid, softmax,
                       split_heads, standardize)
 from harness import booleans, floats, generator, integers
@@ -171,44 +171,6 @@ for x, w in [(floats(3, 20, dtype="d"), floats(20, 5, dtype="d")),
                for dtype in (np.int32, np.uint32, np.int64)]]:
     pairs.append((m.MatMul(m.input(x, [0]), w), x @ w))
 m.check(*pairs, atol=1e-13, rtol=0)
-
-m, pairs = Model("convolutions"), []
-for image, kernel, how in [
-    ((2, 3, 8, 8), (5, 3, 4, 4), {"strides": [4, 4]}),
-    ((1, 6, 11), (4, 6, 3), {"strides": [2], "pads": [1, 1]}),
-    ((2, 4, 9), (6, 2, 2), {"group": 2, "dilations": [3]}),
-    ((1, 3, 5, 6), (3, 1, 3, 2), {"group": 3, "pads": [1, 0, 2, 1]}),
-]:
-    x, w, bias = floats(*image), floats(*kernel), floats(kernel[0])
-    pairs.append((m.Conv(m.input(x, [0, 2]), w, bias, **how),
-                  convolve(x, w, bias, **how)))
-for mode, pads in [("SAME_UPPER", [1, 0, 1, 1]), ("SAME_LOWER", [1, 1, 1, 0])]:
-    pairs.append((m.Conv(m.input(x), w, group=3, auto_pad=mode),
-                  convolve(x, w, 0, group=3, pads=pads)))
-m.check(*pairs)
-
-m, x = Model("resize", 19), floats(2, 4, 6)
-v, grid = m.input(x, [0]), "coordinate_transformation_mode"
-# Halfway between two elements, the cubic kernel has these weights.
-halfway = np.pad(x, [(0, 0), (0, 0), (1, 1)], "edge")
-halfway = sum(weight / 32 * halfway[..., tap:tap + 5:2]
-              for tap, weight in enumerate([-3, 19, 19, -3]))
-
-
-def interpolated(places):
-    return f32(np.apply_along_axis(
-        lambda row: np.interp(places, range(6), row), 2, x))
-
-
-m.check((m.Resize(v, "", f32([1, 2, 1])), x.repeat(2, 1)),
-        (m.Resize(v, "", "", [3], axes=[1], nearest_mode="ceil",
-                  **{grid: "asymmetric"}), x[:, [0, 2, 3]]),
-        (m.Resize(v, "", f32([1, 1, 1.5]), mode="linear"),
-         interpolated((np.arange(9) + 0.5) / 1.5 - 0.5)),
-        (m.Resize(v, "", "", [8], axes=[-1], mode="linear",
-                  **{grid: "align_corners"}),
-         interpolated(np.linspace(0, 5, 8))),
-        (m.Resize(v, "", f32([1, 1, 0.5]), mode="cubic"), halfway))
 
 m, x, scales = Model("quantize_blocks", 21), floats(3, 5), abs(floats(3, 2))
 zeros, blocks = integers(3, 2) // 4, np.s_[:, [0, 0, 0, 1, 1]]

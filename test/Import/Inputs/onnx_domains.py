@@ -161,8 +161,9 @@ m.check(*[(output, quantize(value, 0.015, 110, np.uint8))
 ]], (m.QLinearSoftmax(*first, f32(1 / 256), np.uint8(0), axis=1, opset=13),
      quantize(softmax(real, 1), 1 / 256, 0, np.uint8)), atol=1)
 
-# These have onnx_blocks.py and onnx_group_query.py.
-ops_written |= {"GatherBlockQuantized", "GroupQueryAttention", "MatMulNBits"}
+# These have onnx_blocks.py, onnx_group_query.py and onnx_spatial.py.
+ops_written |= {"GatherBlockQuantized", "GroupQueryAttention", "MatMulNBits",
+                "FusedConv", "QLinearAveragePool", "QLinearConv"}
 for op in ops_written ^ harness.documented_ops(1, "### Other ONNX domains"):
     harness.faults.append(
         f"{op} is in the manual or in these tests, but not in both")

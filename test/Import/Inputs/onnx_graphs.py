@@ -103,9 +103,11 @@ for rows in (1, 2):
             (m.Squeeze(v), x[:rows].squeeze()))
     harness.check_refused(m.path, ["--size"], m.inputs, [DYNAMIC])
 
-m = Model("branch_on_values")
-m.refused(m.If(m.input(np.array(True)), **branches("Neg", "Exp", m.input(x))),
-          "must not depend on a tensor's values")
+for choice in (True, False):
+    m = Model(f"branch_on_{choice}")
+    m.check((m.If(m.input(np.array(choice)),
+                  **branches("Neg", "Exp", m.input(x, [0]))),
+             -x if choice else np.exp(x)))
 
 m, table, pairs = Model("moving_slices"), floats(9, 4), []
 length = m.Shape(m.input(floats(3), [0]))

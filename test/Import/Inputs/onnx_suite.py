@@ -12,11 +12,12 @@ from onnx import numpy_helper
 
 import harness
 
-OPS = harness.documented_ops(1)
+OPS = (harness.documented_ops(1)
+       | harness.documented_ops(1, "### Images and sequences"))
 # The suite's bfloat16 tensors are saved as uint16, with truncated values. The
 # manual lists the rest as left out.
 LEFT_OUT = re.compile("BFLOAT16|training|STRING|sequence|identity_opt|test_if|"
-                      "tf_crop|tf_half|downsample_scales.*align_corners")
+                      "tf_crop|downsample_scales.*align_corners|with_argmax")
 # Starting the runner takes longer than a test, so several share a model.
 BATCH = 16
 
@@ -25,6 +26,7 @@ CONSTANT_INPUTS = {
     "ConstantOfShape": [0], "Expand": [1], "Range": [0, 1, 2],
     "CumSum": [1], "OneHot": [1], "Pad": [1], "Tile": [1], "TopK": [1],
     "ReduceSum": [1], "Reshape": [1], "Resize": [2, 3],
+    "Upsample": [1],
     "Slice": [1, 2, 3, 4], "Split": [1], "Squeeze": [1], "Unsqueeze": [1],
 }
 # A window's length reaches its Range through a Cast.
@@ -32,6 +34,7 @@ WINDOW_LENGTH = {"Cast": [0]}
 # These take other paths where their scales and zero points are constant.
 PARAMETERS = {
     "DequantizeLinear": [1, 2], "MatMulInteger": [2, 3],
+    "ConvInteger": [2, 3], "QLinearConv": [1, 2, 3, 4, 5, 6, 7],
     "QLinearMatMul": [1, 2, 4, 5, 6, 7],
     "QuantizeLinear": [1, 2],
 }

@@ -64,7 +64,7 @@ m.STABLEHLO_COMPOSITE(m.input(x), gives=x,
 m.refused("nest deeper")
 
 m = Model("all_at_once")
-v = m.CONV_3D(m.input(x), w, gives=Tensor(x, name="stem"))
+v = m.RFFT2D(m.input(x), w, gives=Tensor(x, name="stem"))
 v = m.CUSTOM(v, gives=Tensor(x, name="mine"))
 m.root["operator_codes"][-1]["custom_code"] = "MyOp"
 v = m.FULLY_CONNECTED(v, Tensor(w, sparsity={}), gives=Tensor(y, name="a"))
@@ -72,7 +72,7 @@ v = m.FULLY_CONNECTED(v, Tensor(integers(5, 5), type="COMPLEX64"),
                       gives=Tensor(y, name="b"))
 m.FULLY_CONNECTED(v, w, gives=Tensor(y, name="c"),
                   FullyConnected={"weights_format": 1})
-m.refused("5 layers", "CONV_3D 'stem'", "MyOp 'mine'", "builtin ops only",
+m.refused("5 layers", "RFFT2D 'stem'", "MyOp 'mine'", "builtin ops only",
           "'a': tensor 't4': sparse",
           "'b': tensor 't6': element type COMPLEX64", "'c': shuffled")
 

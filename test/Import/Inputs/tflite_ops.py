@@ -1,18 +1,13 @@
-"""Every TFLite op that the manual lists, against NumPy."""
+"""The TFLite ops of the manual's main table, against NumPy."""
 import numpy as np
 
 import harness
-from formulas import (convolve, dequantize, gelu, gelu_tanh, quantize,
+from formulas import (dequantize, gelu, gelu_tanh, quantize,
                       requantize, rms_norm, softmax, standardize)
 from harness import booleans, floats, integers
-from tflite_writer import Model, Tensor, ops_written
+from tflite_writer import Model, Tensor, fused, require_tested
 
 f32 = np.float32
-
-
-def fused(activation, **fields):
-    return {"fused_activation_function": activation, **fields}
-
 
 m, x = Model("unary"), floats(3, 21) * 4
 v, size = m.input(x, [0]), m.input(abs(x))
@@ -257,33 +252,6 @@ m.TOPK_V2(v, 2, gives=(-np.sort(-x)[..., :2],
 m.check()
 
 
-def convolve_pixels(x, w, bias, **how):
-    """The channels are last."""
-    sums = convolve(np.moveaxis(x, 3, 1), np.moveaxis(w, 3, 1), bias, **how)
-    return np.moveaxis(sums, 1, 3)
-
-
-m, x, w = Model("convolutions"), floats(2, 6, 7, 3), floats(6, 3, 2, 3)
-v, bias, each = m.input(x, [0, 1]), floats(6), floats(1, 2, 3, 6)
-m.CONV_2D(v, w, bias, Conv2D=fused("RELU", stride_h=2, stride_w=1),
-          gives=convolve_pixels(x, w, bias, strides=[2, 1],
-                                pads=[0, 0, 1, 1]).clip(0))
-m.DEPTHWISE_CONV_2D(
-    v, each, bias,
-    DepthwiseConv2D={"padding": "VALID", "stride_h": 1, "stride_w": 2,
-                     "dilation_h_factor": 3},
-    gives=convolve_pixels(x, each.swapaxes(0, 3), bias, strides=[1, 2],
-                          dilations=[3, 1], group=3))
-m.check()
-
-m, xq, wq = Model("quantized_conv"), integers(1, 4, 4, 3), integers(5, 2, 2, 3)
-real = convolve_pixels(dequantize(xq, 0.02, -5), dequantize(wq.T, scales, 0).T,
-                       bq * scales * 0.02, strides=[2, 2])
-m.CONV_2D(m.input(Tensor(xq, 0.02, -5)), Tensor(wq, scales),
-          Tensor(bq, scales * 0.02), Conv2D={"stride_h": 2, "stride_w": 2},
-          gives=Tensor(quantize(real, 0.05, 3), 0.05, 3))
-m.check(atol=1)
-
 m, x, gain, bias = Model("circle_ops"), floats(2, 3, 5, 6), *floats(2, 6)
 v, (sines, cosines) = m.input(x, [0]), floats(2, 1, 1, 5, 6)
 m.RMS_NORM(v, gain, gives=rms_norm(x, -1, 0.5) * gain,
@@ -304,7 +272,15 @@ m.STABLEHLO_COMPOSITE(v, w, gives=(2 * y - x, np.tanh(2 * y - x)),
                       Composite=call)
 m.check()
 
-for op in ops_written ^ harness.documented_ops(2):
-    harness.faults.append(
-        f"{op} is in the manual or in these tests, but not in both")
+for choice in (True, False):
+    m, then, otherwise = Model(f"if_{choice}"), Model("then"), Model("else")
+    then.NEG(then.input(x), gives=x)
+    otherwise.EXP(otherwise.input(x), gives=x)
+    m.IF(m.input(np.array([choice])), m.input(x, [0]),
+         If={"then_subgraph_index": m.adopt(then),
+             "else_subgraph_index": m.adopt(otherwise)},
+         gives=-x if choice else np.exp(x))
+    m.check()
+
+require_tested("## Ops")
 harness.finish()

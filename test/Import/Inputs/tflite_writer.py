@@ -33,6 +33,16 @@ def nibbles(values, *quantization, **fields):
                   **fields)
 
 
+def fused(activation, **fields):
+    return {"fused_activation_function": activation, **fields}
+
+
+def require_tested(heading):
+    for op in ops_written ^ harness.documented_ops(2, heading):
+        harness.faults.append(
+            f"{op} is in the manual or in these tests, but not in both")
+
+
 def as_tensor(value):
     return value if isinstance(value, Tensor) else Tensor(value)
 
@@ -74,6 +84,8 @@ class Model:
         tensor = as_tensor(value)
         if tensor not in self.indices:
             self.add(tensor)
+            if tensor.fields.get("is_variable"):
+                return self.indices[tensor]
             self.graph["tensors"][-1].setdefault("buffer",
                                                  len(self.root["buffers"]))
             self.root["buffers"].append(

@@ -1,0 +1,144 @@
+"""Recipes for the layers that slide over an image or step along a sequence."""
+import numpy as np
+
+from graph import Unfit
+from recipes import flags, recipe
+
+
+def image(g, ranks=(3, 4, 4, 5)):
+    x = g.some("f", ranks)
+    if x.value.size == 0:
+        raise Unfit
+    return x
+
+
+def sliding(g, x, dilates=True):
+    """A window, which may be larger than the image, and its attributes."""
+    taps = [g.between(1, 4) for _ in x.shape[2:]]
+    how = {"strides": [g.pick([1, 1, 2, 3]) for _ in taps]}
+    if g.chance(0.3):
+        how["auto_pad"] = g.pick(["SAME_UPPER", "SAME_LOWER"])
+        return taps, how
+    how["pads"] = [g.between(0, size - 1) for size in taps * 2]
+    if dilates:
+        how["dilations"] = [g.pick([1, 1, 2]) for _ in taps]
+    for axis, size in enumerate(x.shape[2:]):
+        reach = (taps[axis] - 1) * (how["dilations"][axis] if dilates else 1)
+        if size + sum(how["pads"][axis::len(taps)]) <= reach:
+            raise Unfit
+    return taps, how
+
+
+def weights(g, shape, dtype):
+    w = g.given(g.numbers(shape, dtype))
+    w.is_fixed = True
+    return w
+
+
+def groups_of(g, x):
+    return g.pick(n for n in (1, 1, 2, 3, x.shape[1]) if x.shape[1] % n == 0)
+
+
+@recipe(4)
+def convolution(g):
+    x = image(g)
+    groups, (taps, how) = groups_of(g, x), sliding(g, x)
+    outputs = groups * g.pick([1, 1, 2, 5, 19])
+    g.add("Conv", x,
+          weights(g, [outputs, x.shape[1] // groups, *taps], x.dtype),
+          *[g.shaped([outputs], x.dtype)] * g.chance(), group=groups,
+          exact=True, **how)
+
+
+@recipe(2)
+def transposed_convolution(g):
+    x = image(g)
+    groups, (taps, how) = groups_of(g, x), sliding(g, x)
+    if "pads" in how and g.chance():
+        how["output_padding"] = [g.between(0, n - 1) for n in how["strides"]]
+    each = g.pick([1, 1, 2, 5])
+    g.add("ConvTranspose", x, weights(g, [x.shape[1], each, *taps], x.dtype),
+          *[g.shaped([groups * each], x.dtype)] * g.chance(), group=groups,
+          exact=True, **how)
+
+
+@recipe(2)
+def quantized_convolution(g):
+    """Scales are powers of two, so that every runtime rounds alike."""
+    x, dtype = image(g), g.pick("bB")
+    groups, (taps, how) = groups_of(g, x), sliding(g, x)
+    outputs = groups * g.pick([1, 1, 2, 5, 19])
+    scale, zero = g.constant(0.25, "f"), g.constant(g.between(0, 9), dtype)
+    if x.dtype != "f" or x.nearby is not None:
+        raise Unfit
+    q = g.add("QuantizeLinear", x, scale, zero)
+    w = g.constant(g.numbers([outputs, x.shape[1] // groups, *taps], dtype))
+    w_zero = g.constant(g.pick([0, 3]), dtype)
+    if g.chance(0.3):
+        g.add("ConvInteger", q, w, zero, w_zero, group=groups, **how)
+        return
+    scales = 0.5**g.random.integers(2, 5, g.pick([(), outputs]))
+    y = g.add("QLinearConv", q, scale, zero, w, g.constant(scales, "f"),
+              w_zero, scale, zero,
+              *[g.constant(g.numbers([outputs], "i"))] * g.chance(),
+              group=groups, **how)
+    g.add("DequantizeLinear", y, scale, zero, exact=True)
+
+
+@recipe(3)
+def pooling(g):
+    x, op = image(g), g.pick(["MaxPool", "AveragePool", "LpPool"])
+    taps, how = sliding(g, x, dilates=op == "MaxPool" or g.opset >= 19)
+    if "pads" in how and op != "LpPool":
+        how |= flags(g, "ceil_mode")
+    if op == "AveragePool":
+        how |= flags(g, "count_include_pad")
+    g.add(op, x, kernel_shape=taps, exact=op == "MaxPool", **how)
+
+
+@recipe()
+def shuffle(g):
+    x = image(g, [4])
+    size = g.pick([2, 3])
+    if x.shape[1] % size**2 == 0:
+        g.add("DepthToSpace", x, blocksize=size, mode=g.pick(["DCR", "CRD"]),
+              exact=True)
+    elif x.shape[2] % size == 0 and x.shape[3] % size == 0:
+        g.add("SpaceToDepth", x, blocksize=size, exact=True)
+
+
+@recipe(2)
+def resize(g):
+    x = image(g, [4])
+    sizes = [*x.shape[:2], g.between(1, 9), g.between(1, 9)]
+    # The reference evaluator is slow at this op.
+    if x.value.size * np.prod(sizes) >= 20_000:
+        raise Unfit
+    g.add("Resize", x, None, None, sizes,
+          mode=g.pick(["nearest", "linear", "cubic"]),
+          coordinate_transformation_mode=g.pick(
+              ["half_pixel", "align_corners", "asymmetric"]))
+
+
+@recipe(2)
+def recurrent(g):
+    x = image(g, [3])
+    op, gates = g.pick([("RNN", 1), ("GRU", 3), ("LSTM", 4)])
+    direction = g.pick(["forward", "reverse", "bidirectional"])
+    ways, size = 1 + (direction == "bidirectional"), g.pick([1, 3, 8, 17])
+    steps, batch, width = x.shape
+
+    def learnt(*shape):
+        return g.constant(g.numbers([ways, *shape], x.dtype) / 8)
+
+    def maybe(tensor):
+        return tensor if g.chance() else None
+
+    lengths = g.random.integers(1, steps + 1, batch).astype(np.int32)
+    states = [maybe(g.shaped([ways, batch, size], x.dtype))
+              for _ in range(1 + (op == "LSTM"))]
+    g.add(op, x, learnt(gates * size, width), learnt(gates * size, size),
+          maybe(learnt(2 * gates * size)), maybe(g.given(lengths)), *states,
+          *[maybe(learnt(3 * size))] * (op == "LSTM"), outputs=1 + len(states),
+          hidden_size=size, direction=direction,
+          **flags(g, *["linear_before_reset"] * (op == "GRU")))

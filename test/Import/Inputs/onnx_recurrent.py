@@ -1,0 +1,72 @@
+"""ONNX's recurrent layers, against NumPy."""
+import numpy as np
+
+import harness
+from formulas import lstm_step, recur, sigmoid
+from harness import floats
+from onnx_writer import Model
+
+SIZE, WIDTH = 9, 5
+
+
+def step_of(op, w, r, bias, linear_before_reset=0):
+    def step(x, hidden, cell=None):
+        given = np.split(x @ w.T + bias[:len(w)], len(w) // SIZE, 1)
+        kept = np.split(hidden @ r.T + bias[len(w):], len(w) // SIZE, 1)
+        sums = np.add(given, kept)
+        if op == "LSTM":
+            return lstm_step(sums[[0, 2, 3, 1]], cell)
+        if op == "RNN":
+            return [np.tanh(sums[0])]
+        update, reset = sigmoid(sums[:2])
+        past = (reset * kept[2] if linear_before_reset
+                else (reset * hidden) @ r[-SIZE:].T + bias[-SIZE:])
+        return [(1 - update) * np.tanh(given[2] + past) + update * hidden]
+    return step
+
+
+for op, gates, how in [("RNN", 1, {}), ("GRU", 3, {}), ("LSTM", 4, {}),
+                       ("GRU", 3, {"linear_before_reset": 1})]:
+    x, lengths = floats(4, 3, WIDTH), np.int32([4, 1, 3])
+    w, r = (floats(2, gates * SIZE, size) / 4 for size in (WIDTH, SIZE))
+    bias = floats(2, 2 * gates * SIZE)
+    states = floats(1 + (op == "LSTM"), 2, 3, SIZE)
+    steps = [step_of(op, *one, **how) for one in zip(w, r, bias)]
+    name, how = op + "_".join(how), {**how, "hidden_size": SIZE}
+
+    m = Model(f"{name}_both_ways")
+    results = m.__getattr__(op)(
+        m.input(x, [0, 1]), w, r, bias, m.input(lengths, [0]),
+        *(m.input(one, [1]) for one in states), outputs=1 + len(states),
+        direction="bidirectional", **how)
+    outputs, *last = zip(*(recur(steps[way], x, states[:, way], lengths, way)
+                           for way in (0, 1)))
+    m.check(*zip(results, [np.stack(outputs, 1), *map(np.stack, last)]))
+
+    m = Model(f"{name}_batch_first")
+    results = m.__getattr__(op)(m.input(x.swapaxes(0, 1), [1]), w[:1], r[:1],
+                                bias[:1], outputs=2, layout=1, **how)
+    outputs, hidden, *_ = recur(steps[0], x, states[:, 0] * 0)
+    m.check((results[0], outputs.swapaxes(0, 1)[:, :, None]),
+            (results[1], hidden[:, None]))
+
+    m = Model(f"{name}_streaming")
+    v, carried = m.input(x[:1]), [m.input(one[:1]) for one in states]
+    results = m.__getattr__(op)(v, w[:1], r[:1], bias[:1], "", *carried,
+                                outputs=1 + len(states), **how)
+    m.ways = [[f"--state={given}={result}"
+               for given, result in zip(carried, results[1:])]]
+    outputs, *last = recur(steps[0], x[:1], states[:, 0])
+    m.check(*zip(results, [outputs[:, None], *(one[None] for one in last)]))
+
+w, r = floats(1, 4 * SIZE, WIDTH), floats(1, 4 * SIZE, SIZE)
+for name, how in {"direction": {"direction": "sideways"},
+                  "ways": {"direction": "bidirectional"},
+                  "size": {"hidden_size": SIZE + 1},
+                  "activation": {"activations": ["Tanh", "Step", "Tanh"]},
+                  }.items():
+    m = Model(name)
+    m.refused(m.LSTM(m.input(x), w, r, name="bad",
+                     **{"hidden_size": SIZE, **how}), "LSTM 'bad'")
+
+harness.finish()

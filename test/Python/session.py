@@ -1,0 +1,110 @@
+# RUN: %python %s
+"""Scripts that were written for ONNX Runtime."""
+import unittest
+
+import numpy as np
+from onnx import TensorProto, helper
+
+import refops as ort
+from support import Test, dense, equal, onnx_model, relu, value, whole
+
+W, X = whole(4, 3), whole(2, 4, seed=1)
+Y = relu(X @ W)
+
+
+def session_of(model, *arguments, **options):
+    return ort.InferenceSession(model.SerializeToString(), *arguments,
+                                **options)
+
+
+class Session(Test):
+    def test_run(self):
+        model = dense(W)
+        model.graph.output.append(value("sums", None))
+        session = session_of(model, providers=ort.get_available_providers())
+        for names in (None, []):
+            equal(session.run(names, {"x": X}), [Y, X @ W])
+        equal(session.run(["sums", "y"], {"x": X.tolist()}), [X @ W, Y])
+        equal(session.run(output_names=["y"], input_feed={"x": X},
+                          run_options=ort.RunOptions()), [Y])
+
+    def test_descriptions(self):
+        model = dense(W)
+        model.producer_name, model.model_version = "mäker", 7
+        helper.set_model_props(model, {"labels": "a,b"})
+        session = session_of(model)
+        self.assertEqual(
+            [(one.name, one.type, one.shape)
+             for one in session.get_inputs() + session.get_outputs()],
+            [("x", "tensor(float)", ["batch", 4]),
+             ("y", "tensor(float)", ["batch", 3])])
+        meta = session.get_modelmeta()
+        self.assertEqual((meta.producer_name, meta.graph_name, meta.version,
+                          meta.custom_metadata_map),
+                         ("mäker", "net", 7, {"labels": "a,b"}))
+
+    def test_zip_map(self):
+        for key, labels in (("strings", ["cat", "dog"]), ("int64s", [7, -1])):
+            node = helper.make_node("ZipMap", ["x"], ["p"], "", None,
+                                    "ai.onnx.ml",
+                                    **{f"classlabels_{key}": labels})
+            session = session_of(onnx_model(
+                [node], [value("x", [None, 2])],
+                [helper.make_empty_tensor_value_info("p")]))
+            self.assertEqual(session.run(None, {"x": [[0.25, 0.75]]}),
+                             [[dict(zip(labels, [0.25, 0.75]))]])
+            self.assertEqual(session.get_outputs()[0].type,
+                             f"seq(map({key[:-1]},tensor(float)))")
+
+    def test_options(self):
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = 2
+        options.graph_optimization_level = (
+            ort.GraphOptimizationLevel.ORT_DISABLE_ALL)
+        options.add_session_config_entry("session.disable_prepacking", "1")
+        options.add_free_dimension_override_by_name("batch", 2)
+        options.add_free_dimension_override_by_name("of_another_model", 5)
+        with self.assertWarnsRegex(UserWarning, "CUDAExecutionProvider"):
+            session = session_of(dense(W), options, [
+                ("CUDAExecutionProvider", {}), "CPUExecutionProvider"])
+        self.assertEqual(session.get_providers(), ["CPUExecutionProvider"])
+        self.assertEqual(session.get_inputs()[0].shape, [2, 4])
+        equal(session.run(None, {"x": X}), [Y])
+
+    def test_options_that_change_results(self):
+        options = ort.SessionOptions()
+        with self.refuses("would change the results"):
+            options.add_session_config_entry("session.set_denormal_as_zero",
+                                             "1")
+        with self.refuses("would change the results"):
+            options.add_initializer("w", None)
+
+    def test_binding(self):
+        session, y = session_of(dense(W)), np.zeros_like(Y)
+        binding = session.io_binding()
+        binding.bind_cpu_input("x", X)
+        binding.bind_output("y")
+        session.run_with_iobinding(binding)
+        equal(binding.copy_outputs_to_cpu(), [Y])
+        for element in (np.float32, TensorProto.FLOAT):
+            y.fill(0)
+            binding.bind_output("y", "cpu", 0, element, y.shape, y.ctypes.data)
+            session.run_with_iobinding(binding)
+            equal(y, Y)
+        [result] = session.run_with_ort_values(
+            None, {"x": ort.OrtValue.ortvalue_from_numpy(X)})
+        equal(result.numpy(), Y)
+
+    def test_mistakes(self):
+        session = session_of(dense(W))
+        for names, feed, pattern in [
+                (["z"], {"x": X}, "no output named 'z'"),
+                (None, {}, "'x' is missing"), (None, X, "feed"),
+                (None, {"x": X.astype("f8")}, "'x' is float64"),
+                (None, {"x": X.T}, "'x' has shape")]:
+            with self.subTest(pattern), self.refuses(pattern):
+                session.run(names, feed)
+
+
+if __name__ == "__main__":
+    unittest.main()
