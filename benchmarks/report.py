@@ -30,19 +30,30 @@ SECTIONS = {
     "functions": "functions",
     "logical": "logical",
     "models": "models --chart docs/small-models.svg",
+    "applications": "models",
+    "vision": "models --rounds 9 --turn-ms 100",
+    "vision-threads": "models --rounds 9 --turn-ms 100 --threads 2",
+    "python": "python --rounds 9",
+    "endurance": "endurance",
     "scaling": "scaling",
     "arm": "arm",
 }
+# These run models that are kept outside the repository.
+NEED_MODELS = {"models", "applications", "vision", "vision-threads", "python"}
 # To keep the page short, these lose their tables.
 SUMMARY_ONLY = {"threads", "haswell-f32", "haswell-int8", "bell-int8", "bf16"}
 # The host has no bearing on these.
 ESTIMATES = {"arm"}
 RUNTIMES, LIBRARIES = "ONNX Runtime or OpenVINO", "oneDNN, OpenBLAS or LIBXSMM"
+ALL_RUNTIMES = "XNNPACK, ONNX Runtime or OpenVINO"
 HEADLINES = {
     "transformers": ("transformers of real size", RUNTIMES),
     "transformers-threads": ("transformers, two threads", RUNTIMES),
     "decoding": ("decoding one token", RUNTIMES),
-    "models": ("microsecond models", "XNNPACK, TFLite or ONNX Runtime"),
+    "vision": ("convolutional networks", RUNTIMES),
+    "vision-threads": ("convolutional networks, two threads", RUNTIMES),
+    "applications": ("models that applications ship", ALL_RUNTIMES),
+    "models": ("microsecond models", ALL_RUNTIMES),
     "f32": ("f32 products", LIBRARIES),
     "threads": ("f32 products, two threads", LIBRARIES),
     "haswell-f32": ("f32 products, held to AVX2", LIBRARIES),
@@ -138,26 +149,27 @@ def main() -> int:
     add("sections", nargs="*", metavar="SECTION",
         help=f"any of {', '.join(SECTIONS)}; default: all")
     add("--models", type=Path, nargs="+", default=[], metavar="PATH",
-        help="for the models section, which is otherwise left as it is")
+        help=f"for those of {', '.join(sorted(NEED_MODELS))} that are named")
     add("--against", action="append", default=[], metavar="NAME=OTHER",
         help="as in benchmarks/run models")
     options = parser.parse_args()
     if unknown := set(options.sections) - SECTIONS.keys():
         parser.error(f"there is no section {', '.join(sorted(unknown))}")
-    if "models" in options.sections and not options.models:
-        parser.error("the models section needs --models")
+    if NEED_MODELS & set(options.sections) and not options.models:
+        parser.error("those sections need --models")
+    names = options.sections or [
+        name for name in SECTIONS
+        if name not in NEED_MODELS or (name == "models" and options.models)]
 
     # A missing region should stop the run before anything is measured.
     read(README, "headlines")
-    for name in (*HEADLINES, *(options.sections or SECTIONS)):
+    for name in (*HEADLINES, *names):
         read(PAGE, name)
 
     failed = []
-    for name in options.sections or SECTIONS:
+    for name in names:
         arguments = shown = SECTIONS[name].split()
-        if name == "models":
-            if not options.models:
-                continue
+        if name in NEED_MODELS:
             against = [f"--against={pair}" for pair in options.against]
             shown = [*arguments, "FOLDER", *against]
             arguments = [*arguments, *against,
