@@ -42,8 +42,8 @@ constexpr llvm::StringLiteral kDimensionsAttr = "ref.dimensions";
 constexpr llvm::StringLiteral kStateAttr = "ref.state";
 
 // An entry of a model that cannot be imported is a declaration with these: the
-// reason; whether fixed sizes might do away with it; and on an argument or a
-// result that is typed `none`, why.
+// reason; whether fixed sizes might do away with it, or with a check that a
+// call fails; and on an argument or a result that is typed `none`, why.
 constexpr llvm::StringLiteral kRefusalAttr = "ref.refusal";
 constexpr llvm::StringLiteral kWantsSizesAttr = "ref.wants_sizes";
 constexpr llvm::StringLiteral kUntypedAttr = "ref.untyped";

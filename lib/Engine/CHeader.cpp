@@ -205,7 +205,9 @@ static std::string wordFor(StringRef name, llvm::StringSet<> &taken) {
     if (llvm::isAlnum(c) || (!word.empty() && word.back() != '_'))
       word += llvm::isAlnum(c) ? c : '_';
   word = StringRef(word).rtrim('_').str();
-  std::string unique = word.empty() ? "size" : word;
+  if (word.empty())
+    word = "size";
+  std::string unique = word;
   for (int copy = 2; !taken.insert(unique).second; ++copy)
     unique = word + std::to_string(copy);
   return unique;

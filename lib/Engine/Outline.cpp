@@ -87,6 +87,7 @@ static llvm::Expected<Outline> describe(func::FuncOp entry) {
   Outline outline;
   if (auto refusal = entry->getAttrOfType<StringAttr>(ref::kRefusalAttr))
     outline.refusal = refusal.str();
+  outline.wantsSizes = entry->hasAttr(ref::kWantsSizesAttr);
   Signature &signature = outline.signature;
   signature.name = entry.getName();
   if (llvm::Error error =

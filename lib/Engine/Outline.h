@@ -24,6 +24,8 @@ struct Outline {
   std::map<std::string, std::string> untyped;
   /// Empty if the entry can be compiled as it is.
   std::string refusal;
+  /// Code for fixed sizes may run what code for a `?` refuses.
+  bool wantsSizes = false;
 };
 
 llvm::Expected<Outline> outlineOf(const Program &program,

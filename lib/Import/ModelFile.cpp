@@ -153,6 +153,8 @@ static void importEntry(Model &model, StringRef entry, const Request &request,
   try {
     build(model, b, entry, all, request);
     into.isHollow |= b.mayBeHollow && !b.inBlocks.empty();
+    if (b.wantsFixedSizes)
+      b.function()->setAttr(kWantsSizesAttr, b.getUnitAttr());
   } catch (const Refusal &refusal) {
     b.function().erase();
     b.setInsertionPointToEnd(into.refused.get().getBody());

@@ -52,8 +52,9 @@ PrivateFolder::read(const std::string &name) const {
   if (fstat(file.number, &status) != 0 || !S_ISREG(status.st_mode) ||
       !isPrivate(status))
     return nullptr;
-  // Many systems do not keep this time by themselves.
-  const timespec accessed[] = {{0, UTIME_NOW}, {0, UTIME_OMIT}};
+  // Many systems do not keep this time by themselves, or only to a few ms.
+  timespec accessed[] = {{}, {0, UTIME_OMIT}};
+  clock_gettime(CLOCK_REALTIME, &accessed[0]);
   futimens(file.number, accessed);
   // A small one is copied: it gains nothing from being shared.
   constexpr off_t kLeastMapped = 1 << 20;

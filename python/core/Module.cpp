@@ -225,6 +225,10 @@ static void bindProgram(nb::module_ &module) {
            [](const Opened &opened, const std::string &entry) {
              return !orThrow(outlineOf(*opened.program, entry)).refusal.empty();
            })
+      .def("wants_sizes",
+           [](const Opened &opened, const std::string &entry) {
+             return orThrow(outlineOf(*opened.program, entry)).wantsSizes;
+           })
       .def("inputs",
            [](const Opened &opened, const CompileOptions &options) {
              Signature signature =

@@ -1,5 +1,6 @@
 """The compiled code of a model, for one set of options."""
 import collections
+import contextlib
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -29,10 +30,15 @@ class Code:
         self._layouts: tuple[Layout, ...] = ()
         is_fixed = bool(options.input_shapes) and all(
             size >= 0 for shape in options.input_shapes for size in shape)
-        if is_fixed or not program.needs_sizes(options.entry):
+        needs_sizes = not is_fixed and program.needs_sizes(options.entry)
+        #: Whether one function serves every call.
+        self.is_general = not needs_sizes and (
+            is_fixed or not program.wants_sizes(options.entry))
+        if not needs_sizes:
             self.function = program.compile(options)
             self.inputs, self.results = self.function.signature()
             self._layouts = self._layouts_of(self.function)
+        if self.is_general:
             return
         self._program = source.open(traces_layers=traces_layers, is_kept=True)
         self._lock = threading.Lock()
@@ -55,10 +61,11 @@ class Code:
             return self._by_shapes[shapes]
 
     def prepare(self, positional: tuple[Any, ...], named: dict[str, Any],
-                state: State) -> _core.Function:
+                state: State, fixes_sizes: bool = False) -> _core.Function:
         """Gives the function for a call, and readies the state for it."""
-        if self.function and state._layouts == self._layouts:
-            return self.function
+        general = None if fixes_sizes else self.function
+        if general and state._layouts == self._layouts:
+            return general
         shapes: dict[str, Sequence[int]] = {
             info.name: array.shape for info, array
             in zip(self.inputs, self._binder.bind(positional, named))
@@ -69,7 +76,7 @@ class Code:
                                             shapes.get(info.name, ()))
                       if name}, self._layouts)
         shapes |= state._shapes()
-        function = self.function or self._compile_for(
+        function = general or self._compile_for(
             tuple(tuple(shapes[info.name]) for info in self.inputs))
         layouts = self._layouts_of(function)
         if state._layouts != layouts:
@@ -94,15 +101,21 @@ class Code:
     def call(self, positional: tuple[Any, ...], named: dict[str, Any],
              out: dict[str, Any] | None = None,
              state: State | None = None) -> dict[str, Array]:
-        state = self.check_state(state)
-        with state._lock:
-            is_new = not state
+        held = self.check_state(state)
+
+        def run(fixes_sizes: bool) -> dict[str, Array]:
+            function = self.prepare(positional, named, held, fixes_sizes)
+            return function.call(positional, named, out, held._windows,
+                                 held._capacity)
+        with held._lock:
+            is_new = not held
             try:
-                function = self.prepare(positional, named, state)
-                return function.call(positional, named, out, state._windows,
-                                     state._capacity)
+                if self.function and not self.is_general:
+                    with contextlib.suppress(InputError):
+                        return run(False)
+                return run(not self.is_general)
             except BaseException:
                 # A call that fails must not settle the sizes.
                 if is_new:
-                    state.reset()
+                    held.reset()
                 raise

@@ -31,7 +31,7 @@ class Model:
         self._real_values = real_values
         self._code = Code(source, program, options)
         self._plain = (None if real_values or options.states
-                       else self._code.function)
+                       or not self._code.is_general else self._code.function)
         self.inputs: tuple[TensorInfo, ...] = self._code.inputs
         self.results: tuple[TensorInfo, ...] = self._code.results
         self.metadata: Metadata = program.metadata()
@@ -157,8 +157,11 @@ class Model:
         """A model may have an input named "state", which is no State."""
         state = (named.pop("state") if isinstance(named.get("state"), State)
                  else None)
+        if named.get("state", ...) is None:
+            del named["state"]
         if len(positional) == 1 and isinstance(positional[0], dict):
-            positional, named = (), {**positional[0], **named}
+            named = {**positional[0], **named}
+            positional = ()
         if self._real_values:
             given = [info for position, info in enumerate(self.inputs)
                      if position not in self._code.state_positions]

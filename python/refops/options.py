@@ -1,4 +1,4 @@
-"""Turns keywords, which are the commands' flags, into the library's options."""
+"""Turns keywords, named as the commands' flags, into the library's options."""
 import os
 import warnings
 from collections.abc import Mapping, Sequence

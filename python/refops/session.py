@@ -13,11 +13,16 @@ from refops.arrays import Array, TensorInfo, as_array
 from refops.errors import Error, InputError, checking
 from refops.model import load
 from refops.session_options import CPU, RunOptions, SessionOptions
-from refops.source import Metadata, Origin
+from refops.source import Metadata, Origin, Source
 
 Providers = Sequence[str | tuple[str, Mapping[str, Any]]]
 
 _ONNX_NAMES = {"f32": "float", "f64": "double", "bf16": "bfloat16"}
+#: By the numbers of onnx.TensorProto.DataType.
+_ONNX_TYPES = {1: "f4", 2: "u1", 3: "i1", 4: "u2", 5: "i2", 6: "i4", 7: "i8",
+               9: "?", 10: "f2", 11: "f8", 12: "u4", 13: "u8"}
+
+ElementType = npt.DTypeLike | int
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,6 +40,19 @@ def _node_arg(info: TensorInfo, labels: list[int | str] | None) -> NodeArg:
     return NodeArg(info.name, element, [
         name if size is None else size
         for size, name in zip(info.shape, info.dimensions)])
+
+
+def _dtype(element: ElementType) -> npt.DTypeLike:
+    return _ONNX_TYPES[element] if isinstance(element, int) else element
+
+
+def _named_sizes(origin: Origin, sizes: Mapping[str, int]) -> dict[str, int]:
+    """One SessionOptions may serve models with different dimensions."""
+    if not sizes:
+        return {}
+    inputs, _ = Source(origin, [], {}).open().signature("")
+    return {name: size for name, size in sizes.items()
+            if any(name in info.dimensions for info in inputs)}
 
 
 def _require_cpu(device: str) -> None:
@@ -56,10 +74,10 @@ class OrtValue:
 
     @staticmethod
     def ortvalue_from_shape_and_type(
-            shape: Sequence[int], element_type: npt.DTypeLike,
+            shape: Sequence[int], element_type: ElementType,
             device_type: str = "cpu", device_id: int = 0) -> "OrtValue":
         _require_cpu(device_type)
-        return OrtValue(np.zeros(shape, element_type))
+        return OrtValue(np.zeros(shape, _dtype(element_type)))
 
     def numpy(self) -> Array:
         return self._array
@@ -83,12 +101,13 @@ class OrtValue:
         return self._array
 
 
-def _array_at(address: int, element_type: npt.DTypeLike,
+def _array_at(address: int, element_type: ElementType,
               shape: Sequence[int]) -> Array:
     with checking("the element type or the shape of a binding"):
-        size = math.prod(shape) * np.dtype(element_type).itemsize
+        dtype = np.dtype(_dtype(element_type))
+        size = math.prod(shape) * dtype.itemsize
         memory = (ctypes.c_char * size).from_address(address)
-        return np.ndarray(shape, element_type, memory)
+        return np.ndarray(shape, dtype, memoryview(memory))
 
 
 class IOBinding:
@@ -107,13 +126,13 @@ class IOBinding:
         self._outputs[name] = ortvalue.numpy()
 
     def bind_input(self, name: str, device_type: str, device_id: int,
-                   element_type: npt.DTypeLike, shape: Sequence[int],
+                   element_type: ElementType, shape: Sequence[int],
                    buffer_ptr: int) -> None:
         _require_cpu(device_type)
         self._inputs[name] = _array_at(buffer_ptr, element_type, shape)
 
     def bind_output(self, name: str, device_type: str = "cpu",
-                    device_id: int = 0, element_type: npt.DTypeLike = None,
+                    device_id: int = 0, element_type: ElementType = None,
                     shape: Sequence[int] = (),
                     buffer_ptr: int | None = None) -> None:
         _require_cpu(device_type)
@@ -147,9 +166,10 @@ class InferenceSession:
         self._options = sess_options or SessionOptions()
         self.set_providers(providers)
         threads = max(self._options.intra_op_num_threads, 0)
+        sizes = _named_sizes(path_or_bytes,
+                             getattr(self._options, "sizes", {}))
         #: The same model, with all that refops.load gives.
-        self.model = load(path_or_bytes, threads=threads,
-                          size=getattr(self._options, "sizes", None))
+        self.model = load(path_or_bytes, threads=threads, size=sizes)
         self._names = [info.name for info in self.model.results]
         self._labels = {name: labels for name, labels
                         in self.model.metadata.labels.items()

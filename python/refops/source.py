@@ -3,6 +3,7 @@
 A model keeps no copy of its weights but the packed one.
 """
 import dataclasses
+import operator
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,7 +34,8 @@ class Metadata:
 class Source:
     def __init__(self, origin: Origin, results: list[str],
                  sizes: Mapping[str, int]) -> None:
-        self._results, self._sizes = results, dict(sizes)
+        self._results, self._sizes = results, {
+            name: operator.index(size) for name, size in dict(sizes).items()}
         self._content: bytes | None = None
         self._digest = ""
         self.path: Path | None = None

@@ -74,6 +74,11 @@ class State(Mapping[str, Array]):
                 other._place(self._layouts)
         return other
 
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: object) -> "State":
+        return self.copy()
+
     def __iter__(self) -> Iterator[str]:
         return iter([layout.name for layout in self._layouts] or self._given)
 
@@ -84,8 +89,8 @@ class State(Mapping[str, Array]):
         with self._lock:
             for layout, window in zip(self._layouts, self._windows):
                 if layout.name == name:
-                    used = window.buffer[(*map(slice, window.shape), ...)]
-                    return np.array(used)
+                    used = tuple(slice(size) for size in window.shape)
+                    return np.array(window.buffer[used])
             return self._given[name].copy()
 
     def __setitem__(self, name: str, value: Any) -> None:

@@ -1,4 +1,5 @@
-// Draws a whole case: one ref op, a short chain of steps, a few blocks, or layers on an image.
+// Draws a whole case: one ref op, a short chain of steps, a few blocks, or
+// layers on an image.
 
 #include "Steps.h"
 
@@ -75,7 +76,7 @@ static Value drawStep(Writer &writer, const Value &x) {
                    {loop, 7},          {regionsInTurn, 2},
                    {branch, 6},        {normalization, 1},
                    {perceptron, 1},    {siblingLayers, 2},
-                   {attention, 1}, {window, 10}},
+                   {attention, 1},     {window, 10}},
                   writer, x);
 }
 
@@ -142,12 +143,22 @@ static Value drawBlock(Writer &writer, const Value &x) {
 /// A batch, and three axes that a layer may read in any layout.
 static Value drawImage(Writer &writer) {
   Choices &choices = writer.choices;
-  Shape shape{choices.pick({1, 1, 1, 2}), writer.drawSize(12), writer.drawSize(20), writer.drawSize(40)};
-  return writer.argument({choices.pick({ElementType::F32, ElementType::F32, ElementType::I8, ElementType::F16})}, shape, 2);
+  Shape shape{choices.pick({1, 1, 1, 2}), writer.drawSize(12),
+              writer.drawSize(20), writer.drawSize(40)};
+  return writer.argument({choices.pick({ElementType::F32, ElementType::F32,
+                                        ElementType::I8, ElementType::F16})},
+                         shape, 2);
 }
 
 static Value drawImageLayer(Writer &writer, const Value &x) {
-  return drawFrom({{window, 12}, {unary, 1}, {binary, 3}, {convert, 2}, {concat, 1}, {transpose, 1}, {drawStep, 1}}, writer, x);
+  return drawFrom({{window, 12},
+                   {unary, 1},
+                   {binary, 3},
+                   {convert, 2},
+                   {concat, 1},
+                   {transpose, 1},
+                   {drawStep, 1}},
+                  writer, x);
 }
 
 static void writeChain(Writer &writer, Value x, Step step, int64_t steps) {
@@ -206,7 +217,8 @@ Case differential::generate(Choices &choices, const Menu &menu) {
   writer.hasInfinities = choices.oneIn(6);
   int64_t lot = choices.below(20);
   writeBody(writer, menu.kind.value_or(lot < 2    ? Kind::Op
-                                       : lot < 17 ? Kind::Chain : lot < 19 ? Kind::Images
+                                       : lot < 17 ? Kind::Chain
+                                       : lot < 19 ? Kind::Images
                                                   : Kind::Blocks));
   writer.finish();
   generated.triesBackend = choices.oneIn(4);

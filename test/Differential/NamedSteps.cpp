@@ -71,8 +71,8 @@ Value differential::contraction(Writer &writer, const Value &x) {
   std::string attributes;
   if (form.lhs.contains('W')) {
     sizes['w'] = choices.between(1, std::min<int64_t>(sizes['W'], 4));
-sizes['o'] = sizes['W'] - sizes['w'] + 1;
-} else if (!form.loops.empty()) {
+    sizes['o'] = sizes['W'] - sizes['w'] + 1;
+  } else if (!form.loops.empty()) {
     attributes = mapsOf(form);
     if (!isReal(x) && choices.oneIn(3))
       attributes += " {cast = #linalg.type_fn<cast_unsigned>}";

@@ -37,7 +37,8 @@ Value namedElementwise(Writer &writer, const Value &x);
 Value transpose(Writer &writer, const Value &x);
 Value broadcast(Writer &writer, const Value &x);
 /// With `padding`, or sometimes with numbers that follow from the position.
-Value padBy(Writer &writer, const Value &x, const Shape &before, const Shape &after, double padding);
+Value padBy(Writer &writer, const Value &x, const Shape &before,
+            const Shape &after, double padding);
 Value slice(Writer &writer, const Value &x);
 Value updateSlice(Writer &writer, const Value &x);
 Value updateElement(Writer &writer, const Value &x);

@@ -143,7 +143,8 @@ Value differential::updateElement(Writer &writer, const Value &x) {
                        indices, x.type());
 }
 
-Value differential::padBy(Writer &writer, const Value &x, const Shape &before, const Shape &after, double value) {
+Value differential::padBy(Writer &writer, const Value &x, const Shape &before,
+                          const Shape &after, double value) {
   Choices &choices = writer.choices;
   Value y = writer.like(x, x.element);
   Texts low, high, indices;

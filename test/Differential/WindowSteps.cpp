@@ -72,11 +72,13 @@ Value differential::window(Writer &writer, const Value &x) {
     if (llvm::isUpper(axis)) {
       int64_t taps = choices.between(1, 4),
               stride = strides.emplace_back(choices.pick({1, 1, 2, 3})),
-              reach = (taps - 1) * dilations.emplace_back(choices.pick({1, 1, 2}));
+              reach =
+                  (taps - 1) * dilations.emplace_back(choices.pick({1, 1, 2}));
       before.back() = choices.between(0, reach);
       after.back() =
           std::max(choices.between(0, reach), reach + 1 - size - before.back());
-      sizes[axis] = (size + before.back() + after.back() - reach - 1) / stride + 1;
+      sizes[axis] =
+          (size + before.back() + after.back() - reach - 1) / stride + 1;
       work.push_back(sizes[llvm::toLower(axis)] = taps);
     }
     work.push_back(sizes[axis]);
@@ -90,7 +92,8 @@ Value differential::window(Writer &writer, const Value &x) {
     }
     return shape;
   };
-  Shape weightsShape = shapeOf(form.weights), resultShape = shapeOf(form.result);
+  Shape weightsShape = shapeOf(form.weights),
+        resultShape = shapeOf(form.result);
 
   bool hasZeroPoints = form.name.ends_with("_q"),
        pools = form.name.starts_with("pooling");

@@ -34,7 +34,8 @@ static cl::opt<Kind> onlyKind(
     "kind", cl::desc("Draw this kind of program only"),
     cl::values(clEnumValN(Kind::Op, "op", "One ref op"),
                clEnumValN(Kind::Chain, "chain", "Steps of any sort"),
-               clEnumValN(Kind::Blocks, "blocks", "A transformer's blocks"), clEnumValN(Kind::Images, "images", "Convolutions and poolings")),
+               clEnumValN(Kind::Blocks, "blocks", "A transformer's blocks"),
+               clEnumValN(Kind::Images, "images", "Convolutions and poolings")),
     cl::cat(category));
 static cl::opt<bool> minimizes("minimize",
                                cl::desc("Shrink each failing case first"),

@@ -75,7 +75,7 @@ class Calls(Test):
             y = np.zeros_like(X)
             results = model(X, SHIFT, out=wrap(y))
             equal(y, X @ X)
-            self.assertTrue(np.shares_memory(results["product"], y))
+            self.assertTrue(results["product"] is y or wrap is Foreign)
             equal(results["shifted"], SHIFTED)
 
     def test_bad_out(self):
@@ -132,8 +132,10 @@ class Calls(Test):
         fill = self.load(onnx_model(
             [helper.make_node("MatMul", ["a", "b"], ["y"])],
             [value("a", ["m", 0]), value("b", [0, "n"])], [value("y", None)]))
-        with self.refuses("'y'"):
+        with self.refuses("result 0 .* above the limit"):
             fill(whole(1 << 30, 0), whole(0, 1 << 30))
+        with self.refuses("'y'.* above the limit"):
+            fill(whole(1 << 22, 0), whole(0, 1 << 22))
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ class Loading(Test):
         for origin, pattern in [
                 ("absent.onnx", "absent.onnx"), (".", "directory"),
                 ("a\0b", "not valid"), (3, "a path or bytes"),
-                (b"", "function"), (b"func.func", "expected"),
+                (b"", "no public func"), (b"func.func", "expected"),
                 (dense(W).SerializeToString()[:-40], "<memory>"),
                 (unknown.SerializeToString(), "Abacus")]:
             with self.subTest(origin), self.refuses(pattern):

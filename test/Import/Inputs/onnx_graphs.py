@@ -97,11 +97,12 @@ for rows in (1, 2):
     m = Model(f"branch_on_{rows}_rows")
     v = m.input(x[:rows], [0])
     is_one = m.Equal(m.Gather(m.Shape(v), 0), 1)
-    m.ways = [REFERENCE, COMPILED]
+    m.ways = [REFERENCE, COMPILED] + [DYNAMIC] * (rows > 1)
     m.check((m.If(is_one, **branches("Squeeze", "Neg", v)),
              x[0] if rows == 1 else -x),
             (m.Squeeze(v), x[:rows].squeeze()))
-    harness.check_refused(m.path, ["--size"], m.inputs, [DYNAMIC])
+    if rows == 1:
+        harness.check_refused(m.path, ["fixed sizes"], m.inputs, [DYNAMIC])
 
 for choice in (True, False):
     m = Model(f"branch_on_{choice}")

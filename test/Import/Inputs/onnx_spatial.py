@@ -66,7 +66,8 @@ for image, kernel, strides, pads, extra, group in [
 m.check(*pairs)
 
 m, x = Model("block"), floats(1, 8, 6, 7)
-first, each, last = floats(24, 8, 1, 1), floats(24, 1, 3, 3), floats(8, 24, 1, 1)
+first, last = floats(24, 8, 1, 1), floats(8, 24, 1, 1)
+each = floats(24, 1, 3, 3)
 (gain, shift, mean), variance = floats(3, 24), abs(floats(24))
 v = m.input(x)
 y = m.Relu(m.BatchNormalization(m.Conv(v, first), gain, shift, mean, variance))

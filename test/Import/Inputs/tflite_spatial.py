@@ -46,7 +46,8 @@ m.CONV_3D_TRANSPOSE(
 m.check()
 
 for dtype, zero in [(np.int8, -5), (np.int16, 0)]:
-    m, x = Model(f"quantized_{dtype.__name__}"), integers(1, 3, 4, 5, dtype=dtype)
+    m = Model(f"quantized_{dtype.__name__}")
+    x = integers(1, 3, 4, 5, dtype=dtype)
     w, each = integers(5, 3, 3, 5), integers(1, 3, 3, 5)
     scales, centred = abs(floats(5)) / 256, first(x - np.float64(zero))
     bias = integers(5).astype(np.int32 if zero else np.int64) * 9
