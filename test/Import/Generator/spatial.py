@@ -16,7 +16,8 @@ def sliding(g, x, dilates=True):
     """A window, which may be larger than the image, and its attributes."""
     taps = [g.between(1, 4) for _ in x.shape[2:]]
     how = {"strides": [g.pick([1, 1, 2, 3]) for _ in taps]}
-    if g.chance(0.3):
+    # Runtimes disagree where that padding would be negative.
+    if g.chance(0.4) and all(map(int.__le__, how["strides"], taps)):
         how["auto_pad"] = g.pick(["SAME_UPPER", "SAME_LOWER"])
         return taps, how
     how["pads"] = [g.between(0, size - 1) for size in taps * 2]
