@@ -27,6 +27,8 @@ def ExpandMathPass : RefPass<"ref-expand-math"> {
            "The CPU rounds f32 to bf16">,
     Option<"roundsToEven", "rounds-to-even", "bool", "false",
            "The CPU rounds floats to whole numbers">,
+    Option<"convertsToNearest", "converts-to-nearest", "bool", "false",
+           "LLVM's lrint of f32 lanes is one instruction">,
     Option<"fusesMultiplyAdd", "fuses-multiply-add", "bool", "false",
            "The CPU has a fused multiply-add">,
   ];

@@ -237,8 +237,8 @@ Value ref::finishSums(OpsBuilder &b, const QuantizedSums &sums,
 
   if (sums.bias) {
     IntegerBias bias = prepareBias(b, sums.bias, x, w, largestSum);
-    Type type = b.getIntegerType(
-        largestSum + bias.largestMagnitude < kTwoTo31 ? 32 : 64);
+    largestSum += bias.largestMagnitude;
+    Type type = b.getIntegerType(largestSum < kTwoTo31 ? 32 : 64);
     total = mapElements(
         b, type, {whole(total), byColumn(bias.values)}, [&](ValueRange in) {
           Value sum = convertElements(b, in[0], type);
@@ -254,9 +254,10 @@ Value ref::finishSums(OpsBuilder &b, const QuantizedSums &sums,
           return std::min(unit / static_cast<float>(y->scale(0)),
                           std::numeric_limits<float>::max());
         });
-    return requantize(b, total,
-                      byColumn(vectorOrScalar(b, b.getF32Type(), multipliers)),
-                      withActivation(*y, sums.activation));
+    return requantize(
+        b, total, byColumn(vectorOrScalar(b, b.getF32Type(), multipliers)),
+        std::min(largestSum, 0x1p64) * *llvm::max_element(multipliers),
+        withActivation(*y, sums.activation));
   }
   if (getElementTypeOrSelf(total) == resultElementType)
     return total;

@@ -109,14 +109,27 @@ static Value saturate(OpsBuilder &b, Value steps, ValueRange saturation,
 }
 
 Value ref::requantize(OpsBuilder &b, Value value, Indexed multiplier,
-                      const Quantization &result) {
+                      double largest, const Quantization &result) {
   SmallVector<Indexed> inputs{whole(value), multiplier};
   for (Value parameter : saturation(b, result))
     inputs.push_back(along(parameter, multiplier.map.getNumDims(), 0));
   return mapElements(b, result.storage, inputs, [&](ValueRange in) {
     Value real = convertElements(b, in[0], b.getF32Type());
-    return saturate(b, arith::MulFOp::create(b, real, in[1]), in.slice(2, 3),
-                    result.storage);
+    Value steps = arith::MulFOp::create(b, real, in[1]);
+    if (!isSmall(result) || result.zeros.size() > 1 || largest > 0x1p30)
+      return saturate(b, steps, in.slice(2, 3), result.storage);
+    // Instructions that narrow integers clamp them for free. After a ReLU, that
+    // takes no zero point.
+    Type i32 = b.getI32Type();
+    int64_t late = result.zeros[0] == result.least ? result.least : 0;
+    auto number = [&](int64_t n) { return integerConstant(b, i32, n); };
+    steps = convertElements(b, math::RoundEvenOp::create(b, steps), i32);
+    steps =
+        b.createOrFold<arith::AddIOp>(steps, number(result.zeros[0] - late));
+    Value least = number(result.least - late);
+    steps = clamp(b, steps, least, number(result.most - late));
+    return convertElements(
+        b, b.createOrFold<arith::AddIOp>(steps, number(late)), result.storage);
   });
 }
 

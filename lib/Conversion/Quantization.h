@@ -32,8 +32,9 @@ struct Quantization {
 Value storageOf(OpsBuilder &b, Value value);
 
 /// clamp(round_ties_even(value * multiplier) + zero, least, most) as storage.
-/// `multiplier` is indexed like `value`, which holds integers.
-Value requantize(OpsBuilder &b, Value value, Indexed multiplier,
+/// `multiplier` is indexed like `value`, which holds integers. No product of
+/// the two is beyond `largest`.
+Value requantize(OpsBuilder &b, Value value, Indexed multiplier, double largest,
                  const Quantization &result);
 
 /// quant.qcast, to storage, and quant.dcast, to f32.

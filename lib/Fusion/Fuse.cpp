@@ -172,8 +172,22 @@ static void fuseEpilogue(ProductOp op) {
   op.erase();
 }
 
-namespace {
+/// Whether only products read it, since they give one NaN for any.
+static bool staysAmongProducts(ProductOp op) {
+  llvm::SetVector<Operation *> readers(op->user_begin(), op->user_end());
+  for (size_t next = 0; next < readers.size(); ++next) {
+    Operation *reader = readers[next];
+    if (isa<WindowsOp, tensor::CastOp, tensor::CollapseShapeOp,
+            tensor::ExpandShapeOp, tensor::ExtractSliceOp,
+            tensor::InsertSliceOp>(reader))
+      readers.insert_range(reader->getUsers());
+    else if (!isa<ProductOp, tensor::DimOp>(reader))
+      return false;
+  }
+  return true;
+}
 
+namespace {
 struct Fuse : ref::impl::FusePassBase<Fuse> {
   void runOnOperation() final {
     for (int round = 0; round < kMaxRounds; ++round)
@@ -182,6 +196,9 @@ struct Fuse : ref::impl::FusePassBase<Fuse> {
     SmallVector<ProductOp> products;
     getOperation().walk([&](ProductOp op) { products.push_back(op); });
     llvm::for_each(products, fuseEpilogue);
+    getOperation().walk([](ProductOp op) {
+      Product(op).sum.setAnyNan(staysAmongProducts(op));
+    });
   }
 };
 

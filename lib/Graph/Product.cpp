@@ -183,7 +183,7 @@ ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
       SumOp::create(inBody, sumType, elements[0], elements[1], elements[2],
                     elements[3], Value(), Value(), elements[4], elements[5],
                     !lhs.isSigned, !rhs.isSigned, IntegerAttr(), false, false,
-                    ElementsAttr(), ElementsAttr(), DenseI64ArrayAttr());
+                    false, ElementsAttr(), ElementsAttr(), DenseI64ArrayAttr());
   linalg::YieldOp::create(inBody, sum);
   return op;
 }

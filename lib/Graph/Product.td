@@ -66,6 +66,7 @@ def SumOp : Op<GraphDialect, "sum", [
     the sum's type first. `repack` is false where the rhs is the same as when
     the product last ran, so that the panels packed then still serve. Where the
     product is a slice of another, `all_rows` is how many rows that one has.
+    With `any_nan`, no caller sees which NaN the product gives.
 
     With `block_size`, the rhs is one constant matrix of bytes in blocks along
     k, as in Support/Blocks.h. Until it is packed, `scales` and `zeros` hold an
@@ -80,7 +81,8 @@ def SumOp : Op<GraphDialect, "sum", [
                        Optional<F32>:$lhs_scale, Optional<F32>:$lhs_sum,
                        UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned,
                        OptionalAttr<I64Attr>:$block_size, UnitAttr:$nibbles,
-                       UnitAttr:$has_zeros, OptionalAttr<ElementsAttr>:$scales,
+                       UnitAttr:$has_zeros, UnitAttr:$any_nan,
+                       OptionalAttr<ElementsAttr>:$scales,
                        OptionalAttr<ElementsAttr>:$zeros,
                        OptionalAttr<DenseI64ArrayAttr>:$strides);
   let results = (outs AnyType:$result);

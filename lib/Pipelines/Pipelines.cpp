@@ -119,6 +119,7 @@ void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
   math.convertsF16 = target.convertsF16;
   math.narrowsBF16 = target.narrowsBF16;
   math.roundsToEven = target.roundsToEven;
+  math.convertsToNearest = target.triple.isX86() && target.roundsToEven;
   math.fusesMultiplyAdd = target.fusesMultiplyAdd;
   pm.addPass(createExpandMathPass(math));
   pm.addPass(memref::createExpandStridedMetadataPass());

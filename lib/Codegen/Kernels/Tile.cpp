@@ -147,8 +147,9 @@ private:
                 ? multiplyAdd(b, dot, sum, right[vector], left[row])
                 : multiplyAdd(b, dot, sum, left[row], right[vector]);
       // Or LLVM would regroup integer sums, or move a float sum into the
-      // register of an operand that dies here. Both make it spill.
-      if (infoOf(dot).addsSeparately)
+      // register of an operand that dies here. Both make it spill. But a
+      // depthwise tile's steps must share their loads.
+      if (infoOf(dot).addsSeparately && !isDepthwise)
         keepAlive(b, sum);
       // NEON multiplies by one lane, and would have to broadcast for this.
       if (dot == Dot::Fma && vector + 1 == vectors && !isDepthwise &&
@@ -353,7 +354,10 @@ private:
   /// Runs the epilogue on one row and stores it.
   void finish(Position position, ArrayRef<Value> sums) {
     // Two vectors at a time let narrowing use the instructions that pack pairs.
-    int64_t together = std::max<int64_t>(1, 16 / lanes);
+    bool narrows = llvm::any_of(product.op.getOutputs(), [](Value output) {
+      return bytesOf(getElementTypeOrSelf(output)) < 4;
+    });
+    int64_t together = narrows ? std::max<int64_t>(1, 16 / lanes) : 1;
     for (size_t first = 0; first < sums.size(); first += together) {
       int64_t column = static_cast<int64_t>(first) * lanes;
       Extent extent = panel.columns.slice(column, together * lanes);
@@ -410,7 +414,7 @@ void ref::finishSums(const ProductKernel &kernel, const Position &first,
     if (auto narrowing = real.getDefiningOp<arith::TruncFOp>())
       real = narrowing.getIn();
     if (isa<Float32Type, Float64Type>(real.getType()) &&
-        real.getParentBlock() == op.getBody())
+        !product.sum.getAnyNan() && real.getParentBlock() == op.getBody())
       body.define(real, withOneNaN(kernel.b, body.vector(real)));
     body.store(result, body.yielded(result));
   }

@@ -108,6 +108,20 @@ static Numbers expandOnePlusExp(Operation *op, Numbers in) {
   return {onePlusExp(in[0].with(exp.getOperand()))};
 }
 
+static Numbers convertToNearest(Operation *op, Numbers in) {
+  if (!isa<arith::FPToSIOp>(op) || !in[0].elementType().isF32() ||
+      !getElementTypeOrSelf(op->getResult(0)).isInteger(32))
+    return {};
+  auto rounding = in[0].get().getDefiningOp<math::RoundEvenOp>();
+  if (!rounding)
+    return {};
+  OpsBuilder &b = in[0].builder();
+  return {in[0].with(LLVM::CallIntrinsicOp::create(
+                         b, op->getResult(0).getType(),
+                         b.getStringAttr("llvm.lrint"), rounding.getOperand())
+                         .getResult(0))};
+}
+
 static Numbers expandInF32(Operation *op, Numbers in) {
   if (Unary function = transcendentalOf(op))
     return {function(in[0])};
@@ -181,6 +195,8 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
     expandEach(expandByOwnType);
     expandEach(computeHalvesInF32);
     expandEach(expandOnePlusExp);
+    if (convertsToNearest)
+      expandEach(convertToNearest);
     expandEach(expandFunction);
 
     RewritePatternSet patterns(&getContext());
