@@ -1,6 +1,6 @@
 // RUN: ref-opt %s --ref-expand-math | FileCheck %s --check-prefixes=CHECK,BARE \
 // RUN:   --implicit-check-not=arith.extf --implicit-check-not=arith.truncf --implicit-check-not=math.fma
-// RUN: ref-opt %s --ref-expand-math='converts-f16 rounds-to-even fuses-multiply-add' \
+// RUN: ref-opt %s --ref-expand-math='converts-f16 rounds-to-even converts-to-nearest fuses-multiply-add' \
 // RUN:   | FileCheck %s --check-prefixes=CHECK,NATIVE
 
 // CHECK-LABEL: @f16_is_computed_in_f32
@@ -56,4 +56,13 @@ func.func @cube_is_two_products(%x: vector<4xf32>) -> vector<4xf32> {
 func.func @rounding(%x: f32) -> f32 {
   %y = math.roundeven %x : f32
   return %y : f32
+}
+
+// CHECK-LABEL: @rounding_joins_the_conversion
+// NATIVE: llvm.call_intrinsic "llvm.lrint"(%arg0)
+// BARE: arith.fptosi
+func.func @rounding_joins_the_conversion(%x: vector<4xf32>) -> vector<4xi32> {
+  %whole = math.roundeven %x : vector<4xf32>
+  %n = arith.fptosi %whole : vector<4xf32> to vector<4xi32>
+  return %n : vector<4xi32>
 }

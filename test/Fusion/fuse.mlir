@@ -69,3 +69,15 @@ func.func @value_read_twice_by_one_chain(%x: !t) -> !t {
   %y = linalg.mul ins(%x2, %exp : !t, !t) outs(%x : !t) -> !t
   return %y : !t
 }
+
+// CHECK-LABEL: @only_the_last_product_settles_its_nan
+// CHECK: ref_graph.sum {{.*}} {any_nan}
+// CHECK-NOT: any_nan
+// CHECK: return
+func.func @only_the_last_product_settles_its_nan(%a: !t, %room: !t) -> !t {
+  %zero = arith.constant 0.0 : f32
+  %start = linalg.fill ins(%zero : f32) outs(%room : !t) -> !t
+  %square = linalg.matmul ins(%a, %a : !t, !t) outs(%start : !t) -> !t
+  %cube = linalg.matmul ins(%square, %a : !t, !t) outs(%start : !t) -> !t
+  return %cube : !t
+}

@@ -5,7 +5,7 @@
 // CHECK: llvm.func @layers_workspace_size() -> i64
 // CHECK: llvm.func @mask(%arg0: !llvm.ptr, %arg1: !llvm.ptr, %arg2: !llvm.ptr, %arg3: !llvm.ptr, %arg4: !llvm.ptr) -> i32
 // CHECK: llvm.func @mask_plan(%arg0: !llvm.ptr) -> i32
-// CHECK-COUNT-2: llvm.func internal @ref.kernel
+// CHECK-COUNT-3: llvm.func internal @ref.kernel
 
 // The output is self-contained: stock tools make a program of it, weights and all.
 // RUN: mlir-translate %t.mlir --mlir-to-llvmir | llc -relocation-model=pic -filetype=obj -o %t.o

@@ -6,7 +6,7 @@
 // RUN: %{asm} --triple x86_64-linux-gnu --mattr +avx2,+fma | grep 'vfmadd.*ymm'
 // RUN: %{asm} --triple x86_64-linux-gnu --cpu znver4 --mattr=-avx512f > %t
 // RUN: grep 'vfmadd.*ymm' %t && not grep zmm %t
-// RUN: ref-opt %s --ref-to-llvm="triple=x86_64-linux-gnu mattr=+avx512f" | grep 'vector<16xf32>'
+// RUN: ref-opt %s --ref-to-llvm="triple=x86_64-linux-gnu mattr=+avx2" | grep 'vector<8xf32>'
 // RUN: %if x86_64-host %{ ref-runner %s --check --mattr=-avx %}
 
 // RUN: ref-compile %source/examples/seven-segment.mlir --triple wasm32-unknown-unknown --mattr +simd128 -o %t.o

@@ -126,6 +126,33 @@ void Buffer::store(Value bits, const Index &at, const Index &stride,
   });
 }
 
+void Buffer::storeTransposed(Values rows, const Index &at, const Index &stride,
+                             const Extent &extent) const {
+  auto count = static_cast<int64_t>(rows.size());
+  if (extent.count || count == 1) {
+    for (int64_t row : llvm::seq(count))
+      store(rows[row], at + row, stride, extent);
+    return;
+  }
+  if (stride.is(count)) {
+    Value all = concatenate(b, rows);
+    Value zipped = vector::ShuffleOp::create(
+        b, all, all,
+        llvm::map_to_vector(llvm::seq(count * extent.width), [&](int64_t lane) {
+          return lane % count * extent.width + lane / count;
+        }));
+    return store(zipped, at, 1, {count * extent.width});
+  }
+  constexpr int64_t kRun = kTransposedRows;
+  for (Value &row : rows)
+    row = lanesOf(b, row, 0, llvm::divideCeilSigned(extent.width, kRun) * kRun);
+  rows.resize(kRun, rows[0]);
+  rows = zipRows(b, std::move(rows), kRun);
+  for (int64_t lane : llvm::seq(extent.width))
+    store(lanesOf(b, rows[lane % kRun], lane / kRun * kRun, count),
+          at + stride * lane, 1, {count});
+}
+
 void Buffer::storePastCache(Value bits, const Index &at) const {
   auto store = vector::StoreOp::create(b, bits, flat, at.build(b));
   store.setNontemporal(true);

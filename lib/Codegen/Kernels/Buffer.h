@@ -9,6 +9,8 @@
 namespace mlir::ref {
 
 constexpr int64_t kCacheLineBytes = 64;
+/// Every SIMD unit shuffles cheaply among four words.
+constexpr int64_t kTransposedRows = 4;
 
 /// A memref as a flat array of bits. Booleans are bytes there, since a vector
 /// of i1 would be stored as bits; f16 and bf16 are i16, since merely moving
@@ -32,6 +34,10 @@ public:
   Value gather(Value offsets, const Extent &extent) const;
   void store(Value bits, const Index &at, const Index &stride,
              const Extent &extent) const;
+  /// The same for up to kTransposedRows vectors, whose lanes are to lie side by
+  /// side.
+  void storeTransposed(Values rows, const Index &at, const Index &stride,
+                       const Extent &extent) const;
   /// A whole vector, aligned to its size or to a cache line, that goes straight
   /// to memory.
   void storePastCache(Value bits, const Index &at) const;

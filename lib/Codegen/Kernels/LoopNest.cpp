@@ -14,6 +14,8 @@ using namespace mlir::ref;
 
 /// Masked accesses of bytes cost a branch for each lane on most CPUs.
 constexpr int64_t kMaxMaskedLanes = 8;
+/// Each lane of a transposed result is a store of its own.
+constexpr int64_t kMaxTransposedLanes = 16;
 
 namespace {
 
@@ -34,6 +36,7 @@ public:
       else
         (isParallel ? parallel : reductions).push_back(loop);
     }
+    followInputs();
     shareLargestLoop();
   }
 
@@ -51,6 +54,62 @@ private:
     Share share = {};
   };
 
+  /// Where an op transposes, the lanes run along its inputs, and the results
+  /// are turned in registers.
+  void followInputs() {
+    auto runsAlong = [&](OpOperand &use, const Loop &loop) {
+      const Operand *operand = kernel.operand(&use);
+      return operand && operand->strides[loop.index].is(1);
+    };
+    if (!vectorParallel || op.getNumReductionLoops() > 0 ||
+        op.hasIndexSemantics() || op.getNumDpsInits() != 1 ||
+        lanes > kMaxTransposedLanes ||
+        !runsAlong(*op.getDpsInitOperand(0), *vectorParallel) ||
+        bypassedOutput())
+      return;
+    for (Loop &loop : llvm::reverse(parallel)) {
+      auto moving = llvm::filter_to_vector(
+          op.getDpsInputOperands(), [&](OpOperand *input) {
+            return op.getMatchingIndexingMap(input).isFunctionOfDim(loop.index);
+          });
+      auto isAlong = [&](OpOperand *input) { return runsAlong(*input, loop); };
+      auto isAcross = [&](OpOperand *input) {
+        return op.getMatchingIndexingMap(input).isFunctionOfDim(
+            vectorParallel->index);
+      };
+      if (loop.size.known().value_or(lanes) < lanes ||
+          !llvm::all_of(moving, isAlong) ||
+          (llvm::none_of(moving, isAcross) &&
+           vectorParallel->size.known().value_or(INT64_MAX) > kTransposedRows))
+        continue;
+      across = std::exchange(vectorParallel, loop);
+      parallel.erase(&loop);
+      return;
+    }
+  }
+
+  void emitTransposed(unsigned loop, const Extent &extent) {
+    const Operand &output = *kernel.operand(op.getDpsInitOperand(0));
+    auto emitRows = [&](const Interval &range, int64_t count) {
+      forEach(b, range, count, [&](const Index &first) {
+        Values rows;
+        for (int64_t row : llvm::seq(count)) {
+          position[across->index] = first + row;
+          rows.push_back(output.buffer.encode(
+              Lanes(kernel, position, loop, extent).yielded(0)));
+        }
+        position[across->index] = first;
+        output.buffer.storeTransposed(std::move(rows), output.at(position),
+                                      output.strides[loop], extent);
+      });
+    };
+    Index rest = across->size % kTransposedRows, whole = across->size - rest;
+    if (!whole.is(0))
+      emitRows({0, whole}, kTransposedRows);
+    if (!rest.is(0))
+      emitRows({whole, across->size}, rest.known().value_or(1));
+  }
+
   void emitLoops(size_t depth) {
     if (depth < parallel.size()) {
       const Loop &loop = parallel[depth];
@@ -66,6 +125,8 @@ private:
     forEachSegment(*vectorParallel, [&](const Interval &range, auto extentAt) {
       forEach(b, range, extentAt(std::nullopt).width, [&](const Index &index) {
         position[vectorParallel->index] = index;
+        if (across)
+          return emitTransposed(vectorParallel->index, extentAt(index));
         emitResults(vectorParallel->index, extentAt(index));
       });
     });
@@ -270,6 +331,8 @@ private:
   Position position;
   SmallVector<Loop> parallel, reductions;
   std::optional<Loop> vectorParallel, vectorReduction;
+  /// The loop that the result runs along, if the lanes do not.
+  std::optional<Loop> across;
   /// Where no loop can be shared, one part does it all.
   Share unshared;
 };

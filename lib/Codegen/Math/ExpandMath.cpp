@@ -176,9 +176,9 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
     getOperation().walk([&](Operation *op) {
       if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
         return;
-      formula::Emitter emitter{
-          OpsBuilder(op->getLoc(), op),
-          {convertsF16, narrowsBF16, roundsToEven, fusesMultiplyAdd}};
+      formula::Emitter emitter{OpsBuilder(op->getLoc(), op),
+                               {convertsF16, narrowsBF16, roundsToEven,
+                                convertsToNearest, fusesMultiplyAdd}};
       Numbers results =
           expand(op, llvm::map_to_vector<3>(op->getOperands(), [&](Value x) {
                    return Number(emitter, x);

@@ -48,6 +48,13 @@ Values recur(GraphBuilder &b, const Recurrence &how,
     Values before(llvm::drop_begin(carried));
     Values after = step(
         squeeze(b, sliceAlong(b, how.projected, 0, {time, one}), 0), before);
+    Value output = after[0];
+    if (lengths) {
+      Value runs = binary(b, Binary::Less, scalarOfSize(b, time), lengths);
+      output = select(b, runs, output, scalar(b, element, 0));
+      for (auto [next, old] : llvm::zip_equal(after, before))
+        next = select(b, runs, next, old);
+    }
     for (auto [next, old] : llvm::zip_equal(after, before)) {
       for (auto [given, wanted] :
            llvm::zip_equal(b.shapeOf(next), b.shapeOf(old)))
@@ -55,13 +62,6 @@ Values recur(GraphBuilder &b, const Recurrence &how,
                "a step turns a state of size {1} into one of {0}");
       next = b.shaped(b.createOrFold<tensor::CastOp>(old.getType(), next),
                       b.shapeOf(old));
-    }
-    Value output = after[0];
-    if (lengths) {
-      Value runs = binary(b, Binary::Less, scalarOfSize(b, time), lengths);
-      output = select(b, runs, output, scalar(b, element, 0));
-      for (auto [next, old] : llvm::zip_equal(after, before))
-        next = select(b, runs, next, old);
     }
     after.insert(after.begin(),
                  insertSlice(b, carried[0],

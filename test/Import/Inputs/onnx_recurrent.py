@@ -43,6 +43,13 @@ for op, gates, how in [("RNN", 1, {}), ("GRU", 3, {}), ("LSTM", 4, {}),
                            for way in (0, 1)))
     m.check(*zip(results, [np.stack(outputs, 1), *map(np.stack, last)]))
 
+    m = Model(f"{name}_constant_lengths")
+    results = m.__getattr__(op)(
+        m.input(x, [1]), w[:1], r[:1], bias[:1], lengths,
+        *(m.input(one[:1], [1]) for one in states), outputs=1 + len(states),
+        **how)
+    m.check((results[0], outputs[0][:, None]))
+
     m = Model(f"{name}_batch_first")
     results = m.__getattr__(op)(m.input(x.swapaxes(0, 1), [1]), w[:1], r[:1],
                                 bias[:1], outputs=2, layout=1, **how)
