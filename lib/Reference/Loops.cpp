@@ -66,13 +66,8 @@ public:
   FailureOr<Tensors> run() {
     if (failed(findRanges()) || failed(makePlaces()) || failed(makeSteps()))
       return failure();
-    bool ok = true;
-    forEachIndex(ranges, [&](Index index, int64_t) {
-      loops = index;
-      ok = ok &&
-           llvm::all_of(steps, [](Step &step) { return step().succeeded(); });
-    });
-    if (!ok)
+    loops.assign(ranges.size(), 0);
+    if (!llvm::is_contained(ranges, 0) && failed(walk(0)))
       return failure();
     for (auto [value, result] : llvm::zip(op->getResults(), results)) {
       if (result->type() == storageTypeOf(value.getType()))
@@ -86,6 +81,63 @@ public:
   }
 
 private:
+  /// An operand's position, which each loop moves by a stride.
+  struct Cursor {
+    int64_t position = 0;
+    Shape strides;
+  };
+
+  LogicalResult walk(size_t loop) {
+    if (loop == ranges.size())
+      return success(
+          llvm::all_of(steps, [](Step &step) { return step().succeeded(); }));
+    for (int64_t index : llvm::seq(ranges[loop])) {
+      loops[loop] = index;
+      if (failed(walk(loop + 1)))
+        return failure();
+      for (const auto &cursor : cursors)
+        cursor->position += cursor->strides[loop];
+    }
+    for (const auto &cursor : cursors)
+      cursor->position -= cursor->strides[loop] * ranges[loop];
+    return success();
+  }
+
+  /// Null unless the indices are linear and stay within the tensor. It spares a
+  /// convolution most of its time.
+  Cursor *cursorFor(ArrayRef<AffineExpr> map, const Tensor &tensor) {
+    Cursor cursor{0, Shape(ranges.size())};
+    for (auto [index, size] : llvm::zip(map, tensor.shape())) {
+      auto divides = [](AffineExpr part) {
+        return isa<AffineBinaryOpExpr>(part) &&
+                       (!part.isPureAffine() ||
+                        (part.getKind() != AffineExprKind::Add &&
+                         part.getKind() != AffineExprKind::Mul))
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      };
+      if (index.walk(divides).wasInterrupted())
+        return nullptr;
+      Shape at(ranges.size());
+      int64_t first = valueOf(index, at, 0).value_or(-1);
+      __int128 least = first, most = first;
+      for (size_t loop : llvm::seq(ranges.size())) {
+        at[loop] = ranges[loop] > 1;
+        __int128 step = __int128{valueOf(index, at, 0).value_or(-1)} - first;
+        at[loop] = 0;
+        (step < 0 ? least : most) += step * (ranges[loop] - 1);
+        if (least < 0 || most >= size)
+          return nullptr;
+        cursor.strides[loop] =
+            cursor.strides[loop] * size + static_cast<int64_t>(step);
+      }
+      if (least < 0 || most >= size)
+        return nullptr;
+      cursor.position = cursor.position * size + first;
+    }
+    return cursors.emplace_back(std::make_unique<Cursor>(cursor)).get();
+  }
+
   static void convert(const Tensor &from, Tensor &to) {
     for (size_t i : llvm::seq(from.elementCount()))
       to.set(i, from.get(i));
@@ -170,11 +222,13 @@ private:
   }
 
   Step access(OpOperand &operand, Tensor *tensor, Scalar *place, bool stores) {
-    return [=, map = op.getMatchingIndexingMap(&operand).getResults()] {
+    ArrayRef<AffineExpr> map = op.getMatchingIndexingMap(&operand).getResults();
+    return [=, cursor = cursorFor(map, *tensor)] {
       FailureOr<int64_t> position =
-          locate(*tensor, llvm::map_range(map, [&](AffineExpr index) {
-            return valueOf(index, loops, 0).value_or(-1);
-          }));
+          cursor ? FailureOr<int64_t>(cursor->position)
+                 : locate(*tensor, llvm::map_range(map, [&](AffineExpr index) {
+                     return valueOf(index, loops, 0).value_or(-1);
+                   }));
       if (failed(position))
         return failure();
       stores ? place->store(*tensor, *position)
@@ -261,7 +315,8 @@ private:
   RunNested runNested;
   Shape ranges;
   /// Where each loop now is.
-  Index loops;
+  Shape loops;
+  std::vector<std::unique_ptr<Cursor>> cursors;
   std::deque<Scalar> storage;
   DenseMap<Value, Scalar *> places;
   DenseMap<Value, SharedTensor> tensors;

@@ -41,15 +41,25 @@ void Scalar::setReal(double number) {
   });
 }
 
+/// A copy of a known size is one move, and any other a call.
+static void copyBytes(void *to, const void *from, size_t bytes) {
+  if (bytes == 4)
+    std::memcpy(to, from, 4);
+  else if (bytes == 1)
+    std::memcpy(to, from, 1);
+  else
+    std::memcpy(to, from, bytes);
+}
+
 void Scalar::load(const Tensor &tensor, int64_t position) {
   size_t bytes = llvm::divideCeil(width, 8);
   bits = 0;
-  std::memcpy(&bits, tensor.data<char>() + position * bytes, bytes);
+  copyBytes(&bits, tensor.data<char>() + position * bytes, bytes);
 }
 
 void Scalar::store(Tensor &tensor, int64_t position) const {
   size_t bytes = llvm::divideCeil(width, 8);
-  std::memcpy(tensor.data<char>() + position * bytes, &bits, bytes);
+  copyBytes(tensor.data<char>() + position * bytes, &bits, bytes);
 }
 
 template <typename Function>
