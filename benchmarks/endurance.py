@@ -59,7 +59,7 @@ def kill_a_writer(source: bytes, folder: Path, delay: float) -> bool:
     time.sleep(delay)
     os.kill(child, signal.SIGKILL)
     os.waitpid(child, 0)
-    return not any(folder.glob("*.refops"))
+    return any(folder.glob("unfinished-*"))
 
 
 def main() -> None:

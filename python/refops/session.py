@@ -191,7 +191,9 @@ class InferenceSession:
             for name, labels in self._labels.items():
                 rows = results[name].reshape(-1, len(labels)).tolist()
                 results[name] = [dict(zip(labels, row)) for row in rows]
-        return self._pick(results, output_names or self._names)
+        if not output_names:
+            return [*results.values()]
+        return self._pick(results, output_names)
 
     def _pick(self, results: Mapping[str, Any],
               names: Sequence[str]) -> list[Any]:
