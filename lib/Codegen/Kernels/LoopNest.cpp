@@ -228,18 +228,22 @@ private:
   }
 
   /// A loop that carries the bits of its state, for the reason that Buffer
-  /// gives.
+  /// gives. LLVM would carry a width that is no power of two lane by lane.
   Values carry(const Interval &range, int64_t step, const Values &state,
                function_ref<Values(const Index &, Values)> body) {
     auto toBits = [&](const Values &values) {
       return llvm::map_to_vector(values, [&](Value value) {
-        return reinterpret(b, value,
-                           withoutHalves(getElementTypeOrSelf(value)));
+        value =
+            reinterpret(b, value, withoutHalves(getElementTypeOrSelf(value)));
+        return lanesOf(
+            b, value, 0,
+            static_cast<int64_t>(llvm::PowerOf2Ceil(widthOf(value))));
       });
     };
     auto fromBits = [&](Values values) {
       for (auto [value, original] : llvm::zip_equal(values, state))
-        value = reinterpret(b, value, getElementTypeOrSelf(original));
+        value = reinterpret(b, lanesOf(b, value, 0, widthOf(original)),
+                            getElementTypeOrSelf(original));
       return values;
     };
     return fromBits(forEach(
