@@ -235,6 +235,7 @@ def main():
     parser.add_argument("type", choices=FORMATS)
     parser.add_argument("--count", type=int, default=2000)
     parser.add_argument("--only")
+    parser.add_argument("--subnormal-may-be-zero", action="store_true")
     split = sys.argv.index("--")
     options, command = (
         parser.parse_args(sys.argv[1:split]),
@@ -287,6 +288,9 @@ def main():
             np.load(folder / f"{i}.npy")
         ), truth().astype(form.wide)
         errors = form.ulps(got, wanted)
+        if options.subnormal_may_be_zero:
+            errors[(got == 0) & (abs(wanted) < 2.0**form.least)
+                   & (np.signbit(got) == np.signbit(wanted))] = 0
         worst = errors.argmax()
         is_wrong = errors[worst] > form.allowed(ulps)
         failed |= is_wrong
