@@ -117,7 +117,7 @@ std::optional<Image> CacheEntry::read() const {
     archive(constant.symbols, size, checksum);
     if (padded(size) > bytes.size())
       return std::nullopt;
-    constant.bytes = {bytes.data(), size};
+    constant.bytes = llvm::arrayRefFromStringRef<char>(bytes.take_front(size));
     if (checksumOf(constant.bytes) != checksum)
       return std::nullopt;
     bytes = bytes.drop_front(padded(size));

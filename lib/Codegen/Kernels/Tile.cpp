@@ -262,7 +262,7 @@ private:
 
   Values zeroSplits() { return zeroSums(laneType, *kernel.schedule.splits); }
 
-  Values joinSplits(Values sums) {
+  Values joinSplits(const Values &sums) {
     Values total(ArrayRef(sums).take_front(sumCount()));
     for (int64_t split : llvm::seq<int64_t>(1, *kernel.schedule.splits))
       total = add(total, splitOf(sums, split));

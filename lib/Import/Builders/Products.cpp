@@ -125,7 +125,7 @@ Value absorbClamp(GraphBuilder &b, Value x, double least, double most) {
   if (!layer || !activation)
     return {};
   layer = copyOf(b, layer);
-  layer.setActivation(*activation);
+  layer.setActivation(activation);
   return layer;
 }
 
