@@ -16,7 +16,8 @@ import numpy as np
 HERE = Path(__file__).resolve().parent
 TOOLS = HERE.parent / "build/bin"
 # In a header: a growing state's input, its result and its axis.
-STATE = re.compile(r"input(\d+) .*\n.*A state: it is read from result(\d+).*\n"
+STATE = re.compile(r"\* input(\d+) .*\n(?: \*   .*\n)*?"
+                   r".*A state: it is read from result(\d+).*\n"
                    r".*along axis (\d+) is the capacity")
 
 

@@ -38,11 +38,10 @@ if "-fsanitize=address" in config.cxx_flags:
     config.available_features.add("asan")
     # docs/testing.md gives the reason.
     config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
-if shutil.which("qemu-x86_64"):
-    config.available_features.add("qemu-x86_64")
+for program in ("clang-22", "qemu-i386", "qemu-x86_64"):
+    if shutil.which(program):
+        config.available_features.add(program)
 for emulator, triple in (("qemu-aarch64", "aarch64-linux-gnu"),
                          ("qemu-arm", "arm-linux-gnueabihf")):
     if shutil.which(emulator) and shutil.which(f"{triple}-gcc"):
         config.available_features.add(emulator)
-if shutil.which("qemu-i386"):
-    config.available_features.add("qemu-i386")
