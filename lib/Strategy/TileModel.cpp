@@ -58,7 +58,6 @@ bool ProductModel::widensPairs() const {
   return dot == Dot::Fma && product.rhs.elementType().isBF16() && !isDepthwise;
 }
 
-/// Instructions to make a loaded vector of weights into an operand.
 double ProductModel::wideningOps(int64_t vectors) const {
   if (rhsIsAsWideAsSums())
     return 0;

@@ -42,6 +42,8 @@ struct ProductModel {
   bool rhsIsAsWideAsSums() const;
   /// Whether bf16 weights are loaded two vectors at a time, to become f32.
   bool widensPairs() const;
+  /// Instructions to make a loaded vector of weights into an operand.
+  double wideningOps(int64_t vectors) const;
   /// A tile has a multiple of this many vectors, which are loaded together.
   int64_t zippedVectors(const TileShape &tile) const;
   int64_t registersOf(const TileShape &tile) const;
@@ -50,7 +52,6 @@ struct ProductModel {
 
 private:
   bool addsSeparately() const;
-  double wideningOps(int64_t vectors) const;
   double tileCycles(const TileShape &tile, int64_t rows, int64_t vectors) const;
 };
 

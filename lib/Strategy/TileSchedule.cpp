@@ -7,6 +7,7 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
 #include <numeric>
 
 using namespace mlir;
@@ -17,6 +18,8 @@ constexpr int64_t kUnrolledMultiplies = 48;
 
 /// The hardware prefetches for a load only if it moves on by less than this.
 constexpr int64_t kLongestStride = 2048;
+/// So few rows wait for weights in blocks, rather than for their own work.
+constexpr int64_t kFewRowsOfBlocks = 8;
 
 /// Of tiles that are about as fast, the one that threads can share evenly wins.
 constexpr double kTieBreak = 0.05;
@@ -80,8 +83,6 @@ private:
     for (auto *one :
          {&schedule.lanesPerColumn, &schedule.splits, &schedule.streams})
       keep(*one, 1);
-    // Each line of them is much work, so the core cannot look far ahead.
-    schedule.prefetch = schedule.prefetch.value_or(kPrefetchBytes);
     return agrees;
   }
 
@@ -166,6 +167,15 @@ private:
     return tile.vectors * tile.lanes * infoOf(dot).steps * rhsBytes;
   }
 
+  /// The least by which each load of the rhs moves on in a turn of the K loop.
+  int64_t leastStride(const TileShape &tile) const {
+    if (product.blockSize() == 0 || m > kFewRowsOfBlocks)
+      return tile.splits * bytesPerStep(tile);
+    int64_t scales = tile.columns() * static_cast<int64_t>(sizeof(float));
+    return scales + *schedule.unroll * bytesPerStep(tile) /
+                        (product.sum.getNibbles() ? 2 : 1);
+  }
+
   /// How much more than half of the work the busier of two threads would get.
   double unevenness(const TileShape &tile) const {
     if (batch > 1 || m > tile.rows)
@@ -207,8 +217,7 @@ private:
               schedule.unroll.value_or(least) % least != 0)
             continue;
           bool isWritten = schedule.columns && (schedule.splits || splits == 1);
-          if (!isWritten && width > 1 &&
-              splits * bytesPerStep(tile) > kLongestStride / 2)
+          if (!isWritten && width > 1 && leastStride(tile) > kLongestStride / 2)
             break;
           if (double cost = cyclesOf(tile) * (1 + kTieBreak * unevenness(tile));
               !best || cost < cycles)
@@ -268,7 +277,15 @@ private:
 
   /// Whether each cache line of the rhs takes so many instructions that the
   /// core cannot look far enough ahead by itself.
-  bool isBusyPerLine() const { return m * 64 / target.vectorBytes >= 8; }
+  bool isBusyPerLine() const {
+    int64_t perVector = m;
+    // Of weights in blocks, a vector is several operands, each to be widened.
+    if (product.blockSize() != 0)
+      perVector = (m + std::llround(wideningOps(1))) *
+                  (dot == Dot::Fma ? 4 : 1) *
+                  (product.sum.getNibbles() ? 2 : 1);
+    return perVector * 64 / target.vectorBytes >= 8;
+  }
 
   /// Whether streams would read so many places of the lhs that share a set of
   /// L1 that they fill it.
@@ -325,8 +342,10 @@ private:
   void choosePrefetch() {
     bool needsHelp = *schedule.lanesAlongK ||
                      (isConstant && *schedule.pack && isBusyPerLine());
-    schedule.prefetch = schedule.prefetch.value_or(
-        waitsForRhs() && needsHelp ? kPrefetchBytes : 0);
+    // Weights in blocks belong to models that outgrow every cache.
+    bool waits = waitsForRhs() || product.blockSize() != 0;
+    schedule.prefetch =
+        schedule.prefetch.value_or(waits && needsHelp ? kPrefetchBytes : 0);
   }
 
   ProductSchedule &schedule;
