@@ -178,11 +178,12 @@ double ProductModel::cyclesOf(const TileShape &tile) const {
         static_cast<double>(taller) * tileCycles(tile, height + 1, vectors);
     auto vectorsMoved = static_cast<double>(
         vectors * ceilDiv(k, infoOf(dot).steps * tile.lanesPerColumn));
-    // Each step of a group is a load of its own.
+    // Each step of a group is a load of its own, and a transposition takes more
+    // shuffles for each vector the more lanes it has.
+    int64_t packCycles = rhsRunsAlongN ? infoOf(dot).steps
+                                       : std::max<int64_t>(2, tile.lanes / 4);
     if (tile.pack && !isConstant)
-      total += vectorsMoved *
-                   static_cast<double>(rhsRunsAlongN ? infoOf(dot).steps : 2) +
-               kTileOverhead;
+      total += vectorsMoved * static_cast<double>(packCycles) + kTileOverhead;
     // Unless it fits L1, an unpacked rhs is read in short, scattered pieces.
     if (!tile.pack && !tile.alongK && n > tile.columns() &&
         k * n * rhsBytes > target.l1Bytes)

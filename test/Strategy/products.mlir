@@ -26,6 +26,14 @@ func.func @few_rows_fetch_weights_ahead(%x: tensor<24x512xf32>) -> tensor<24x844
   return %y : tensor<24x8448xf32>
 }
 
+// CHECK-LABEL: @grouped_heads_read_their_keys_in_place
+// CHECK: lanes_along_k = true, {{.*}} pack = false
+func.func @grouped_heads_read_their_keys_in_place(%q: tensor<3x3x64xf32>, %k: tensor<3x?x64xf32>)
+    -> tensor<3x3x?xf32> {
+  %s = ref.batch_matmul %q, %k {transpose_rhs} : (tensor<3x3x64xf32>, tensor<3x?x64xf32>) -> tensor<3x3x?xf32>
+  return %s : tensor<3x3x?xf32>
+}
+
 // CHECK-LABEL: @small_gets_no_threads
 // CHECK: threads = 1 :
 func.func @small_gets_no_threads(%a: tensor<8x8xf32>) -> tensor<8x8xf32> {
