@@ -47,8 +47,7 @@ struct PanelLayout {
         spares(schedule.spareGroups.value_or(0)),
         panels((n + (columns - 1)) / columns),
         groups((k + (steps - 1)) / steps), taps(taps),
-        blockSize(product.blockSize()),
-        weightsInByte(product.sum.getNibbles() ? 2 : 1),
+        blockSize(product.blockSize()), weightsInByte(product.weightsInByte()),
         hasZeros(product.sum.getHasZeros()) {}
 
   int64_t columns;

@@ -58,6 +58,7 @@ struct Product {
   int64_t blockSize() const {
     return static_cast<int64_t>(sum.getBlockSize().value_or(0));
   }
+  int64_t weightsInByte() const { return sum.getNibbles() ? 2 : 1; }
 
   /// Whether the rhs is known at compile time.
   bool hasWeights() const;

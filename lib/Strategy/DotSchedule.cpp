@@ -12,10 +12,8 @@ using namespace mlir::ref;
 /// The model is not to be trusted with a smaller lead.
 constexpr double kClearLead = 1.1;
 
-/// What a `?` among the rows is taken to be in each variant, and the most rows
-/// that are few.
+/// What a `?` among the rows is taken to be in each variant.
 constexpr std::array<int64_t, 2> kFewRows{1, 4};
-constexpr int64_t kMostFewRows = 8;
 
 static bool fitsTypes(const Product &product, Dot dot) {
   Type lhs = product.lhs.elementType(), rhs = product.rhs.elementType();

@@ -7,6 +7,9 @@
 
 namespace mlir::ref {
 
+/// So few rows wait for their weights, rather than for their own work.
+constexpr int64_t kMostFewRows = 8;
+
 /// A candidate register tile. It has `vectors` sums in each row.
 struct TileShape {
   bool alongK = false, pack = false;

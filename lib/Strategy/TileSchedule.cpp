@@ -18,8 +18,6 @@ constexpr int64_t kUnrolledMultiplies = 48;
 
 /// The hardware prefetches for a load only if it moves on by less than this.
 constexpr int64_t kLongestStride = 2048;
-/// So few rows wait for weights in blocks, rather than for their own work.
-constexpr int64_t kFewRowsOfBlocks = 8;
 
 /// Of tiles that are about as fast, the one that threads can share evenly wins.
 constexpr double kTieBreak = 0.05;
@@ -169,11 +167,11 @@ private:
 
   /// The least by which each load of the rhs moves on in a turn of the K loop.
   int64_t leastStride(const TileShape &tile) const {
-    if (product.blockSize() == 0 || m > kFewRowsOfBlocks)
+    if (product.blockSize() == 0 || m > kMostFewRows)
       return tile.splits * bytesPerStep(tile);
     int64_t scales = tile.columns() * static_cast<int64_t>(sizeof(float));
-    return scales + *schedule.unroll * bytesPerStep(tile) /
-                        (product.sum.getNibbles() ? 2 : 1);
+    return scales +
+           *schedule.unroll * bytesPerStep(tile) / product.weightsInByte();
   }
 
   /// How much more than half of the work the busier of two threads would get.
@@ -282,8 +280,7 @@ private:
     // Of weights in blocks, a vector is several operands, each to be widened.
     if (product.blockSize() != 0)
       perVector = (m + std::llround(wideningOps(1))) *
-                  (dot == Dot::Fma ? 4 : 1) *
-                  (product.sum.getNibbles() ? 2 : 1);
+                  (dot == Dot::Fma ? 4 : 1) * product.weightsInByte();
     return perVector * 64 / target.vectorBytes >= 8;
   }
 
