@@ -3,14 +3,17 @@
 #include "Engine/AheadOfTime.h"
 #include "Engine/CHeader.h"
 #include "Engine/Cache.h"
+#include "Engine/Entry.h"
 #include "Engine/Outline.h"
 #include "Engine/Profile.h"
 #include "Engine/ProgramImpl.h"
 #include "Engine/ReferenceRun.h"
 #include "Engine/Settings.h"
 #include "Engine/Signatures.h"
+#include "Engine/Weights.h"
 #include "Function.h"
 #include "Loader/Open.h"
+#include "Runtime/NewStates.h"
 #include "Tensor/Text.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -157,6 +160,40 @@ fromDLPack(const nb::ndarray<nb::device::cpu, Access...> &array) {
                                          shape.data(), owner,
                                          array.stride_ptr(), bits);
   return nb::make_tuple(view, array.dtype().code, bits.bits);
+}
+
+/// `opened` is for a model that may need to know its sizes.
+static std::vector<Shape> settle(const Function *general, const Opened *opened,
+                                 const CompileOptions &options,
+                                 std::vector<Shape> shapes) {
+  auto resultsOf =
+      [&](llvm::ArrayRef<Shape> inputs) -> llvm::Expected<std::vector<Shape>> {
+    if (general) {
+      llvm::Expected<Plan> plan = general->executable.plan(inputs, INT64_MAX);
+      if (plan)
+        return plan->resultShapes();
+      if (!opened)
+        return plan.takeError();
+      llvm::consumeError(plan.takeError());
+    }
+    Program::Impl &program = opened->program->getImpl();
+    std::scoped_lock lock(program.mutex);
+    Weights imported(program.context);
+    auto copy = specialize(program, options.entry, inputs);
+    if (!copy)
+      return copy.takeError();
+    return shapesOf(llvm::cantFail(signatureOf(copy->entry)).results);
+  };
+  withoutInterpreter([&] {
+    Signature signature =
+        general ? general->executable.signature()
+                : orThrow(opened->program->signature(options.entry));
+    std::vector<State> states =
+        general ? general->executable.states().vec()
+                : orThrow(findStates(signature, options.states));
+    orThrow(settleNewStates(signature, states, resultsOf, shapes), kInputError);
+  });
+  return shapes;
 }
 
 static void bindOptions(nb::module_ &module) {
@@ -310,4 +347,6 @@ NB_MODULE(_core, module) {
   bindOptions(module);
   bindProgram(module);
   bindFunction(module);
+  module.def("settle", settle, "general"_a.none(), "program"_a.none(),
+             "options"_a, "shapes"_a);
 }

@@ -13,6 +13,10 @@ version: str
 def read_dlpack(value: object) -> tuple[Array, int, int]: ...
 def write_dlpack(value: object) -> tuple[Array, int, int]: ...
 
+def settle(general: Function | None, program: Program | None,
+           options: CompileOptions,
+           shapes: list[list[int]]) -> list[list[int]]: ...
+
 class Precision(enum.Enum):
     as_given = 0
     bf16 = 1

@@ -71,10 +71,14 @@ class Code:
             in zip(self.inputs, self._binder.bind(positional, named))
             if array is not None}
         shapes |= state._shapes()
-        state._start({name: size for info in self.inputs
-                      for name, size in zip(info.dimensions,
-                                            shapes.get(info.name, ()))
-                      if name}, self._layouts)
+        if len(shapes) < len(self.inputs):
+            state._start(dict(zip(
+                (info.name for info in self.inputs), _core.settle(
+                    self.function, None if self.is_general else self._program,
+                    self._options,
+                    [[-1 if size is None else size
+                      for size in shapes.get(info.name, info.shape)]
+                     for info in self.inputs]))))
         shapes |= state._shapes()
         function = general or self._compile_for(
             tuple(tuple(shapes[info.name]) for info in self.inputs))

@@ -118,18 +118,12 @@ class State(Mapping[str, Array]):
                 **{layout.name: window.shape for layout, window
                    in zip(self._layouts, self._windows)}}
 
-    def _start(self, sizes: Mapping[str, int],
-               layouts: Sequence[Layout]) -> None:
+    def _start(self, shapes: Mapping[str, Sequence[int]]) -> None:
         """Gives zeros to each state that has no value yet."""
-        growing = {name: axis for name, axis, appends in layouts if appends}
         for name in self._inputs.keys() - set(self):
-            info = self._inputs[name]
-            shape = [size if size is not None
-                     else 0 if axis == growing.get(name)
-                     else sizes.get(info.dimensions[axis] or "", 1)
-                     for axis, size in enumerate(info.shape)]
             with checking(f"the state {name!r}"):
-                self._given[name] = np.zeros(shape, info.dtype)
+                self._given[name] = np.zeros(shapes[name],
+                                             self._inputs[name].dtype)
 
     def _lift(self) -> None:
         if self._layouts:
@@ -144,8 +138,10 @@ class State(Mapping[str, Array]):
                       default=0)
         capacity = self._wanted
         if capacity is None:
-            grows = any(layout.appends for layout in layouts)
-            capacity = max(longest, DEFAULT_CAPACITY if grows else 0)
+            grows = any(appends or not self._given[name].size
+                        for name, _, appends in layouts)
+            capacity = max(longest, self._capacity,
+                           DEFAULT_CAPACITY if grows else 0)
         if longest > capacity:
             raise InputError(f"a state of {longest} steps is past the "
                              f"capacity of {capacity}")

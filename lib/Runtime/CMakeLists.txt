@@ -1,0 +1,3 @@
+refops_library(Session
+  SOURCES NewStates.cpp
+  USES RefOps::Loader)
