@@ -166,12 +166,14 @@ private:
     return success();
   }
 
-  /// A sum of 16-bit floats, and a product that is its term, round only at the
-  /// end.
+  /// A float sum, and a product that is its term, round only at the end. So
+  /// does a product of 16-bit floats.
   void widenIfSum(BlockArgument sum, Value next) {
     Operation *combiner = next.getDefiningOp();
-    if (op.getNumReductionLoops() == 0 || places[sum]->width != 16 ||
-        !isa_and_present<arith::AddFOp, arith::MulFOp>(combiner) ||
+    if (op.getNumReductionLoops() == 0 ||
+        !(isa_and_present<arith::AddFOp>(combiner) ||
+          (isa_and_present<arith::MulFOp>(combiner) &&
+           places[sum]->width == 16)) ||
         !next.hasOneUse() || !sum.hasOneUse() || *sum.user_begin() != combiner)
       return;
     *places[sum] = *places[next] = Scalar::of(ElementType::F64);

@@ -16,6 +16,9 @@ using namespace mlir::ref;
 constexpr int64_t kMaxMaskedLanes = 8;
 /// Each lane of a transposed result is a store of its own.
 constexpr int64_t kMaxTransposedLanes = 16;
+/// A float sum drifts with the number of terms that it adds in a row, and at
+/// 2^24 stops growing. So runs of this many are summed apart.
+constexpr int64_t kLongestRun = 256;
 
 namespace {
 
@@ -252,17 +255,66 @@ private:
         }));
   }
 
+  bool isFloatSum(size_t result) {
+    return isa_and_present<arith::AddFOp>(
+        combinerOf(op, op.getDpsInitsMutable()[result]));
+  }
+
+  /// Whether so many steps, or a number that is not known, could drift.
+  bool isLong(const Index &steps) {
+    return steps.known().value_or(INT64_MAX) > kLongestRun &&
+           llvm::any_of(llvm::seq<size_t>(op.getNumDpsInits()),
+                        [&](size_t result) { return isFloatSum(result); });
+  }
+
+  /// Runs `steps` with each float sum starting afresh, and then adds those.
+  Values apart(const Values &totals, function_ref<Values(Values)> steps) {
+    Values parts = totals;
+    for (auto [result, part] : llvm::enumerate(parts))
+      if (isFloatSum(result))
+        part = splat(b, floatConstant(b, getElementTypeOrSelf(part), -0.0),
+                     widthOf(part));
+    parts = steps(parts);
+    for (auto [result, part] : llvm::enumerate(parts))
+      if (isFloatSum(result))
+        part = arith::AddFOp::create(b, totals[result], part);
+    return parts;
+  }
+
+  Values carryInRuns(const Interval &range, int64_t step, const Values &state,
+                     function_ref<Values(const Index &, Values)> body) {
+    if (!isLong((range.end - range.begin) / step))
+      return carry(range, step, state, body);
+    int64_t run = step * kLongestRun;
+    return carry(range, run, state,
+                 [&](const Index &first, const Values &totals) {
+                   return apart(totals, [&](const Values &parts) {
+                     return carry({first, min(first + run, range.end)}, step,
+                                  parts, body);
+                   });
+                 });
+  }
+
   Values reduce(size_t depth, Values state, std::optional<unsigned> loop,
                 const Extent &extent) {
-    if (depth < reductions.size())
-      return carry({0, reductions[depth].size}, 1, state,
-                   [&](const Index &index, Values carried) {
-                     position[reductions[depth].index] = index;
-                     return reduce(depth + 1, std::move(carried), loop, extent);
-                   });
-    if (vectorReduction)
-      return {reduceAlongLanes(state[0])};
-    return step(state, loop, extent);
+    if (depth == reductions.size())
+      return vectorReduction ? Values{reduceAlongLanes(state[0])}
+                             : step(state, loop, extent);
+    Index steps = 1;
+    for (const Loop &inner : llvm::drop_begin(reductions, depth))
+      steps = min(steps * inner.size.known().value_or(kLongestRun + 1),
+                  kLongestRun + 1);
+    return carryInRuns({0, reductions[depth].size}, 1, state,
+                       [&](const Index &index, const Values &carried) {
+                         position[reductions[depth].index] = index;
+                         auto inner = [&](Values start) {
+                           return reduce(depth + 1, std::move(start), loop,
+                                         extent);
+                         };
+                         return depth + 1 < reductions.size() && isLong(steps)
+                                    ? apart(carried, inner)
+                                    : inner(carried);
+                       });
   }
 
   Values step(const Values &state, std::optional<unsigned> loop,
@@ -305,18 +357,18 @@ private:
     };
     forEachSegment(*vectorReduction, [&](const Interval &range, auto extentAt) {
       int64_t width = extentAt(std::nullopt).width;
-      Value partial =
-          carry(range, width, {splat(b, neutral, width)},
-                [&](const Index &index, const Values &before) -> Values {
-                  position[vectorReduction->index] = index;
-                  Extent extent = extentAt(index);
-                  Lanes body(kernel, position, vectorReduction->index, extent);
-                  Value after = combine(before[0], body.vector(term));
-                  if (!extent.count)
-                    return {after};
-                  return {arith::SelectOp::create(b, laneMask(b, extent), after,
-                                                  before[0])};
-                })[0];
+      Value partial = carryInRuns(
+          range, width, {splat(b, neutral, width)},
+          [&](const Index &index, const Values &before) -> Values {
+            position[vectorReduction->index] = index;
+            Extent extent = extentAt(index);
+            Lanes body(kernel, position, vectorReduction->index, extent);
+            Value after = combine(before[0], body.vector(term));
+            if (!extent.count)
+              return {after};
+            return {arith::SelectOp::create(b, laneMask(b, extent), after,
+                                            before[0])};
+          })[0];
       for (auto half = static_cast<int64_t>(llvm::PowerOf2Ceil(width) / 2);
            half > 0; half /= 2) {
         Value low = lanesOf(b, partial, 0, half);
