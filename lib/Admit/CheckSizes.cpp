@@ -47,26 +47,53 @@ static bool isStatic(Operation *op) {
          llvm::none_of(op->getResultTypes(), isDynamicTensor);
 }
 
-/// Drops a check that always holds, and reports sizes that never agree: folding
-/// on with those would build invalid IR.
-static WalkResult settle(func::CallOp call) {
-  if (!isCheck(call))
-    return WalkResult::advance();
-  auto constants = llvm::map_to_vector(call.getOperands(), [](Value operand) {
-    return getConstantIntValue(operand);
-  });
-  if (constants[0].value_or(0) != 0) {
-    call.erase();
-    return WalkResult::advance();
+/// Leaves out what follows a check that never holds, in a branch or a loop that
+/// a call may well skip. Folding on with its sizes would build invalid IR.
+static void endAt(func::CallOp check) {
+  Operation *yield = check->getBlock()->getTerminator();
+  OpsBuilder b(check.getLoc(), yield);
+  Operation *last = yield->getPrevNode();
+  auto loop = dyn_cast<scf::ForOp>(check->getParentOp());
+  for (OpOperand &use : yield->getOpOperands()) {
+    Type type = use.get().getType();
+    if (loop)
+      use.set(loop.getRegionIterArg(use.getOperandNumber()));
+    else if (auto tensor = dyn_cast<RankedTensorType>(type))
+      use.set(tensor::EmptyOp::create(
+          b, type,
+          SmallVector<Value>(tensor.getNumDynamicDims(),
+                             arith::ConstantIndexOp::create(b, 0))));
+    else
+      use.set(arith::ConstantOp::create(b, b.getZeroAttr(type)));
   }
-  // A cf.assert of `false` in a branch is how a program reports its own error.
-  if (!constants[0] || !constants[1] || !constants[2] ||
-      (constants[1] == constants[2] && !isa<func::FuncOp>(call->getParentOp())))
-    return WalkResult::advance();
-  return emitError(
-      call.getLoc(),
-      fillCheckMessage(call->getAttrOfType<StringAttr>(kMessageAttr),
-                       Twine(*constants[1]), Twine(*constants[2])));
+  while (last != check)
+    std::exchange(last, last->getPrevNode())->erase();
+}
+
+/// Drops the checks that always hold, and reports sizes that never agree.
+static LogicalResult settle(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    for (Region &region : op.getRegions())
+      if (!region.empty() && failed(settle(region.front())))
+        return failure();
+    if (!isCheck(&op))
+      continue;
+    auto constants = llvm::map_to_vector(op.getOperands(), [](Value operand) {
+      return getConstantIntValue(operand);
+    });
+    if (constants[0].value_or(0) != 0) {
+      op.erase();
+    } else if (constants[0] && isa<scf::IfOp, scf::ForOp>(op.getParentOp())) {
+      endAt(cast<func::CallOp>(op));
+      break;
+    } else if (constants[0] && constants[1] && constants[2]) {
+      return emitError(
+          op.getLoc(),
+          fillCheckMessage(op.getAttrOfType<StringAttr>(kMessageAttr),
+                           Twine(*constants[1]), Twine(*constants[2])));
+    }
+  }
+  return success();
 }
 
 /// Upstream's folds take a slice to drop its first axes of size 1. Where it
@@ -314,7 +341,7 @@ struct CheckSizes : ref::impl::CheckSizesPassBase<CheckSizes> {
       protectFromFolds(function);
       (void)applyPatternsGreedily(
           function, patterns, GreedyRewriteConfig().setUseTopDownTraversal());
-      if (function.walk(settle).wasInterrupted())
+      if (failed(settle(function.front())))
         return signalPassFailure();
     }
   }

@@ -80,6 +80,39 @@ private:
   DenseSet<Operation *> refused;
 };
 
+/// Whether the call may get as far as `op`, as far as sizes tell; null if it
+/// always may. A branch that is not taken may have sizes that make no sense,
+/// which only its own checks would show.
+class Reach {
+public:
+  Reach(OpsBuilder &b, SizeCloner &cloner, func::FuncOp entry)
+      : b(b), cloner(cloner) {
+    for (Operation &op : entry.front())
+      visitWithin(op, {});
+  }
+
+  Value of(Operation *op) const { return conditions.lookup(op); }
+
+private:
+  void visitWithin(Operation &parent, Value outer) {
+    for (Region &region : parent.getRegions()) {
+      Value holds = outer;
+      for (Operation &op : region.getOps()) {
+        if (Value more =
+                isCheck(&op) ? cloner.clone(op.getOperand(0)) : Value())
+          holds = holds ? arith::SelectOp::create(b, holds, more, holds) : more;
+        if (isa<memref::AllocOp>(op))
+          conditions[&op] = holds;
+        visitWithin(op, holds);
+      }
+    }
+  }
+
+  OpsBuilder &b;
+  SizeCloner &cloner;
+  DenseMap<Operation *, Value> conditions;
+};
+
 class Planner {
 public:
   Planner(func::FuncOp entry, unsigned pointerBits)
@@ -226,11 +259,13 @@ private:
     SmallVector<Index> lengths = llvm::map_to_vector(
         slots, [](const Slot &slot) { return Index(slot.bytes); });
     // Most layers repeat the sizes of others.
-    DenseSet<std::tuple<size_t, Type, Values>> counted;
+    DenseSet<std::tuple<size_t, Type, Values, Value>> counted;
+    Reach reach(b, cloner, entry);
     for (Temporary &temporary : temporaries) {
+      Value isReached = reach.of(temporary.op);
       if (!counted
                .insert({temporary.slot, temporary.op.getType(),
-                        temporary.op.getDynamicSizes()})
+                        temporary.op.getDynamicSizes(), isReached})
                .second)
         continue;
       Values dynamicSizes =
@@ -238,6 +273,9 @@ private:
                               [&](Value size) { return cloner.clone(size); });
       if (llvm::is_contained(dynamicSizes, Value()))
         return refuse(temporary.op);
+      for (Value &size : dynamicSizes)
+        if (isReached)
+          size = arith::SelectOp::create(b, isReached, size, Index(0).build(b));
       lengths[temporary.slot] =
           max(lengths[temporary.slot], bytesOf(temporary.op, dynamicSizes));
     }
