@@ -1,4 +1,5 @@
 find_program(REFOPS_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+set(REFOPS_TEST_PYTHON python3 CACHE STRING "A Python that has test/requirements.txt")
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 include(Fuzzers.cmake)

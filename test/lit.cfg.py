@@ -20,8 +20,7 @@ config.environment["PATH"] = os.pathsep.join([
 config.substitutions.append(("%source", config.source_dir))
 config.substitutions.append(("%build", config.build_dir))
 config.substitutions.append(("%mlir_include", config.mlir_include_dir))
-# Debian's own interpreter is the one that sees python3-numpy.
-config.substitutions.append(("%python", "/usr/bin/python3"))
+config.substitutions.append(("%python", config.python))
 config.substitutions.append(("%cc", config.c_compiler))
 config.substitutions.append(("%cxx", config.cxx_compiler))
 config.substitutions.append(("%libomp", config.openmp_library))

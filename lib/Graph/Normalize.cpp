@@ -6,6 +6,7 @@
 #include "Support/Generic.h"
 #include "Support/Loops.h"
 #include "Support/Retype.h"
+#include "Support/Softmax.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -87,8 +88,7 @@ static LogicalResult widenSums(linalg::GenericOp op,
   return success();
 }
 
-/// Its steps run in f32 at least, and in one type. The sum is 1 or more unless
-/// the whole row is NaN, so one reciprocal can serve for all its divisions.
+/// Its steps run in f32 at least, and in one type.
 static LogicalResult decomposeSoftmax(linalg::SoftmaxOp op,
                                       PatternRewriter &rewriter) {
   OpsBuilder b = builderAt(op, rewriter);
@@ -96,28 +96,9 @@ static LogicalResult decomposeSoftmax(linalg::SoftmaxOp op,
   Type wide = getElementTypeOrSelf(op.getInput()).isF64() || to.isF64()
                   ? b.getF64Type()
                   : b.getF32Type();
-  Indexed x = whole(convertTensor(b, op.getInput(), wide));
-  AffineMap rowMap = x.map.dropResult(op.getDimension());
-  SmallVector<OpFoldResult> rows = applyPermutationMap<OpFoldResult>(
-      rowMap, tensor::getMixedSizes(b, b.getLoc(), x.value));
-
-  Value least = filled(b, rows, floatConstant(b, wide, -HUGE_VAL));
-  Value largest = buildGeneric(b, x, {least, rowMap}, [&](ValueRange in) {
-    return arith::MaxNumFOp::create(b, in[0], in[1]);
-  });
-  Indexed powers =
-      whole(mapElements(b, wide, {x, {largest, rowMap}}, [&](ValueRange in) {
-        return math::ExpOp::create(b, arith::SubFOp::create(b, in[0], in[1]));
-      }));
-  Value sums = sumElements(b, rows, wide, rowMap, powers,
-                           [](ValueRange in) { return in[0]; });
-  Value shares = mapElements(b, wide, whole(sums), [&](ValueRange in) {
-    return arith::DivFOp::create(b, floatConstant(b, wide, 1), in[0]);
-  });
-  Value result =
-      mapElements(b, to, {powers, {shares, rowMap}}, [&](ValueRange in) {
-        return convertElements(b, arith::MulFOp::create(b, in[0], in[1]), to);
-      });
+  Value result = buildSoftmax(b, convertTensor(b, op.getInput(), wide),
+                              static_cast<int64_t>(op.getDimension()), to,
+                              HiddenRows::NaN);
   rewriter.replaceOp(
       op, b.createOrFold<tensor::CastOp>(op->getResultTypes()[0], result));
   return success();

@@ -3,6 +3,7 @@
 #include "Tensor/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace mlir::ref::importer {
 
@@ -22,7 +23,7 @@ void requireFewLayers(size_t count) {
 }
 
 std::string quoted(llvm::StringRef name) {
-  return "'" + abridged(name, 500) + "'";
+  return "'" + abridged(name, 200) + "'";
 }
 
 void aboutTensor(llvm::StringRef name, llvm::function_ref<void()> read) {
@@ -56,14 +57,25 @@ std::string LayerLog::apart(llvm::function_ref<void()> import) {
   return reason;
 }
 
+/// Every op is named, but only the first few of its reasons and layers.
 void LayerLog::requireClean() const {
-  size_t count = 0;
+  constexpr size_t kFew = 3, kMostLines = 60;
+  size_t count = 0, shown = 0, lineCount = 0;
+  llvm::StringMap<size_t> reasonsOf;
   std::string lines;
   for (const auto &[fault, layers] : refused) {
     count += layers.size();
-    lines += "\n  " + fault.first + " " + llvm::join(layers, ", ") + ": " +
-             fault.second;
+    if (++reasonsOf[fault.first] > kFew || ++lineCount > kMostLines)
+      continue;
+    shown += layers.size();
+    lines += "\n  " + fault.first + " " +
+             llvm::join(layers.getArrayRef().take_front(kFew), ", ");
+    if (layers.size() > kFew)
+      lines += llvm::formatv(" and {0} more", layers.size() - kFew);
+    lines += ": " + fault.second;
   }
+  if (shown < count)
+    lines += llvm::formatv("\n  and {0} more", count - shown);
   require(count == 0, "cannot import {0} layer{1}{2}", count,
           count == 1 ? "" : "s", lines);
 }

@@ -9,5 +9,6 @@ refops_library(Support
     Membership.cpp
     Parts.cpp
     Retype.cpp
+  Softmax.cpp
     TraceSizes.cpp
   USES RefOps::Dialect)

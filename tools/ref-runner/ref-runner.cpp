@@ -1,5 +1,6 @@
 // Compiles a program for this machine, runs it, and checks or times it.
 
+#include "Dialect/Assumptions.h"
 #include "Engine/Cache.h"
 #include "Engine/Profile.h"
 #include "Engine/ReferenceRun.h"
@@ -138,6 +139,12 @@ Call Runner::compile(bool profile) {
   Stopwatch watch;
   Executable executable =
       orFail(withProgress("compiling", [&] { return program->compile(all); }));
+  if (llvm::Error error =
+          executable.plan(shapesOf(inputs), INT64_MAX).takeError();
+      mlir::ref::brokeAssumption(llvm::toString(std::move(error)))) {
+    all.inputShapes = shapesOf(inputs);
+    executable = orFail(program->compile(all));
+  }
   if (!profile)
     benchmark.compileSeconds = watch.seconds();
   return {std::move(executable), inputs};

@@ -2,11 +2,11 @@
 
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
-#include "Import/Builders/Normalization.h"
 #include "Import/Builders/Products.h"
 #include "Import/Builders/Range.h"
 #include "Import/Builders/Shapes.h"
 #include "Import/Builders/Slices.h"
+#include "Support/Softmax.h"
 
 namespace mlir::ref::importer {
 
@@ -25,9 +25,19 @@ Value mergeHeads(GraphBuilder &b, Value x) {
                  {shape[0], shape[2], b.product({shape[1], shape[3]})});
 }
 
-Value causalMask(GraphBuilder &b, Size queries, Size keys, Size past) {
+Value windowMask(GraphBuilder &b, Size queries, Size keys, Value first,
+                 int64_t left, int64_t right) {
+  constexpr int64_t kFar = int64_t{1} << 48;
   Value ahead = diagonalsOf(b, queries, keys);
-  return binary(b, Binary::LessEqual, ahead, scalarOfSize(b, past));
+  auto within = [&](Binary kind, int64_t distance) {
+    return binary(b, kind, ahead,
+                  plus(b, first, scalarOfSize(b, b.size(distance))));
+  };
+  Value mask =
+      within(Binary::LessEqual, right < 0 ? kFar : std::min(right, kFar));
+  return left < 0 ? mask
+                  : binary(b, Binary::And, mask,
+                           within(Binary::GreaterEqual, -std::min(left, kFar)));
 }
 
 Value lengthMask(GraphBuilder &b, Value lengths, Size keys) {
@@ -36,9 +46,14 @@ Value lengthMask(GraphBuilder &b, Value lengths, Size keys) {
   return binary(b, Binary::Less, counting(b, keys), lengths);
 }
 
-Value biasOf(GraphBuilder &b, Value mask, Type element, double hidden) {
-  Value seen = scalar(b, element, 0);
-  return select(b, mask, seen, scalar(b, element, hidden));
+void AttentionOptions::addBias(GraphBuilder &b, Value more) {
+  if (more)
+    bias = plus(b, more, bias);
+}
+
+void AttentionOptions::hideUnless(GraphBuilder &b, Value mask) {
+  if (mask)
+    isSeen = isSeen ? binary(b, Binary::And, isSeen, mask) : mask;
 }
 
 Attended attend(GraphBuilder &b, Value queries, Value keys, Value values,
@@ -46,7 +61,8 @@ Attended attend(GraphBuilder &b, Value queries, Value keys, Value values,
   for (Value operand : {queries, keys, values})
     requireRank(operand, 4, "queries, keys and values");
   Type element = elementOf(queries);
-  require(element.isFloat(), "the op does not take {0}", describe(element));
+  require(element.isF32() || element.isF64(), "the op does not take {0}",
+          describe(element));
   Shape shape = b.shapeOf(queries);
   Size heads = b.same(b.shapeOf(keys)[1], b.shapeOf(values)[1],
                       "keys have {0} heads, but values {1}");
@@ -68,17 +84,18 @@ Attended attend(GraphBuilder &b, Value queries, Value keys, Value values,
                     : unary(b, Unary::Rsqrt,
                             convert(b, scalarOfSize(b, shape[3]), element));
   all.scores = multiply(binary(b, Binary::Mul, queries, scale), keys, true);
-  all.capped = all.biased = plus(b, all.scores, options.bias);
-  if (options.cap > 0) {
-    // A key that is hidden stays so.
-    Value isHidden =
-        binary(b, Binary::Equal, all.biased, scalar(b, element, -HUGE_VAL));
-    Value squashed =
-        unary(b, Unary::Tanh, scaled(b, all.biased, 1 / options.cap));
+  all.capped = all.scores;
+  if (options.cap > 0)
     all.capped =
-        select(b, isHidden, all.biased, scaled(b, squashed, options.cap));
-  }
-  all.weights = softmax(b, all.capped, -1);
+        scaled(b, unary(b, Unary::Tanh, scaled(b, all.scores, 1 / options.cap)),
+               options.cap);
+  all.biased = plus(b, all.capped, options.bias);
+  if (options.isSeen)
+    all.biased =
+        select(b, options.isSeen, all.biased, scalar(b, element, -HUGE_VAL));
+  all.weights =
+      b.shaped(buildSoftmax(b, all.biased, 3, element, HiddenRows::Zeros),
+               b.shapeOf(all.biased));
   all.result = multiply(all.weights, values, false);
   return all;
 }

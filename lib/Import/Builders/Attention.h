@@ -12,29 +12,33 @@ namespace mlir::ref::importer {
 Value splitHeads(GraphBuilder &b, Value x, int64_t heads);
 Value mergeHeads(GraphBuilder &b, Value x);
 
-/// Which keys each query sees: the first `past`, and from there those up to its
-/// own position.
-Value causalMask(GraphBuilder &b, Size queries, Size keys, Size past);
+/// Which keys each query sees: from `left` before its own position to `right`
+/// after it. A negative bound is none. `first` is the first query's position,
+/// as i64 that broadcast to the scores.
+Value windowMask(GraphBuilder &b, Size queries, Size keys, Value first,
+                 int64_t left, int64_t right);
 
 /// Which keys lie below each batch's number in `lengths`.
 Value lengthMask(GraphBuilder &b, Value lengths, Size keys);
-
-/// 0 where the mask is true, and `hidden` elsewhere.
-Value biasOf(GraphBuilder &b, Value mask, Type element,
-             double hidden = -HUGE_VAL);
 
 struct AttentionOptions {
   /// By default, one over the square root of a head's size.
   std::optional<double> scale;
   /// Unless it is 0, scores go through `cap * tanh(score / cap)`.
   double cap = 0;
-  /// Added to the scores. May be null.
+  /// Added to the scores after that. May be null.
   Value bias;
+  /// Which keys take part; null for all. A query that sees none gives zeros.
+  Value isSeen;
+
+  // Each takes null too.
+  void addBias(GraphBuilder &b, Value more);
+  void hideUnless(GraphBuilder &b, Value mask);
 };
 
 /// The result, and the steps on the way to it.
 struct Attended {
-  Value result, scores, biased, capped, weights;
+  Value result, scores, capped, biased, weights;
 };
 
 /// Several heads of queries may share one of keys and values.

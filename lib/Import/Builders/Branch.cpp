@@ -130,7 +130,9 @@ Values branch(GraphBuilder &b, LayerLog &log, Value condition, BranchFn build) {
        isElseBuilt = arms[1].refusal.empty();
   require((isThenBuilt && isElseBuilt) ||
               (mayWait && (isThenBuilt || isElseBuilt)),
-          "in a branch, {0}", arms[isThenBuilt ? 1 : 0].refusal);
+          "in a branch, {0}{1}{2}", arms[0].refusal,
+          isThenBuilt || isElseBuilt ? "" : "\n  and in the other, ",
+          arms[1].refusal);
 
   Values results = isThenBuilt && isElseBuilt
                        ? join(b, draft, arms)

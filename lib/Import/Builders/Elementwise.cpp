@@ -21,6 +21,8 @@ Value unary(GraphBuilder &b, Unary kind, Value x, double alpha, double beta) {
   Type element = elementOf(x);
   requireType(takesIntegers(kind) ? isNumber(element) : element.isFloat(),
               element);
+  if (element.isF16())
+    return convert(b, unary(b, kind, widened(b, x), alpha, beta), element);
   return mapBroadcast(b, x, element, [&](ValueRange in) {
     return apply(b, kind, element, in[0], alpha, beta);
   });
@@ -92,6 +94,11 @@ Value binary(GraphBuilder &b, Binary kind, Value x, Value y) {
               element);
   requireType(element.isFloat() ? !isBitwise(kind) : !needsFloats(kind),
               element);
+  // A comparison sees rounded values, as one side may have been stored so.
+  if (element.isF16() && !isComparison(kind)) {
+    x = widened(b, x);
+    return convert(b, binary(b, kind, x, widened(b, y)), element);
+  }
   if (kind == Binary::Add)
     for (auto [product, addend] : {std::pair(x, y), std::pair(y, x)})
       if (Value layer = absorbBias(b, product, addend))
@@ -111,16 +118,23 @@ Value select(GraphBuilder &b, Value condition, Value ifTrue, Value ifFalse) {
           describe(elementOf(condition)));
   requireSameElements({ifTrue, ifFalse});
   requireType(elementOf(ifTrue).isIntOrFloat(), elementOf(ifTrue));
+  if (b.unrounded.contains(ifTrue) || b.unrounded.contains(ifFalse)) {
+    Value wide = widened(b, ifTrue);
+    return convert(b, select(b, condition, wide, widened(b, ifFalse)),
+                   elementOf(ifTrue));
+  }
   return mapBroadcast(b, {condition, ifTrue, ifFalse}, elementOf(ifTrue),
                       [&](ValueRange in) {
                         return arith::SelectOp::create(b, in[0], in[1], in[2]);
                       });
 }
 
-Value convert(GraphBuilder &b, Value x, Type element) {
+Value roundTo(GraphBuilder &b, Value x, Type element) {
   Type from = elementOf(x);
   if (from == element)
     return x;
+  if (Value wide = b.unrounded.lookup(x); wide && element.isF32())
+    return wide;
   for (Type type : {from, element})
     requireType(type.isIntOrFloat(), type);
   // Kept recognizable: a product may take these weights as they are.
@@ -129,6 +143,13 @@ Value convert(GraphBuilder &b, Value x, Type element) {
   return mapBroadcast(b, x, element, [&](ValueRange in) {
     return convertScalar(b, in[0], from, element);
   });
+}
+
+Value convert(GraphBuilder &b, Value x, Type element) {
+  Value result = roundTo(b, x, element);
+  if (element.isF16() && elementOf(x).isF32())
+    b.unrounded[result] = x;
+  return result;
 }
 
 Value widened(GraphBuilder &b, Value x) {
@@ -158,6 +179,11 @@ Value clip(GraphBuilder &b, Value x, Value least, Value most) {
   Type element = elementOf(x);
   requireType(isNumber(element), element);
   Values operands{x};
+  if (element.isF16()) {
+    x = widened(b, x);
+    least = widened(b, least);
+    return convert(b, clip(b, x, least, widened(b, most)), element);
+  }
   SmallVector<Binary> beyond;
   for (auto [bound, kind] :
        {std::pair(least, Binary::Less), std::pair(most, Binary::Greater)}) {

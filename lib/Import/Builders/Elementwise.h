@@ -16,6 +16,10 @@ Value binary(GraphBuilder &b, Binary kind, Value x, Value y);
 
 Value logicalNot(GraphBuilder &b, Value x);
 Value select(GraphBuilder &b, Value condition, Value ifTrue, Value ifFalse);
+
+/// A cast that the model asks for, and so must round.
+Value roundTo(GraphBuilder &b, Value x, Type element);
+/// The same, except that from f32 to f16 and back loses nothing.
 Value convert(GraphBuilder &b, Value x, Type element);
 
 /// 16-bit floats as f32, for a layer of several steps to round just once. Any

@@ -1,5 +1,6 @@
 #include "Import/Builders/GraphBuilder.h"
 
+#include "Dialect/Assumptions.h"
 #include "Dialect/Interface.h"
 #include "Tensor/Limits.h"
 
@@ -214,9 +215,13 @@ void GraphBuilder::check(Predicate predicate, Size x, Size y,
                                  APInt(64, *knownY)),
         "{0}",
         fillCheckMessage(complaint.str(), Twine(*knownX), Twine(*knownY)));
-  Value holds = compare(predicate, x, y);
-  if (!isOneInteger(holds))
-    cf::AssertOp::create(*this, holds, complaint.str());
+  if (isOneInteger(compare(predicate, x, y)))
+    return;
+  // The message takes its numbers from these operands, which a fold may swap.
+  Value first = valueOf(x), second = valueOf(y);
+  cf::AssertOp::create(*this,
+                       arith::CmpIOp::create(*this, predicate, first, second),
+                       complaint.str());
 }
 
 template <typename Rule>
@@ -321,7 +326,8 @@ void GraphBuilder::equateAlike(ArrayRef<Size> from, ArrayRef<Size> to) {
       continue;
     check(Predicate::eq, size, others[0],
           "an axis of size {0} is reshaped to {1}, though the model gives both "
-          "one name; if that is meant, compile for fixed sizes");
+          "one name" +
+              kAssumptionAdvice);
     equated[settled(size)] = settled(others[0]);
   }
 }

@@ -99,13 +99,19 @@ public:
 
   /// A layer may absorb the op that gave its input only if nothing else reads
   /// that input. Otherwise the op would run twice.
-  void markShared(Value tensor) { shared.insert(tensor); }
+  void markShared(Value tensor) {
+    shared.insert(tensor);
+    shared.insert(unrounded.lookup_or(tensor, tensor));
+  }
   bool isShared(Value tensor) const { return shared.contains(tensor); }
 
   /// A constant of 4-bit integers is read as bytes, and has 4 bits here.
   void markNibbles(Value tensor) { nibbles.insert(tensor); }
   int64_t bitsOf(Value bytes) const { return nibbles.contains(bytes) ? 4 : 8; }
 
+  /// The f32 that each computed f16 was rounded from. Later arithmetic goes on
+  /// from that, or a norm that is spelled out would overflow in its squares.
+  DenseMap<Value, Value> unrounded;
   /// The integers behind the real result of a quantized convolution.
   DenseMap<Value, QuantizedSums> sumsBehind;
   /// Branches that were refused. They are kept, since their values are keys

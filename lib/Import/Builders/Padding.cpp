@@ -62,20 +62,32 @@ Value pad(GraphBuilder &b, Value x, ArrayRef<Size> before, ArrayRef<Size> after,
   require(before.size() == kept.size() && after.size() == kept.size(),
           "it needs two amounts for each of {0} axes", kept.size());
   Shape low(before), high(after), shape;
+  Size limit = b.size(refops::kMaxTensorBytes);
   for (auto [span, first, last] : llvm::zip(kept, low, high)) {
-    auto takeCut = [&, &span = span](Size &amount) {
-      b.check(Predicate::sle, amount, b.size(refops::kMaxTensorBytes),
-              "a padding of {0} is above the limit of {1}");
-      b.check(Predicate::sge, amount, b.subtract(b.size(0), span.count),
-              "a padding of {0} cuts more than there is; the least is {1}");
-      Size cut = b.atLeastZero(b.subtract(b.size(0), amount));
-      amount = b.add(amount, cut);
+    for (Size amount : {first, last})
+      b.check(Predicate::ule, b.add(amount, limit), b.add(limit, limit),
+              "a padding is above the limit of " +
+                  Twine(refops::kMaxTensorBytes));
+    Size total = b.add(b.add(first, span.count), last);
+    b.check(Predicate::sge, total, b.size(0),
+            "its padding leaves {0} elements");
+    // A cut may reach past the axis, into the padding at its other end.
+    auto takeCut = [&, &span = span](Size &amount, Size &other) {
+      Size wanted = b.atLeastZero(b.subtract(b.size(0), amount));
+      if (isZeroInteger(wanted))
+        return wanted;
+      if (mode != Padding::Constant)
+        b.check(Predicate::sle, wanted, span.count,
+                "it cannot cut {0} elements from {1}");
+      Size cut = b.compute<arith::MinSIOp>(wanted, span.count);
+      amount = b.add(amount, wanted);
+      other = b.subtract(other, b.subtract(wanted, cut));
       span.count = b.subtract(span.count, cut);
       return cut;
     };
-    span.offset = takeCut(first);
-    takeCut(last);
-    shape.push_back(b.add(b.add(first, span.count), last));
+    span.offset = takeCut(first, last);
+    takeCut(last, first);
+    shape.push_back(total);
   }
   x = slice(b, x, kept);
 

@@ -1,6 +1,7 @@
 #include "Import/Builders/Products.h"
 
 #include "Import/Builders/BlockWeights.h"
+#include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
 
@@ -45,6 +46,15 @@ Value fullyConnected(GraphBuilder &b, Value input, Value weights, Value bias,
 Value matmul(GraphBuilder &b, Value lhs, Value rhs,
              const BatchMatmulOptions &options) {
   require(rankOf(lhs) > 0 && rankOf(rhs) > 0, "it cannot multiply a scalar");
+  if (Type half = elementOf(lhs); half.isF16() && elementOf(rhs) == half) {
+    BatchMatmulOptions wide = options;
+    wide.resultElementType = nullptr;
+    // Weights, and keys from earlier calls, are read as they are stored.
+    Value sums =
+        matmul(b, widened(b, lhs), b.unrounded.lookup_or(rhs, rhs), wide);
+    return convert(
+        b, sums, options.resultElementType ? options.resultElementType : half);
+  }
   if (rankOf(rhs) == 1)
     return squeeze(b, matmul(b, lhs, unsqueeze(b, rhs, 1), options), -1);
   if (auto swap = rhs.getDefiningOp<linalg::TransposeOp>();

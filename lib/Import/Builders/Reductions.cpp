@@ -1,5 +1,6 @@
 #include "Import/Builders/Reductions.h"
 
+#include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
 
@@ -95,6 +96,8 @@ Value reduce(GraphBuilder &b, Binary kind, Value x, ArrayRef<int64_t> axes,
           "the op does not take {0}", describe(element));
   if (axes.empty())
     return x;
+  if (element.isF16())
+    return convert(b, reduce(b, kind, widened(b, x), axes, keepDims), element);
   Reduction loops(b, x, axes);
   Value initial = identityOf(b, kind, computeType(element));
   return loops.finish(combineAll(loops, kind, x, initial), keepDims);

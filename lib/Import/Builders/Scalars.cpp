@@ -151,10 +151,13 @@ static Number evaluate(Unary kind, Number x, double alpha, double beta) {
     return x.call<math::ErfOp>();
   case Unary::Exp:
     return x.call<math::ExpOp>();
+  case Unary::ExpM1:
+    return x.call<math::ExpM1Op>();
   case Unary::Floor:
     return x.call<math::FloorOp>();
   case Unary::Gelu:
-    return x * 0.5 * ((x * llvm::numbers::inv_sqrt2).call<math::ErfOp>() + 1.0);
+    // 1 + erf would cancel for negative arguments.
+    return x * 0.5 * (x * -llvm::numbers::inv_sqrt2).call<math::ErfcOp>();
   case Unary::GeluTanh: {
     Number inner =
         (x + x * x * x * 0.044715) * std::sqrt(2 * llvm::numbers::inv_pi);
@@ -164,6 +167,8 @@ static Number evaluate(Unary kind, Number x, double alpha, double beta) {
     return x * evaluate(Unary::HardSigmoid, x, 1.0 / 6, 0.5);
   case Unary::Log:
     return x.call<math::LogOp>();
+  case Unary::Log1p:
+    return x.call<math::Log1pOp>();
   case Unary::Logistic:
     return x.like(1.0) / ((-x).call<math::ExpOp>() + 1.0);
   case Unary::Mish:
@@ -286,7 +291,9 @@ Value apply(OpsBuilder &b, Binary kind, Type element, Value first,
     return floorDivide(x, y).value;
   case Binary::Mod: {
     Number rest = remainder(x, y);
-    return rest.unless(roundedUp(rest, y), rest + y).value;
+    Value mod = rest.unless(roundedUp(rest, y), rest + y).value;
+    // A zero has the divisor's sign too.
+    return x.isFloat() ? math::CopySignOp::create(b, mod, second) : mod;
   }
   case Binary::Rem:
     return remainder(x, y).value;

@@ -1,5 +1,7 @@
 #include "Import/Builders/Shapes.h"
 
+#include "Dialect/Assumptions.h"
+#include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Support/Constants.h"
 
@@ -90,6 +92,8 @@ static Value reshapeStorage(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
 Value reshape(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
   if (ArrayRef<Size>(b.shapeOf(x)) == shape)
     return x;
+  if (Value wide = b.unrounded.lookup(x))
+    return convert(b, reshape(b, wide, shape), elementOf(x));
   return withTypeOf(b, reshapeStorage(b, b.storageOf(x), shape), x);
 }
 
@@ -126,8 +130,8 @@ Value squeeze(GraphBuilder &b, Value x, ArrayRef<int64_t> axes) {
         continue;
       b.wantsFixedSizes = true;
       b.check(Predicate::ne, size, b.size(1),
-              "a `?` of 1 would be squeezed too, and change the rank; compile "
-              "for fixed sizes, or give the op its axes");
+              "a `?` of 1 would be squeezed too, and change the rank" +
+                  kAssumptionAdvice);
     }
   }
   return reshape(b, x, shape);
@@ -180,6 +184,8 @@ Value transpose(GraphBuilder &b, Value x, ArrayRef<int64_t> permutation) {
   require(static_cast<int64_t>(order.size()) == rankOf(x) &&
               isPermutationVector(order),
           "its permutation must name each of {0} axes once", rankOf(x));
+  if (Value wide = b.unrounded.lookup(x))
+    return convert(b, transpose(b, wide, order), elementOf(x));
   if (auto earlier = x.getDefiningOp<linalg::TransposeOp>()) {
     order = applyPermutation(earlier.getPermutation(), order);
     x = earlier.getInput();

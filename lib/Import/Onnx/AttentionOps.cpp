@@ -3,6 +3,7 @@
 #include "Import/Builders/Attention.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Gather.h"
+#include "Import/Builders/Known.h"
 #include "Import/Builders/Padding.h"
 #include "Import/Builders/Products.h"
 #include "Import/Builders/Range.h"
@@ -15,7 +16,12 @@ namespace mlir::ref::importer {
 
 /// As [batch, heads, positions, size], which it may be already.
 static Value inHeads(const Node &n, Value x, StringRef count) {
-  return rankOf(x) == 4 ? x : splitHeads(n.b, x, n.integer(count));
+  if (rankOf(x) != 4)
+    return splitHeads(n.b, x, n.integer(count));
+  if (int64_t heads = n.integer(count, 0))
+    n.b.same(n.b.shapeOf(x)[1], n.b.size(heads),
+             "it is given {0} heads, but its " + count + " is {1}");
+  return x;
 }
 
 namespace {
@@ -24,7 +30,8 @@ namespace {
 struct Memory {
   Memory(GraphBuilder &b, Value newKeys, Value newValues, Value pastKeys,
          Value pastValues)
-      : keys(newKeys), values(newValues), past(b.size(0)) {
+      : keys(newKeys), values(newValues), past(b.size(0)),
+        added(b.shapeOf(newKeys)[2]) {
     require(!pastKeys == !pastValues,
             "it needs past keys and values, or neither");
     if (pastKeys) {
@@ -36,14 +43,15 @@ struct Memory {
   }
 
   Value keys, values;
-  Size past, total;
+  Size past, added, total;
 };
 
 } // namespace
 
-static void addBias(GraphBuilder &b, AttentionOptions &options, Value bias) {
-  if (bias)
-    options.bias = plus(b, bias, options.bias);
+static int64_t windowSize(const Node &n, StringRef name) {
+  int64_t size = n.integer(name, -1);
+  require(size >= -1, "its {0} cannot be {1}", name, size);
+  return size;
 }
 
 static Values importAttention(const Node &n) {
@@ -60,27 +68,39 @@ static Values importAttention(const Node &n) {
     options.scale = n.real("scale", 0);
   if (Value mask = n.optionalInput(3)) {
     require(rankOf(mask) > 0, "its mask cannot be a scalar");
-    mask = elementOf(mask).isInteger(1) ? biasOf(b, mask, element)
-                                        : convert(b, mask, element);
+    bool isBoolean = elementOf(mask).isInteger(1);
+    if (!isBoolean)
+      mask = convert(b, mask, element);
     // From opset 24 on, keys past the end of the mask are hidden.
     if (Size length = b.shapeOf(mask).back(); n.opset >= 24)
       mask = padAlong(b, mask, -1, b.size(0),
                       b.atLeastZero(b.subtract(memory.total, length)),
-                      scalar(b, element, -HUGE_VAL));
-    addBias(b, options, mask);
+                      scalar(b, elementOf(mask), isBoolean ? 0 : -HUGE_VAL));
+    if (isBoolean)
+      options.hideUnless(b, mask);
+    else
+      options.addBias(b, mask);
   }
+
+  // The queries follow the past, or are the last of the keys in use.
+  Size count = b.shapeOf(queries)[2];
+  Value first = scalarOfSize(b, memory.past);
+  if (Value lengths = n.optionalInput(6)) {
+    options.hideUnless(b, lengthMask(b, lengths, memory.total));
+    if (!n.optionalInput(4))
+      first = binary(b, Binary::Sub, padRank(b, lengths, 4),
+                     scalarOfSize(b, count));
+  }
+  int64_t left = windowSize(n, "left_window_size"),
+          right = windowSize(n, "right_window_size");
   if (n.flag("is_causal"))
-    addBias(
-        b, options,
-        biasOf(b,
-               causalMask(b, b.shapeOf(queries)[2], memory.total, memory.past),
-               element));
-  if (Value lengths = n.optionalInput(6))
-    addBias(b, options,
-            biasOf(b, lengthMask(b, lengths, memory.total), element));
+    right = 0;
+  if (left >= 0 || right >= 0)
+    options.hideUnless(b,
+                       windowMask(b, count, memory.total, first, left, right));
 
   Attended all = attend(b, queries, memory.keys, memory.values, options);
-  Value steps[] = {all.scores, all.biased, all.capped, all.weights};
+  Value steps[] = {all.scores, all.capped, all.biased, all.weights};
   auto mode = static_cast<uint64_t>(n.integer("qk_matmul_output_mode", 0));
   require(mode < std::size(steps), "there is no qk_matmul_output_mode {0}",
           mode);
@@ -122,14 +142,22 @@ static Attended attendFused(const Node &n, Value queries, const Memory &memory,
   options.bias = bias;
   if (n.real("scale", 0) != 0)
     options.scale = n.real("scale", 0);
-  if (mask)
-    addBias(b, options,
-            biasOf(b, keyMask(b, mask, shape[0], memory.total), element,
-                   n.real("mask_filter_value", -10000)));
-  if (n.flag("unidirectional"))
-    addBias(
-        b, options,
-        biasOf(b, causalMask(b, shape[2], memory.total, memory.past), element));
+  double hidden = n.real("mask_filter_value", -10000);
+  if (mask) {
+    Value isKept = keyMask(b, mask, shape[0], memory.total);
+    Value kept = scalar(b, element, 0);
+    options.addBias(b, select(b, isKept, kept, scalar(b, element, hidden)));
+  }
+  if (n.flag("unidirectional")) {
+    Value isSeen = windowMask(b, shape[2], memory.total,
+                              scalarOfSize(b, memory.past), -1, 0);
+    // The last query sees every key, also where there are more of those.
+    if (memory.added != shape[2])
+      isSeen = binary(b, Binary::Or, isSeen,
+                      binary(b, Binary::Equal, counting(b, shape[2], 2),
+                             scalarOfSize(b, b.subtract(shape[2], b.size(1)))));
+    options.hideUnless(b, isSeen);
+  }
   Attended all = attend(b, queries, memory.keys, memory.values, options);
   all.result = mergeHeads(b, all.result);
   return all;
@@ -244,12 +272,15 @@ static Values importContribRotary(const Node &n) {
 }
 
 constexpr OnnxOp kOps[] = {
-    {"Attention", widely<importAttention>},
+    {"Attention", widely<importAttention>,
+     "softmax_precision=1 softmax_precision=10 softmax_precision=11 "
+     "softmax_precision=16"},
     {"RotaryEmbedding", widely<importRotary>},
-    {"com.microsoft.Attention", widely<importPackedAttention>},
+    {"com.microsoft.Attention", widely<importPackedAttention>,
+     "rotary_embedding_dim"},
     {"com.microsoft.MultiHeadAttention", widely<importMultiHeadAttention>},
     {"com.microsoft.QAttention", importQAttention},
-    {"com.microsoft.RotaryEmbedding", widely<importContribRotary>},
+    {"com.microsoft.RotaryEmbedding", widely<importContribRotary>, "scale=1"},
 };
 
 ArrayRef<OnnxOp> onnxAttentionOps() { return kOps; }

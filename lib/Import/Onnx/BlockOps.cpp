@@ -100,8 +100,8 @@ static Values importGatherBlockQuantized(const Node &n) {
   Value data = n.input(0), table;
   int64_t bits = n.integer("bits", 4), size = blockSizeOf(n, 128);
   int64_t axis = axisOf(n.integer("quantize_axis", 1), rankOf(data));
-  require(bits == 4 || bits == 8, "weights of {0} bits are not supported",
-          bits);
+  require(bits == 2 || bits == 4 || bits == 8,
+          "weights of {0} bits are not supported", bits);
   if (n.b.bitsOf(data) == 4) {
     table = dequantizeBlocks(n.b, data,
                              {n.input(2), n.optionalInput(3), axis, size});
@@ -114,14 +114,28 @@ static Values importGatherBlockQuantized(const Node &n) {
     shape.back() *= 8 / bits;
     table = fromPackedRows(n, shape, 0, bits, size);
   }
-  Value rows = gather(n.b, table, n.input(1),
-                      {n.integer("gather_axis", 0), 0, /*wraps=*/true});
-  return {convert(n.b, rows, elementOf(n.input(2)))};
+  GraphBuilder &b = n.b;
+  // Unlike Gather's, an index that is out of range gives zeros.
+  int64_t along = axisOf(n.integer("gather_axis", 0), rankOf(table));
+  require(typeOf(table).getDimSize(along) > 0, "its table is empty");
+  Value indices = convert(b, n.input(1), b.getI64Type());
+  Value count = scalarOfSize(b, b.shapeOf(table)[along]);
+  Value zero = scalar(b, b.getI64Type(), 0);
+  indices = select(b, binary(b, Binary::Less, indices, zero),
+                   plus(b, indices, count), indices);
+  Value inside = clip(b, indices, 0,
+                      static_cast<double>(typeOf(table).getDimSize(along) - 1));
+  Value rows =
+      gather(b, table, inside, {along, 0, /*wraps=*/false, /*isInRange=*/true});
+  Value isInside = padRank(b, binary(b, Binary::Equal, indices, inside),
+                           rankOf(rows) - along);
+  rows = select(b, isInside, rows, scalar(b, elementOf(rows), 0));
+  return {convert(b, rows, elementOf(n.input(2)))};
 }
 
 constexpr OnnxOp kOps[] = {
     {"com.microsoft.GatherBlockQuantized", importGatherBlockQuantized},
-    {"com.microsoft.MatMulNBits", importMatMulNBits},
+    {"com.microsoft.MatMulNBits", importMatMulNBits, "weight_prepacked=0"},
 };
 
 ArrayRef<OnnxOp> onnxBlockOps() { return kOps; }

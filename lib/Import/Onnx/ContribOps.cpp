@@ -76,7 +76,7 @@ static Values importEmbedLayerNorm(const Node &n) {
   sum =
       plus(b, sum,
            lookUp(3, positions ? positions : counting(b, b.shapeOf(words)[1])));
-  if (Value segments = n.optionalInput(1))
+  if (Value segments = n.optionalInput(1); n.optionalInput(4) && segments)
     sum = plus(b, sum, lookUp(4, segments));
   Value result =
       standardize(b, sum, -1, n.real("epsilon", 1e-12), n.input(5), n.input(6))
@@ -94,7 +94,8 @@ static Values importEmbedLayerNorm(const Node &n) {
 
 constexpr OnnxOp kOps[] = {
     {"com.microsoft.BiasGelu", widely<importBiasGelu<Unary::Gelu>>},
-    {"com.microsoft.EmbedLayerNormalization", importEmbedLayerNorm},
+    {"com.microsoft.EmbedLayerNormalization", importEmbedLayerNorm,
+     "mask_index_type"},
     {"com.microsoft.FastGelu", widely<importBiasGelu<Unary::GeluTanh>>},
     {"com.microsoft.FusedGemm", widely<importFusedGemm>},
     {"com.microsoft.FusedMatMul", widely<importFusedMatMul>},

@@ -6,6 +6,7 @@
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Gather.h"
 #include "Import/Builders/Known.h"
+#include "Import/Builders/Normalization.h"
 #include "Import/Builders/Range.h"
 #include "Import/Builders/Reductions.h"
 #include "Import/Builders/Shapes.h"
@@ -43,6 +44,56 @@ static void checkLengths(const Node &n, Size past, Size total) {
           "must be equally long");
 }
 
+/// An RMS norm on each head of the queries and of the keys.
+static void normalizeHeads(const Node &n, MutableArrayRef<Value> parts) {
+  require(!n.optionalInput(14) == !n.optionalInput(15),
+          "it needs q_norm_weight and k_norm_weight, or neither");
+  double usual = n.real("qk_norm_epsilon", 1e-6);
+  for (auto [part, input, name] :
+       {std::tuple(0, 14, "q_norm_epsilon"), {1, 15, "k_norm_epsilon"}})
+    if (double epsilon = n.real(name, usual); n.optionalInput(input))
+      parts[part] =
+          rmsNorm(n.b, parts[part], -1, epsilon, n.input(input)).result;
+}
+
+/// Of each query, as [batch or 1, queries].
+static Value positionsOf(const Node &n, Size count, Size first) {
+  GraphBuilder &b = n.b;
+  Value steps = unsqueeze(b, counting(b, count), {0});
+  Value given = n.optionalInput(9);
+  if (!given)
+    return plus(b, steps, scalarOfSize(b, first));
+  requireRank(given, 2, "position_ids");
+  // A prompt counts on from the very first.
+  Span head{b.size(0), b.size(1)};
+  Value counted = plus(b, steps, slice(b, given, {head, head}));
+  if (isZeroInteger(first))
+    return counted;
+  Value isPrompt = binary(b, Binary::Equal, scalarOfSize(b, first),
+                          scalarOfSize(b, b.size(0)));
+  return select(b, isPrompt, counted, given);
+}
+
+static void rotateHeads(const Node &n, MutableArrayRef<Value> parts,
+                        Size first) {
+  GraphBuilder &b = n.b;
+  bool isInterleaved = n.flag("rotary_interleaved");
+  Values tables{n.optionalInput(7), n.optionalInput(8), n.optionalInput(9)};
+  if (!n.flag("do_rotary"))
+    return;
+  Value positions = positionsOf(n, b.shapeOf(parts[0])[2], first);
+  for (size_t index : {0, 1}) {
+    requireRank(n.input(7 + index), 2, "table of angles");
+    tables[index] = unsqueeze(b, gather(b, tables[index], positions, {}), {1});
+  }
+  for (Value &part : parts.take_front(2)) {
+    Span own{b.size(0), b.shapeOf(part)[2]};
+    Value cosines = sliceAlong(b, tables[0], 2, own);
+    part = rotate(b, part, cosines, sliceAlong(b, tables[1], 2, own),
+                  isInterleaved);
+  }
+}
+
 static Values importGroupQueryAttention(const Node &n) {
   GraphBuilder &b = n.b;
   require(!n.optionalInput(11) && n.integer("smooth_softmax", 0) != 1 &&
@@ -52,57 +103,50 @@ static Values importGroupQueryAttention(const Node &n) {
           "it needs past keys and values, or neither");
   Values parts = partsOf(n);
   Value &queries = parts[0], &keys = parts[1], &values = parts[2];
-  Type element = elementOf(queries);
-  Size count = b.shapeOf(queries)[2], past = b.size(0);
-  if (Value earlier = n.optionalInput(3)) {
-    requireRank(earlier, 4, "past");
-    past = b.shapeOf(earlier)[2];
+  // A layer that borrows another's keys adds none. Either way the queries are
+  // at the last positions.
+  Size count = b.shapeOf(queries)[2], added = b.shapeOf(keys)[2];
+  Size first = b.choose(Predicate::eq, added, count, b.size(0),
+                        b.subtract(b.size(0), count));
+  b.check(Predicate::eq, b.subtract(added, count), first,
+          "it needs a new key for each query, or none");
+  if (Value past = n.optionalInput(3)) {
+    requireRank(past, 4, "past");
+    first = b.add(b.shapeOf(past)[2], first);
   }
-  if (n.flag("do_rotary")) {
-    Value positions = n.optionalInput(9);
-    if (!positions)
-      positions =
-          unsqueeze(b, plus(b, counting(b, count), scalarOfSize(b, past)), {0});
-    requireRank(positions, 2, "position_ids");
-    auto angles = [&](size_t table) {
-      requireRank(n.input(table), 2, "table of angles");
-      return unsqueeze(b, gather(b, n.input(table), positions, {}), {1});
-    };
-    Value cosines = angles(7), sines = angles(8);
-    for (Value *part : {&queries, &keys})
-      *part = rotate(b, *part, cosines, sines, n.flag("rotary_interleaved"));
-  }
+  b.check(Predicate::sge, first, b.size(0), "it has more queries than keys");
+  normalizeHeads(n, parts);
+  rotateHeads(n, parts, first);
   if (n.optionalInput(3)) {
     keys = concat(b, {n.input(3), keys}, 2);
     values = concat(b, {n.input(4), values}, 2);
   }
   Size total = b.shapeOf(keys)[2];
-  checkLengths(n, past, total);
+  checkLengths(n, first, total);
 
-  Value isSeen = causalMask(b, count, total, past);
-  int64_t window = n.integer("local_window_size", -1);
-  require(window != 0, "its local_window_size cannot be 0");
-  if (window > 0)
-    isSeen =
-        binary(b, Binary::And, isSeen,
-               logicalNot(b, causalMask(b, count, total,
-                                        b.subtract(past, b.size(window)))));
   AttentionOptions options;
-  options.bias = biasOf(b, isSeen, element);
   options.cap = n.real("softcap", 0);
-  if (Value bias = n.optionalInput(10)) {
-    require(options.cap == 0,
-            "softcap with an attention_bias is not supported");
-    options.bias = plus(b, bias, options.bias);
-  }
+  options.bias = n.optionalInput(10);
   if (n.real("scale", 0) != 0)
     options.scale = n.real("scale", 0);
+  Value lasts = reshapeInferring(b, n.input(5), {b.size(-1)});
+  options.hideUnless(
+      b, lengthMask(b, plus(b, lasts, scalar(b, elementOf(lasts), 1)), total));
+  int64_t window = n.integer("local_window_size", -1);
+  bool isCausal = n.flag("causal", true);
+  require(window < 0 || (window > 0 && isCausal),
+          "its local_window_size cannot be {0}", window);
+  if (isCausal)
+    options.hideUnless(b, windowMask(b, count, total, scalarOfSize(b, first),
+                                     std::max<int64_t>(window, 0) - 1, 0));
   return {mergeHeads(b, attend(b, queries, keys, values, options).result), keys,
           values};
 }
 
 constexpr OnnxOp kOps[] = {
-    {"com.microsoft.GroupQueryAttention", widely<importGroupQueryAttention>},
+    {"com.microsoft.GroupQueryAttention", widely<importGroupQueryAttention>,
+     "k_quant_type=NONE v_quant_type=NONE kv_cache_bit_width qk_output "
+     "sliding_window_cache=0"},
 };
 
 ArrayRef<OnnxOp> onnxGroupQueryOps() { return kOps; }

@@ -1,7 +1,9 @@
 // ONNX's ops that choose elements by their positions.
 
+#include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Gather.h"
+#include "Import/Builders/Known.h"
 #include "Import/Builders/Range.h"
 #include "Import/Builders/Shapes.h"
 #include "Import/Onnx/Ops.h"
@@ -29,13 +31,33 @@ static Values importGatherAt(const Node &n) {
 
 template <Coordinates (*Locate)(const Node &)>
 static Values importScatter(const Node &n) {
-  constexpr std::optional<Binary> kCombiners[] = {
-      std::nullopt, Binary::Add, Binary::Mul, Binary::Max, Binary::Min};
+  constexpr size_t kMean = 5;
+  constexpr std::optional<Binary> kCombiners[] = {std::nullopt, Binary::Add,
+                                                  Binary::Mul,  Binary::Max,
+                                                  Binary::Min,  Binary::Add};
+  GraphBuilder &b = n.b;
   size_t reduction =
-      n.choice("reduction", {"none", "add", "mul", "max", "min"});
-  return {scatterAt(n.b, n.input(0), Locate(n), n.input(2),
-                    kCombiners[reduction],
-                    /*wraps=*/true)};
+      n.choice("reduction", {"none", "add", "mul", "max", "min", "mean"});
+  Coordinates at = Locate(n);
+  auto scatter = [&](Value data, Value updates) {
+    return scatterAt(b, data, at, updates, kCombiners[reduction],
+                     /*wraps=*/true);
+  };
+  Value data = n.input(0), updates = n.input(2);
+  if (reduction != kMean)
+    return {scatter(data, updates)};
+  // The sum must not wrap or overflow where the mean does not.
+  Type element = elementOf(data);
+  Type wide = element.isFloat() ? Type(b.getF64Type()) : b.getI64Type();
+  auto ones = [&](Value like) {
+    return expand(b, scalar(b, wide, 1), b.shapeOf(like));
+  };
+  Value sums = scatter(convert(b, data, wide), convert(b, updates, wide));
+  Value counts = scatter(ones(data), ones(updates));
+  return {convert(b,
+                  binary(b, element.isFloat() ? Binary::Div : Binary::FloorDiv,
+                         sums, counts),
+                  element)};
 }
 
 /// Writes each batch's update into a cache, from its own position on.

@@ -24,6 +24,10 @@ static Values importSelu(const Node &n) {
                     n.real("gamma", isEarly ? 1.0507 : 1.05070099));
 }
 
+static Values importSwish(const Node &n) {
+  return activation(n, Unary::Swish, 1);
+}
+
 static Values importGelu(const Node &n) {
   bool isTanh = n.choice("approximate", {"none", "tanh"});
   return {unary(n.b, isTanh ? Unary::GeluTanh : Unary::Gelu, n.input(0))};
@@ -33,8 +37,10 @@ template <Binary Kind>
 static Values importBinary(const Node &n) {
   Value x = n.input(0), y = n.input(1);
   // Before NumPy's rule, `axis` said where the second operand starts.
-  if (n.opset < 7 && n.flag("broadcast") && n.has("axis"))
-    y = padRank(n.b, y, rankOf(x) - axisOf(n.integer("axis"), rankOf(x)));
+  if (n.opset < 7)
+    if (int64_t axis = n.integer("axis", 0);
+        n.flag("broadcast") && n.has("axis"))
+      y = padRank(n.b, y, rankOf(x) - axisOf(axis, rankOf(x)));
   return {binary(n.b, Kind, x, y)};
 }
 
@@ -102,6 +108,7 @@ static Values importShrink(const Node &n) {
 }
 
 static Values importDropout(const Node &n) {
+  n.optionalInput(1); // The ratio is for training.
   if (Value isTraining = n.optionalInput(2))
     require(integerOf(convert(n.b, isTraining, n.b.getI8Type()),
                       "training_mode") == 0,
@@ -112,6 +119,13 @@ static Values importDropout(const Node &n) {
   return {n.input(0),
           expand(n.b, scalar(n.b, mask, 1), n.b.shapeOf(n.input(0)))};
 }
+
+template <ImportFn Activate>
+static Values importGated(const Node &n) {
+  return {binary(n.b, Binary::Mul, Activate(n)[0], n.input(1))};
+}
+
+constexpr llvm::StringLiteral kForTinyFloats = "saturate round_mode";
 
 constexpr OnnxOp kOps[] = {
     {"Abs", importUnary<Unary::Abs>},
@@ -134,24 +148,28 @@ constexpr OnnxOp kOps[] = {
     {"BitwiseXor", importBinary<Binary::BitXor>},
     {"Cast",
      [](const Node &n) -> Values {
-       return {convert(n.b, n.input(0), onnxElementType(n.b, n.integer("to")))};
-     }},
+       return {roundTo(n.b, n.input(0), onnxElementType(n.b, n.integer("to")))};
+     },
+     kForTinyFloats},
     {"CastLike",
      [](const Node &n) -> Values {
-       return {convert(n.b, n.input(0), elementOf(n.input(1)))};
-     }},
+       return {roundTo(n.b, n.input(0), elementOf(n.input(1)))};
+     },
+     kForTinyFloats},
     {"Ceil", importUnary<Unary::Ceil>},
     {"Celu", [](const Node &n) { return activation(n, Unary::Celu, 1); }},
     {"Clip", importClip},
     {"Cos", importUnary<Unary::Cos>},
     {"Cosh", importUnary<Unary::Cosh>},
     {"Div", importBinary<Binary::Div>},
-    {"Dropout", importDropout},
+    {"Dropout", importDropout, "is_test ratio seed"},
     {"Elu", [](const Node &n) { return activation(n, Unary::Elu, 1); }},
     {"Equal", importBinary<Binary::Equal>},
     {"Erf", importUnary<Unary::Erf>},
     {"Exp", importUnary<Unary::Exp>},
+    {"Expm1", importUnary<Unary::ExpM1>},
     {"Floor", importUnary<Unary::Floor>},
+    {"GeGLU", widely<importGated<importGelu>>},
     {"Gelu", importGelu},
     {"Greater", importBinary<Binary::Greater>},
     {"GreaterOrEqual", importBinary<Binary::GreaterEqual>},
@@ -170,6 +188,7 @@ constexpr OnnxOp kOps[] = {
     {"Less", importBinary<Binary::Less>},
     {"LessOrEqual", importBinary<Binary::LessEqual>},
     {"Log", importUnary<Unary::Log>},
+    {"Log1p", importUnary<Unary::Log1p>},
     {"Max", importVariadic<Binary::Max>},
     {"Mean", widely<importMean>},
     {"Min", importVariadic<Binary::Min>},
@@ -203,7 +222,8 @@ constexpr OnnxOp kOps[] = {
     {"Sqrt", importUnary<Unary::Sqrt>},
     {"Sub", importBinary<Binary::Sub>},
     {"Sum", importVariadic<Binary::Add>},
-    {"Swish", [](const Node &n) { return activation(n, Unary::Swish, 1); }},
+    {"SwiGLU", widely<importGated<importSwish>>},
+    {"Swish", importSwish},
     {"Tan", importUnary<Unary::Tan>},
     {"Tanh", importUnary<Unary::Tanh>},
     {"ThresholdedRelu",

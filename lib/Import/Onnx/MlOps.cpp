@@ -3,6 +3,7 @@
 
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Gather.h"
+#include "Import/Builders/Known.h"
 #include "Import/Builders/Normalization.h"
 #include "Import/Builders/Padding.h"
 #include "Import/Builders/Products.h"
@@ -57,15 +58,19 @@ static Values importLinearClassifier(const Node &n) {
   Size count = b.product(b.shapeOf(listed));
   Value scores = linearScores(n, count);
   // One score tells two classes apart.
-  if (isOneInteger(count))
+  bool isBinary = isOneInteger(count);
+  if (isBinary)
     scores = concat(b, {unary(b, Unary::Neg, scores), scores}, 1);
   if (labels)
     b.same(b.shapeOf(scores)[1], b.product(b.shapeOf(labels)),
            "it scores {0} classes, but has {1} labels");
   Value best = argBest(b, Binary::Max, scores, 1, /*keepDims=*/false,
                        /*takesLast=*/false);
-  return {labels ? gather(b, labels, best, {}) : labels,
-          transformed(n, scores)};
+  Value given = transformed(n, scores);
+  // ONNX Runtime takes such a score, if it is left as it is, for a probability.
+  if (isBinary && given == scores)
+    given = plus(b, scores, vectorOf<float>(b, {1, 0}));
+  return {labels ? gather(b, labels, best, {}) : labels, given};
 }
 
 static Values importNormalizer(const Node &n) {
@@ -185,14 +190,18 @@ constexpr OnnxOp kOps[] = {
     {"ai.onnx.ml.ArrayFeatureExtractor", importArrayFeatureExtractor},
     {"ai.onnx.ml.Binarizer", importBinarizer},
     {"ai.onnx.ml.FeatureVectorizer", importFeatureVectorizer},
-    {"ai.onnx.ml.Imputer", importImputer},
-    {"ai.onnx.ml.LabelEncoder", importLabelEncoder},
-    {"ai.onnx.ml.LinearClassifier", importLinearClassifier},
+    {"ai.onnx.ml.Imputer", importImputer,
+     "replaced_value_float replaced_value_int64"},
+    {"ai.onnx.ml.LabelEncoder", importLabelEncoder,
+     "default_float default_int64 default_string"},
+    {"ai.onnx.ml.LinearClassifier", importLinearClassifier,
+     "classlabels_strings multi_class"},
     {"ai.onnx.ml.LinearRegressor", importLinearRegressor},
     {"ai.onnx.ml.Normalizer", importNormalizer},
     {"ai.onnx.ml.OneHotEncoder", importOneHotEncoder},
     {"ai.onnx.ml.Scaler", importScaler},
-    {"ai.onnx.ml.ZipMap", [](const Node &n) -> Values { return {n.input(0)}; }},
+    {"ai.onnx.ml.ZipMap", [](const Node &n) -> Values { return {n.input(0)}; },
+     "classlabels_int64s classlabels_strings"},
 };
 
 ArrayRef<OnnxOp> onnxMlOps() { return kOps; }

@@ -4,12 +4,16 @@
 #include "Import/Builders/Shapes.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 namespace mlir::ref::importer {
 
 using Kind = onnx::Attribute::Kind;
 
 Value Node::optionalInput(size_t index) const {
+  if (hasOwnInputs)
+    reads.inputs.insert(index);
   return index < operands.size() ? operands[index] : nullptr;
 }
 
@@ -27,12 +31,45 @@ Values Node::inputs() const {
 Node Node::with(ArrayRef<Value> others) const {
   Node copy = *this;
   copy.operands.assign(others);
+  copy.hasOwnInputs = false;
   return copy;
+}
+
+/// Empty unless it is one number or one text.
+static std::string textOf(const onnx::Attribute &attribute) {
+  if (attribute.kind == Kind::Float)
+    return llvm::to_string(llvm::format("%g", attribute.floats[0]));
+  return attribute.kind == Kind::Int ? std::to_string(attribute.ints[0])
+                                     : attribute.text.str();
+}
+
+void Node::requireAllRead(StringRef harmless) const {
+  constexpr size_t kMostNamed = 8;
+  SmallVector<std::string> unread;
+  auto words = llvm::split(harmless, ' ');
+  for (auto [name, attribute] : attributes) {
+    // ONNX keeps names with two underscores for tools' own notes.
+    if (reads.attributes.contains(attribute) || name.starts_with("__") ||
+        (opset < 6 && name == "consumed_inputs"))
+      continue;
+    std::string value = textOf(*attribute), setting = name.str() + "=" + value;
+    if (!llvm::is_contained(words, name) && !llvm::is_contained(words, setting))
+      unread.push_back("the attribute " +
+                       quoted(value.empty() ? name : setting));
+  }
+  llvm::sort(unread);
+  for (auto [index, operand] : llvm::enumerate(operands))
+    if (operand && !reads.inputs.contains(index))
+      unread.push_back("input " + std::to_string(index));
+  require(unread.empty(), "RefOps does not support {0}",
+          llvm::join(ArrayRef(unread).take_front(kMostNamed), ", "));
 }
 
 static const onnx::Attribute &get(const Node &node, StringRef name) {
   require(node.has(name), "the attribute '{0}' is missing", name);
-  return *node.attributes.lookup(name);
+  const onnx::Attribute *attribute = node.attributes.lookup(name);
+  node.reads.attributes.insert(attribute);
+  return *attribute;
 }
 
 static const onnx::Attribute &get(const Node &node, StringRef name, Kind kind) {
@@ -54,7 +91,10 @@ int64_t Node::integer(StringRef name, int64_t otherwise) const {
 }
 
 bool Node::flag(StringRef name, bool otherwise) const {
-  return integer(name, otherwise) != 0;
+  int64_t value = integer(name, otherwise);
+  require(value == 0 || value == 1, "its {0} is {1}, and must be 0 or 1", name,
+          value);
+  return value == 1;
 }
 
 double Node::real(StringRef name, double otherwise) const {
@@ -125,8 +165,10 @@ Values importWidened(const Node &n, ImportFn import) {
   Type element = elementOf(n.input(0));
   if (computeType(element) == element)
     return import(n);
-  Values results = import(n.with(llvm::map_to_vector(
-      n.operands, [&](Value operand) { return widened(n.b, operand); })));
+  Node wide = n;
+  for (Value &operand : wide.operands)
+    operand = widened(n.b, operand);
+  Values results = import(wide);
   for (Value &result : results)
     if (result && elementOf(result).isF32())
       result = convert(n.b, result, element);

@@ -9,6 +9,11 @@ namespace mlir::ref::importer {
 
 struct Node {
   using Attributes = llvm::SmallDenseMap<StringRef, const onnx::Attribute *>;
+  /// What an op's import has asked for.
+  struct Reads {
+    SmallPtrSet<const onnx::Attribute *, 8> attributes;
+    llvm::SmallDenseSet<size_t, 8> inputs;
+  };
 
   GraphBuilder &b;
   OnnxConstants &constants;
@@ -19,6 +24,9 @@ struct Node {
   Values operands;
   /// For each output, whether anything reads it.
   SmallVector<bool> wanted;
+  Reads &reads;
+  /// Whether the operands stand where the file has its inputs.
+  bool hasOwnInputs = true;
 
   Value input(size_t index) const;
   Value optionalInput(size_t index) const;
@@ -32,8 +40,14 @@ struct Node {
   /// The same node, on other operands.
   Node with(ArrayRef<Value> others) const;
 
+  /// Refuses the inputs and attributes that the import has not read, or every
+  /// addition to a specification would become a wrong result. `harmless` has
+  /// the attributes that change nothing, as words: `name`, or `name=value`.
+  void requireAllRead(StringRef harmless) const;
+
   // Attributes. One without a default is required.
 
+  /// This alone does not read it.
   bool has(StringRef name) const { return attributes.contains(name); }
   int64_t integer(StringRef name) const;
   int64_t integer(StringRef name, int64_t otherwise) const;

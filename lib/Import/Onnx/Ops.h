@@ -11,6 +11,8 @@ struct OnnxOp {
   /// After its domain and a dot, unless that is the standard one.
   llvm::StringLiteral name;
   ImportFn import;
+  /// For Node::requireAllRead.
+  llvm::StringLiteral harmless = "";
 };
 
 ArrayRef<OnnxOp> onnxAttentionOps();

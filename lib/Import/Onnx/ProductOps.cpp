@@ -9,14 +9,16 @@ namespace mlir::ref::importer {
 
 static Values importGemm(const Node &n) {
   GraphBuilder &b = n.b;
-  require(rankOf(n.input(0)) == 2 && rankOf(n.input(1)) == 2,
+  require(rankOf(n.input(1)) == 2 && (n.opset >= 29 || rankOf(n.input(0)) == 2),
           "A and B must be matrices");
   Type element = elementOf(n.input(0));
   double alpha = n.real("alpha", 1), beta = n.real("beta", 1);
-  Value addend = beta == 0 ? nullptr : n.optionalInput(2);
+  Value addend = n.optionalInput(2);
+  if (beta == 0)
+    addend = nullptr;
   BatchMatmulOptions options;
-  options.transposeLhs = n.flag("transA");
-  options.transposeRhs = n.flag("transB");
+  options.transposeLhs = n.integer("transA", 0) != 0 && rankOf(n.input(0)) > 1;
+  options.transposeRhs = n.integer("transB", 0) != 0;
   // 16-bit floats are rounded once, at the end.
   if (element != computeType(element) && (alpha != 1 || addend))
     options.resultElementType = computeType(element);
@@ -32,7 +34,7 @@ constexpr OnnxOp kOps[] = {
      [](const Node &n) -> Values {
        return {einsum(n.b, n.text("equation", ""), n.inputs())};
      }},
-    {"Gemm", importGemm},
+    {"Gemm", importGemm, "broadcast"},
     {"MatMul",
      [](const Node &n) -> Values {
        return {matmul(n.b, n.input(0), n.input(1))};

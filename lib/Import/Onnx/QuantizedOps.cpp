@@ -29,9 +29,18 @@ static Values importDequantize(const Node &n) {
 
 static Values importQuantize(const Node &n) {
   Parameters with = parametersOf(n);
-  Type element = with.zero
-                     ? elementOf(with.zero)
-                     : outputType(n, n.b.getIntegerType(8, /*isSigned=*/false));
+  Type usual = with.zero ? elementOf(with.zero)
+                         : n.b.getIntegerType(8, /*isSigned=*/false);
+  Type element = outputType(n, usual);
+  require(!with.zero || element == usual,
+          "its output_dtype is {0}, but its zero point is {1}",
+          describe(element), describe(usual));
+  // The division is in f32, which only a precision of its own forbids.
+  int64_t precision = n.integer("precision", 0);
+  require(precision == 0 || llvm::is_contained(
+                                {Type(n.b.getF32Type()), elementOf(with.scale)},
+                                onnxElementType(n.b, precision)),
+          "its precision must be FLOAT, or that of its scale");
   return {quantizeLinear(n.b, n.input(0), with, element)};
 }
 
@@ -146,7 +155,7 @@ constexpr OnnxOp kOps[] = {
     {"DynamicQuantizeLinear", importDynamicQuantize},
     {"MatMulInteger", importMatMulInteger},
     {"QLinearMatMul", importQLinearMatMul},
-    {"QuantizeLinear", importQuantize},
+    {"QuantizeLinear", importQuantize, "saturate"},
     {"com.microsoft.DequantizeLinear", importDequantize},
     {"com.microsoft.DynamicQuantizeMatMul", importDynamicQuantizeMatMul},
     {"com.microsoft.MatMulIntegerToFloat", importMatMulIntegerToFloat},

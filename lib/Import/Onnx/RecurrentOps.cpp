@@ -204,9 +204,9 @@ static Values importLstm(const Node &n) {
   return importRecurrent(n, {4, 2, {"Sigmoid", "Tanh", "Tanh"}, stepLstm});
 }
 
-constexpr OnnxOp kOps[] = {{"GRU", widely<importGru>},
-                           {"LSTM", widely<importLstm>},
-                           {"RNN", widely<importRnn>}};
+constexpr OnnxOp kOps[] = {{"GRU", widely<importGru>, "output_sequence"},
+                           {"LSTM", widely<importLstm>, "output_sequence"},
+                           {"RNN", widely<importRnn>, "output_sequence"}};
 
 ArrayRef<OnnxOp> onnxRecurrentOps() { return kOps; }
 

@@ -33,7 +33,7 @@ static Values importSoftmax(const Node &n) {
 
 static Integers reducedAxes(const Node &n) {
   Integers axes = n.integers("axes", 1);
-  return axes.empty() && !n.flag("noop_with_empty_axes") ? allAxes(n.input(0))
+  return !n.flag("noop_with_empty_axes") && axes.empty() ? allAxes(n.input(0))
                                                          : axes;
 }
 
@@ -168,15 +168,24 @@ static Values importLpNorm(const Node &n) {
 }
 
 static Values importMeanVarianceNorm(const Node &n) {
-  // ONNX adds 1e-9 to the deviation.
+  GraphBuilder &b = n.b;
+  Value x = n.input(0);
   Integers axes = n.has("axes") ? n.integers("axes") : Integers{0, 2, 3};
-  return {standardize(n.b, n.input(0), axes, 1e-18, {}, {}).result};
+  if (axes.empty() || (n.opset < 9 && n.flag("across_channels")))
+    axes = allAxes(x);
+  Normalized all = standardize(b, x, axes, 0, {}, {});
+  Value centred = binary(b, Binary::Sub, x, all.mean);
+  if (n.opset < 9 && !n.flag("normalize_variance", true))
+    return {centred};
+  Value deviation = plus(b, unary(b, Unary::Reciprocal, all.inverseDeviation),
+                         scalar(b, elementOf(x), n.real("epsilon", 1e-9)));
+  return {binary(b, Binary::Div, centred, deviation)};
 }
 
 constexpr OnnxOp kOps[] = {
     {"ArgMax", importArgBest<Binary::Max>},
     {"ArgMin", importArgBest<Binary::Min>},
-    {"BatchNormalization", importBatchNorm},
+    {"BatchNormalization", importBatchNorm, "is_test momentum spatial"},
     {"CumProd", importScan<Binary::Mul>},
     {"CumSum", importScan<Binary::Add>},
     {"GlobalAveragePool",
@@ -188,14 +197,14 @@ constexpr OnnxOp kOps[] = {
        return {
            reduce(n.b, Binary::Max, n.input(0), imageAxes(n.input(0)), true)};
      }},
-    {"GroupNormalization", importGroupNorm},
+    {"GroupNormalization", importGroupNorm, "stash_type"},
     {"Hardmax", importSoftmax<hardmax>},
     {"InstanceNormalization", importInstanceNorm},
     {"LayerNormalization", importLayerNorm},
     {"LogSoftmax", importSoftmax<logSoftmax>},
     {"LpNormalization", widely<importLpNorm>},
-    {"MeanVarianceNormalization", importMeanVarianceNorm},
-    {"RMSNormalization", importRmsNorm},
+    {"MeanVarianceNormalization", widely<importMeanVarianceNorm>},
+    {"RMSNormalization", importRmsNorm, "stash_type"},
     {"ReduceL1", importSumOf<Unary::Abs>},
     {"ReduceL2", importRealReduce<length>},
     {"ReduceLogSum", importRealReduce<logSum>},
@@ -206,9 +215,9 @@ constexpr OnnxOp kOps[] = {
     {"ReduceProd", importReduce<Binary::Mul>},
     {"ReduceSum", importReduce<Binary::Add>},
     {"ReduceSumSquare", widely<importSumOf<Unary::Square>>},
-    {"SimplifiedLayerNormalization", importRmsNorm},
+    {"SimplifiedLayerNormalization", importRmsNorm, "stash_type"},
     {"Softmax", importSoftmax<softmax>},
-    {"TopK", importTopK},
+    {"TopK", importTopK, "sorted"},
 };
 
 ArrayRef<OnnxOp> onnxReductionOps() { return kOps; }

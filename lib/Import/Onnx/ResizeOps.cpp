@@ -103,13 +103,16 @@ static Values importResize(const Node &n) {
           "an axis is given twice");
   for (int64_t &axis : axes)
     axis = axisOf(axis, rankOf(x));
+  n.optionalInput(1); // The region is for a crop.
+  n.optionalInput(2); // Exporters give empty scales beside sizes.
   if (sizes && !llvm::is_contained(typeOf(sizes).getShape(), 0))
     return {resizeToSizes(n, axes, how)};
   return {resizeByScales(n.b, x, axes, n.input(2), how, /*isEarly=*/false)};
 }
 
-constexpr OnnxOp kOps[] = {{"Resize", widely<importResize>},
-                           {"Upsample", widely<importUpsample>}};
+constexpr OnnxOp kOps[] = {
+    {"Resize", widely<importResize>, "extrapolation_value"},
+    {"Upsample", widely<importUpsample>}};
 
 ArrayRef<OnnxOp> onnxResizeOps() { return kOps; }
 

@@ -2,17 +2,58 @@
 
 #include "Import/Builders/Branch.h"
 #include "Import/LayerOrder.h"
-#include "Import/Onnx/Ops.h"
 
 namespace mlir::ref::importer {
 
-constexpr int64_t kLastOpset = 26;
+constexpr int64_t kLastOpset = 29;
 
 OnnxImport::OnnxImport(GraphBuilder &b, const onnx::Model &model,
                        OnnxConstants &constants)
     : b(b), constants(constants) {
   for (const onnx::Function &function : model.functions)
     functions[{function.domain, function.name, function.overload}] = &function;
+}
+
+static std::string nameOf(const onnx::Layer &layer, StringRef prefix) {
+  bool isNameless = layer.name.empty() && !layer.outputs.empty();
+  return (prefix + (isNameless ? layer.outputs[0] : layer.name)).str();
+}
+
+static std::string typeOf(const onnx::Layer &layer) {
+  return onnx::isStandard(layer.domain) ? layer.op.str()
+                                        : (layer.domain + "." + layer.op).str();
+}
+
+static std::string prefixWithin(StringRef name) {
+  return (name.take_back(200) + "/").str();
+}
+
+const onnx::Function *OnnxImport::functionOf(const onnx::Layer &layer) const {
+  return functions.lookup({layer.domain, layer.op, layer.overload});
+}
+
+const OnnxOp *OnnxImport::opOf(const onnx::Layer &layer) const {
+  return functionOf(layer) || typeOf(layer) == "If"
+             ? nullptr
+             : &findOp(layer.domain, layer.op);
+}
+
+void OnnxImport::findLackingOps(const onnx::Layer &layer, StringRef name,
+                                int depth) {
+  SmallVector<const onnx::Graph *> graphs;
+  if (const onnx::Function *function = functionOf(layer))
+    graphs.push_back(&function->body);
+  for (const onnx::Attribute &attribute : layer.attributes)
+    graphs.push_back(attribute.graph.get());
+  for (const onnx::Graph *graph : graphs) {
+    if (!graph || depth == kMaxDepth || !searched.insert(graph).second)
+      continue;
+    for (const onnx::Layer &inner : graph->layers) {
+      std::string innerName = nameOf(inner, prefixWithin(name));
+      log.attempt(typeOf(inner), innerName, [&] { opOf(inner); });
+      findLackingOps(inner, innerName, depth + 1);
+    }
+  }
 }
 
 Scope::Scope(OnnxImport &import, const onnx::Graph &graph, int64_t opset)
@@ -106,13 +147,13 @@ Values Scope::build(ArrayRef<StringRef> wanted) {
 
   for (size_t index : order) {
     const onnx::Layer &layer = graph.layers[index];
-    std::string name =
-        prefix + (layer.name.empty() ? layer.outputs[0] : layer.name).str();
-    std::string domain =
-        onnx::isStandard(layer.domain) ? "" : layer.domain.str() + ".";
-    shared.b.beginLayer(name, domain + layer.op.str());
-    shared.log.attempt(domain + layer.op.str(), name,
-                       [&] { import(layer, name); });
+    std::string name = nameOf(layer, prefix);
+    shared.b.beginLayer(name, typeOf(layer));
+    bool isReached = false;
+    shared.log.attempt(typeOf(layer), name,
+                       [&] { import(layer, name, isReached); });
+    if (!isReached)
+      shared.findLackingOps(layer, name, depth);
     for (StringRef output : layer.outputs)
       values.try_emplace(output);
   }
@@ -126,20 +167,20 @@ Node::Attributes Scope::attributesOf(const onnx::Layer &layer) const {
     if (const onnx::Attribute *given =
             attribute.reference.empty() ? &attribute
                                         : arguments.lookup(attribute.reference))
-      attributes[attribute.name] = given;
+      require(attributes.try_emplace(attribute.name, given).second,
+              "the attribute {0} is given twice", quoted(attribute.name));
   return attributes;
 }
 
-void Scope::import(const onnx::Layer &layer, StringRef name) {
-  bool isBranch = onnx::isStandard(layer.domain) && layer.op == "If";
-  const onnx::Function *function =
-      shared.functions.lookup({layer.domain, layer.op, layer.overload});
-  const OnnxOp *op =
-      function || isBranch ? nullptr : &findOp(layer.domain, layer.op);
+void Scope::import(const onnx::Layer &layer, StringRef name, bool &isReached) {
+  const onnx::Function *function = shared.functionOf(layer);
+  const OnnxOp *op = shared.opOf(layer);
   require(opset != 0 || !onnx::isStandard(layer.domain),
           "the model gives no opset for it");
 
-  Node node{shared.b, shared.constants, opset, attributesOf(layer), {}, {}};
+  Node::Reads reads;
+  Node node{shared.b, shared.constants, opset, attributesOf(layer), {}, {},
+            reads};
   bool isReachable = true;
   for (StringRef input : layer.inputs) {
     node.operands.push_back(lookUp(input));
@@ -154,12 +195,17 @@ void Scope::import(const onnx::Layer &layer, StringRef name) {
   }
   if (!isReachable)
     return;
+  isReached = true;
   for (StringRef output : layer.outputs)
     node.wanted.push_back(!output.empty() && readers.contains(output));
 
   Values results = op         ? op->import(node)
                    : function ? call(*function, node, name)
                               : takeBranch(node, name);
+  // A function's body is all that it means, whichever attributes that uses.
+  if (function)
+    node.attributes.clear();
+  node.requireAllRead(op ? op->harmless : "then_branch else_branch");
   for (auto [index, output] : llvm::enumerate(layer.outputs)) {
     if (!node.wants(index))
       continue;
@@ -175,7 +221,7 @@ Values Scope::buildWithin(Scope &inner, const Node &node, StringRef name) {
   require(depth < kMaxDepth,
           "calls and branches nest deeper than the limit of {0}", kMaxDepth);
   inner.depth = depth + 1;
-  inner.prefix = (name.take_back(200) + "/").str();
+  inner.prefix = prefixWithin(name);
   SmallVector<StringRef> wanted;
   for (auto [index, output] : llvm::enumerate(inner.graph.outputs))
     wanted.push_back(node.wants(index) ? output.name : "");

@@ -4,7 +4,7 @@
 #ifndef REFOPS_LIB_IMPORT_ONNX_SCOPE_H
 #define REFOPS_LIB_IMPORT_ONNX_SCOPE_H
 
-#include "Import/Onnx/Node.h"
+#include "Import/Onnx/Ops.h"
 
 namespace mlir::ref::importer {
 
@@ -13,12 +13,20 @@ struct OnnxImport {
   OnnxImport(GraphBuilder &b, const onnx::Model &model,
              OnnxConstants &constants);
 
+  const onnx::Function *functionOf(const onnx::Layer &layer) const;
+  /// Null for a call or a branch. Refuses an op that RefOps lacks.
+  const OnnxOp *opOf(const onnx::Layer &layer) const;
+  /// Logs those within a layer that cannot be built, so that the user need not
+  /// find them one by one.
+  void findLackingOps(const onnx::Layer &layer, StringRef name, int depth);
+
   GraphBuilder &b;
   OnnxConstants &constants;
   /// By domain, name and overload.
   DenseMap<std::tuple<StringRef, StringRef, StringRef>, const onnx::Function *>
       functions;
   LayerLog log;
+  DenseSet<const onnx::Graph *> searched;
 };
 
 class Scope {
@@ -40,7 +48,8 @@ private:
   void define(StringRef name, Value value);
   Value lookUp(StringRef name);
   Node::Attributes attributesOf(const onnx::Layer &layer) const;
-  void import(const onnx::Layer &layer, StringRef name);
+  /// `isReached` is set once its op is known and its inputs are there.
+  void import(const onnx::Layer &layer, StringRef name, bool &isReached);
   Values buildWithin(Scope &inner, const Node &node, StringRef name);
   Values call(const onnx::Function &function, const Node &node, StringRef name);
   Values takeBranch(const Node &node, StringRef name);

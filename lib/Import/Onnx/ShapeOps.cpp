@@ -1,5 +1,6 @@
 // ONNX's constants, and its ops that move elements or tell shapes.
 
+#include "Dialect/Assumptions.h"
 #include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Padding.h"
@@ -56,8 +57,8 @@ static Size withZeroCopied(GraphBuilder &b, Size size, Size old,
   if (isa<Attribute>(size) || !llvm::is_contained(from, size))
     return copied;
   b.check(Predicate::eq, copied, size,
-          "an empty axis would take the size {0} of another; if that is meant, "
-          "compile for fixed sizes");
+          "an empty axis would take the size {0} of another" +
+              kAssumptionAdvice);
   return size;
 }
 
@@ -178,7 +179,8 @@ constexpr OnnxOp kOps[] = {
     {"Range",
      [](const Node &n) -> Values {
        return {range(n.b, n.input(0), n.input(1), n.input(2))};
-     }},
+     },
+     "stash_type"},
     {"Reshape", importReshape},
     {"Shape", importShape},
     {"Size", importSize},

@@ -149,7 +149,8 @@ constexpr OnnxOp kOps[] = {
     {"MaxPool",
      [](const Node &n) -> Values {
        return {maxPool(n.b, n.input(0), poolingOf(n))};
-     }},
+     },
+     "storage_order"},
     {"QLinearConv", importQLinearConv},
     {"SpaceToDepth",
      [](const Node &n) -> Values {

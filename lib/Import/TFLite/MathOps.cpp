@@ -80,7 +80,7 @@ static Values importSelect(const Layer &l) {
 /// CAST knows nothing of scales.
 static Values importCast(const Layer &l) {
   Value x = l.b.retype(l.input(0), plainType(elementOf(l.input(0))));
-  return {convert(l.b, x, plainType(l.resultElements[0]))};
+  return {roundTo(l.b, x, plainType(l.resultElements[0]))};
 }
 
 /// The scale and the zero point of a tensor of i32, which its type leaves out.

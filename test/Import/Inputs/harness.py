@@ -70,6 +70,9 @@ def run(model, inputs, flags):
 
 
 def mismatch(got, want, atol, rtol):
+    if want.dtype.name == "bfloat16" and got.dtype.kind == "V":
+        got, want = got.view(want.dtype).astype("f"), want.astype("f")
+        rtol = max(rtol, 2**-6)  # As in ONNX's own runner.
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"got {got.dtype}{got.shape}, expected {want.dtype}{want.shape}"
     if want.dtype.kind == "f":
@@ -77,7 +80,8 @@ def mismatch(got, want, atol, rtol):
     else:
         gaps = abs(got.astype(object) - want.astype(object))
         agrees = np.all(gaps <= int(atol))
-    return None if agrees else f"got\n{got}\nexpected\n{want}"
+    with np.printoptions(threshold=24):
+        return None if agrees else f"got {got.ravel()}\nnot {want.ravel()}"
 
 
 def check(model, inputs, expected, ways, atol=1e-5, rtol=1e-5, flags=()):

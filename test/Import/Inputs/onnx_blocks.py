@@ -180,6 +180,12 @@ for name, build, words in [
     m.refused(build(m), words)
 
 m = Model("no_such_row", domain=MICROSOFT)
-m.fails(m.GatherBlockQuantized(nibbles(q), m.input(np.array([3])),
-                               floats(3, 1)), "index 3")
+rows = m.input(np.array([3, -1, -4, 0]), [0])
+m.check_as_runtime(
+    m.GatherBlockQuantized(nibbles(q), rows, floats(3, 1)),
+    *[m.GatherBlockQuantized(
+        harness.integers(3, 6 * bits, dtype="B"), rows, floats(3, 3),
+        harness.integers(3, bits // 2, dtype="B"), bits=bits,
+        block_size=16)
+      for bits in (2, 4)])
 harness.finish()

@@ -191,7 +191,7 @@ keys, values = floats(2, 2, 5, 8), floats(2, 2, 5, 6)
 qkv = [m.input(array, [0, 2]) for array in (q, keys, values)]
 bias, mask = floats(2, 1, 3, 5), booleans(3, 5) | np.eye(3, 5, dtype=bool)
 scores = q @ keys.repeat(2, 1).swapaxes(2, 3) / f32(8**0.5)
-capped = np.tanh((scores + bias) / 2) * 2 + f32(hidden_unless(mask))
+capped = np.tanh(scores / 2) * 2 + bias + f32(hidden_unless(mask))
 m.check((m.Attention(*qkv, bias, scale=0.5),
          attend(q, keys, values, bias, 0.5)),
         (m.Attention(*qkv, m.input(mask)),

@@ -25,7 +25,8 @@ m.check((m.LinearRegressor(v, targets=3, **weights), scores),
         *zip(m.LinearClassifier(v, classlabels_ints=[4, 9], outputs=2,
                                 coefficients=w[0].tolist(),
                                 intercepts=bias[:1].tolist()),
-             [np.where(scores[:, 0] > 0, 9, 4), scores[:, :1] * f32([-1, 1])]))
+             [np.where(scores[:, 0] > 0, 9, 4),
+              np.hstack([1 - scores[:, :1], scores[:, :1]])]))
 
 m = Model("string_labels", domain=ML)
 m.refused(m.LinearClassifier(m.input(x), classlabels_strings=list("abc"),

@@ -119,10 +119,9 @@ sizes = m.Concat([2, 2], m.Shape(m.input(floats(0), [0])), axis=0)
 m.refused(m.Split(m.input(x), sizes, axis=1, outputs=3, name="parts")[1],
           "'parts'", "size 2 does not fit")
 
-m = Model("squeeze_unknown")
-v = m.input(floats(1, 3), [0])
-m.ways = [harness.DYNAMIC]
-m.fails(m.Squeeze(v, name="drop"), "drop", "change the rank")
+m = Model("window_too_large")
+m.fails(m.Conv(m.input(floats(1, 2, 4), [2]), floats(2, 2, 9)),
+        "window of 9 does not fit a padded image of 4")
 
 
 def external(name, **entries):

@@ -5,7 +5,7 @@ from onnx import AttributeProto, TensorProto, helper
 from onnx.helper import make_node
 
 import harness
-from harness import COMPILED, DYNAMIC, REFERENCE, floats
+from harness import COMPILED, floats
 from onnx_writer import Model
 
 f32 = np.float32
@@ -97,12 +97,41 @@ for rows in (1, 2):
     m = Model(f"branch_on_{rows}_rows")
     v = m.input(x[:rows], [0])
     is_one = m.Equal(m.Gather(m.Shape(v), 0), 1)
-    m.ways = [REFERENCE, COMPILED] + [DYNAMIC] * (rows > 1)
     m.check((m.If(is_one, **branches("Squeeze", "Neg", v)),
              x[0] if rows == 1 else -x),
             (m.Squeeze(v), x[:rows].squeeze()))
-    if rows == 1:
-        harness.check_refused(m.path, ["fixed sizes"], m.inputs, [DYNAMIC])
+
+
+def side(*nodes):
+    return helper.make_graph(nodes, "side", [],
+                             [onnx.ValueInfoProto(name=nodes[-1].output[0])])
+
+
+# The side that is not taken makes no sense for these sizes.
+for taken in (False, True):
+    m = Model(f"short_input_{taken}")
+    v, kernel = m.input(floats(1, 2, 2), [2]), m.operand(floats(2, 2, 6))
+    y = m.If(m.input(np.array(taken)), then_branch=side(
+        make_node("Conv", [v, kernel], ["a"], strides=[2]),
+        make_node("Conv", ["a", kernel], ["b"], strides=[2]),
+        make_node("Conv", ["b", kernel], ["c"]),
+        make_node("ReduceMean", ["c"], ["deep"])),
+        else_branch=side(make_node("ReduceMean", [v], ["plain"])))
+    if taken:
+        m.fails(y, "window of 6")
+    else:
+        m.check((y, m.inputs[0].mean(keepdims=True)))
+
+m = Model("lacking_everywhere")
+m.functions = [function("Inner", ["a"], ["b"],
+                        make_node("InFunction", ["a"], ["b"]))]
+v = m.input(x)
+m.refused(m.Sum(
+    m.If(m.input(np.array(True)), **branches("InThen", "InElse", v)),
+    m.If(m.First(v), **branches("Neg", "Behind", v)),
+    m.Inner(m.Second(v), domain="local"),
+    m.Loop(v, body=side(make_node("InLoop", [v], ["z"])))),
+    "InThen", "InElse", "First", "Behind", "InFunction", "Loop", "InLoop")
 
 for choice in (True, False):
     m = Model(f"branch_on_{choice}")

@@ -62,11 +62,6 @@ m.check(*layer(m, 5, local_window_size=2, softcap=1.5),
         *layer(m, 1, 5, local_window_size=3, scale=0.4),
         *layer(m, 2, 3, bias=floats(1, HEADS, 2, 5)))
 
-m = Model("padded_prompt")
-(y, expected), *_ = layer(m, 4, last=[3, 1])
-m.check((m.Slice(y, [0], [2], [1]), expected[:, :2]),
-        (m.Slice(y, [0], [1], [0]), expected[:1]))
-
 for count, past in [(3, 0), (1, 4)]:
     m = Model(f"state_{past}")
     pairs = layer(m, count, past, packed=True, pairs=8, dynamic=True)
@@ -83,7 +78,6 @@ for name, how, words in [
 
 for name, how, words in [
     ("smooth", {"smooth_softmax": 1}, "smooth_softmax"),
-    ("capped_bias", {"softcap": 2.0, "bias": floats(1, 1, 2, 2)}, "softcap"),
     ("empty_window", {"local_window_size": 0}, "local_window_size"),
 ]:
     m = Model(name)

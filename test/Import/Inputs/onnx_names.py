@@ -33,19 +33,12 @@ m.check((split_heads(m, m.Add(a, positions), b),
 harness.check_says(m.path, ["--describe", "--json"], '"shape":[null,3,4]')
 
 m, (a, b) = with_one_name("heads_of_other_tokens", x, one)
-heads = split_heads(m, a, b)
-m.ways = [harness.REFERENCE, harness.COMPILED]
-m.check((heads, x.reshape(1, 15, 4)))
-harness.check_refused(m.path, ["compile for fixed sizes"], m.inputs,
-                      [harness.DYNAMIC])
+m.check((split_heads(m, a, b), x.reshape(1, 15, 4)))
 
 # A size that moves to another axis, where a 0 would stand for the 12.
 for name, rows in [("moved", x), ("moved_empty", x[:0])]:
     m, (a,) = with_one_name(name, rows)
     moved = m.Reshape(a, m.Concat([-1], m.Shape(a, end=1), axis=0))
-    m.ways = [harness.COMPILED] if not rows.size else m.ways
     m.check((moved, np.reshape(rows, (-1, len(rows) or 12))))
-harness.check_refused(m.path, ["compile for fixed sizes"], m.inputs,
-                      [harness.DYNAMIC])
 
 harness.finish()

@@ -1,7 +1,9 @@
 """Writes small ONNX models."""
 import numpy as np
 import onnx
-from onnx import helper, mapping, numpy_helper
+import onnxruntime
+from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 import harness
 from formulas import pack
@@ -35,7 +37,7 @@ class Model:
         name = f"x{len(self.inputs)}"
         shape = [f"{name}_{axis}" if axis in dynamic else size
                  for axis, size in enumerate(array.shape)]
-        element = mapping.NP_TYPE_TO_TENSOR_TYPE[array.dtype]
+        element = helper.np_dtype_to_tensor_dtype(array.dtype)
         self.graph.input.append(helper.make_tensor_value_info(name, element,
                                                               shape))
         self.inputs.append(array)
@@ -80,6 +82,22 @@ class Model:
         outputs, expected = zip(*pairs)
         harness.check(self.save(*outputs), self.inputs, expected, self.ways,
                       **tolerances)
+
+    def feeds(self):
+        return {f"x{index}": array for index, array in enumerate(self.inputs)}
+
+    def run_in_runtime(self, *outputs):
+        session = onnxruntime.InferenceSession(self.save(*outputs))
+        return session.run(None, self.feeds())
+
+    def check_as_runtime(self, *outputs):
+        expected = self.run_in_runtime(*outputs)
+        harness.check(self.path, self.inputs, expected, self.ways)
+
+    def check_as_reference(self, *outputs):
+        evaluator = ReferenceEvaluator(str(self.save(*outputs)))
+        harness.check(self.path, self.inputs,
+                      evaluator.run(None, self.feeds()), self.ways)
 
     def refused(self, output, *words):
         harness.check_refused(self.save(output), [self.path.name, *words])
