@@ -12,6 +12,7 @@ refops_library(Engine
     Backend.cpp
     CHeader.cpp
     Cache.cpp
+    Constants.cpp
     CpuFeatures.cpp
     Diagnostics.cpp
     Dispatch.cpp

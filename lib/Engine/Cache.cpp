@@ -1,5 +1,6 @@
-// A file holds the constants, each aligned; then an index of them, with all
-// else that an image has; and last a Trailer.
+// A file holds constants, each aligned; then an index of the image's, with all
+// else that it has; and last a Trailer. The index may point into the file of
+// another compilation of the model, whose name ends in the same way.
 
 #include "Engine/Cache.h"
 
@@ -56,9 +57,11 @@ static std::string keyOf(const Program::Impl &program, CompileOptions options,
          features, cache, cacheBytes] = options;
   if (threads == 0)
     threads = defaultThreadCount();
+  bool sharesPanels = program.sharesPanels;
   Archive settings;
   settings(build, major, minor, patch, triple, target.cpu, target.features,
-           entry, threads, inputShapes, profile, states, weights, compute);
+           entry, threads, inputShapes, profile, states, weights, compute,
+           sharesPanels);
 
   Digest digest;
   digest.add(settings.written);
@@ -85,58 +88,79 @@ std::optional<CacheEntry> CacheEntry::open(const Program::Impl &program,
       llvm::expectedToOptional(PrivateFolder::open(options.cache));
   if (!folder)
     return std::nullopt;
-  return CacheEntry(std::move(*folder),
-                    keyOf(program, options, target) + kSuffix.str(),
+  return CacheEntry(std::move(*folder), keyOf(program, options, target),
+                    "-" + program.digestOfFiles().substr(0, 16) + kSuffix.str(),
                     options.cacheBytes);
 }
 
-std::optional<Image> CacheEntry::read() const {
-  std::shared_ptr<llvm::MemoryBuffer> file = folder.read(name);
+std::optional<Image> CacheEntry::read(const std::string &entry) const {
+  llvm::StringMap<std::shared_ptr<llvm::MemoryBuffer>> files;
+  auto bytesOf = [&](const std::string &path) {
+    auto &file = files[path];
+    if (!file && (file = folder.read(path)) &&
+        file->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
+      madvise(const_cast<char *>(file->getBufferStart()), file->getBufferSize(),
+              MADV_HUGEPAGE);
+    return file ? file->getBuffer() : "";
+  };
+  StringRef bytes = bytesOf(entry);
   Trailer trailer{};
-  if (!file || file->getBufferSize() < sizeof trailer)
+  if (bytes.size() < sizeof trailer)
     return std::nullopt;
-  if (file->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
-    madvise(const_cast<char *>(file->getBufferStart()), file->getBufferSize(),
-            MADV_HUGEPAGE);
-  StringRef bytes = file->getBuffer().drop_back(sizeof trailer);
+  bytes = bytes.drop_back(sizeof trailer);
   std::memcpy(&trailer, bytes.end(), sizeof trailer);
   StringRef index = bytes.take_back(trailer.indexBytes);
   if (index.size() != trailer.indexBytes ||
-      checksumOf(name, index) != trailer.indexChecksum)
+      checksumOf(entry, index) != trailer.indexChecksum)
     return std::nullopt;
 
   Image image;
-  image.storage = file;
   Archive archive(index);
   size_t count = 0;
   archive(image.entry, image.object, count);
   image.constants.resize(count);
-  bytes = bytes.drop_back(index.size());
-  for (Image::Constant &constant : image.constants) {
+  for (auto &[symbols, data, owner, file, offset] : image.constants) {
     uint64_t size = 0, checksum = 0;
-    archive(constant.symbols, size, checksum);
-    if (padded(size) > bytes.size())
+    archive(symbols, file, offset, size, checksum);
+    file = file.empty() ? entry : file;
+    data =
+        llvm::arrayRefFromStringRef<char>(bytesOf(file).substr(offset, size));
+    owner = files[file];
+    if (data.size() != size || checksumOf(data) != checksum)
       return std::nullopt;
-    constant.bytes = llvm::arrayRefFromStringRef<char>(bytes.take_front(size));
-    if (checksumOf(constant.bytes) != checksum)
-      return std::nullopt;
-    bytes = bytes.drop_front(padded(size));
   }
   return image;
 }
 
+Constants CacheEntry::constantsOfOthers() const {
+  // The largest files are those with weights. Each takes a reading.
+  constexpr size_t kMostFiles = 4, kLeastBytes = 4096;
+  std::vector<PrivateFolder::File> others = folder.list(ending);
+  llvm::sort(others, [](auto &x, auto &y) { return x.size > y.size; });
+  Constants all;
+  for (const auto &other : llvm::ArrayRef(others).take_front(kMostFiles))
+    if (auto image = other.name == name ? std::nullopt : read(other.name))
+      for (const StoredConstant &constant : image->constants)
+        if (constant.file == other.name && constant.bytes.size() >= kLeastBytes)
+          all.push_back(constant);
+  return all;
+}
+
 void CacheEntry::write(Image &image) const {
+  Constants constants = image.constants;
+  std::vector<StoredConstant *> own = reuse(constantsOfOthers(), constants);
+  uint64_t total = 0;
+  for (StoredConstant *constant : own)
+    constant->offset =
+        std::exchange(total, total + padded(constant->bytes.size()));
   Archive index;
-  size_t count = image.constants.size();
+  size_t count = constants.size();
   index(image.entry, image.object, count);
-  uint64_t total = sizeof(Trailer);
-  for (Image::Constant &constant : image.constants) {
-    uint64_t size = constant.bytes.size(),
-             checksum = checksumOf(constant.bytes);
-    index(constant.symbols, size, checksum);
-    total += padded(size);
+  for (auto &[symbols, bytes, owner, file, offset] : constants) {
+    uint64_t size = bytes.size(), checksum = checksumOf(bytes);
+    index(symbols, file, offset, size, checksum);
   }
-  total += index.written.size();
+  total += index.written.size() + sizeof(Trailer);
   // Writing past the process's limit would raise a signal.
   rlimit mostBytes{};
   getrlimit(RLIMIT_FSIZE, &mostBytes);
@@ -145,9 +169,9 @@ void CacheEntry::write(Image &image) const {
 
   folder.prune(kSuffix, limit - total);
   bool isWritten = folder.write(name, [&](llvm::raw_ostream &out) {
-    for (const Image::Constant &constant : image.constants) {
-      out << llvm::toStringRef(constant.bytes);
-      out.write_zeros(padded(constant.bytes.size()) - constant.bytes.size());
+    for (const StoredConstant *constant : own) {
+      out << llvm::toStringRef(constant->bytes);
+      out.write_zeros(padded(constant->bytes.size()) - constant->bytes.size());
     }
     Trailer trailer{index.written.size(), checksumOf(name, index.written)};
     out << index.written;

@@ -23,17 +23,22 @@ public:
                                         const mlir::ref::Target &target);
 
   /// Empty if it is missing or damaged.
-  std::optional<Image> read() const;
+  std::optional<Image> read() const { return read(name); }
 
   /// The image then has its constants in the file, which processes share.
   void write(Image &image) const;
 
 private:
-  CacheEntry(PrivateFolder folder, std::string name, uint64_t limit)
-      : folder(std::move(folder)), name(std::move(name)), limit(limit) {}
+  CacheEntry(PrivateFolder folder, const std::string &key,
+             const std::string &ending, uint64_t limit)
+      : folder(std::move(folder)), name(key + ending), ending(ending),
+        limit(limit) {}
+  std::optional<Image> read(const std::string &entry) const;
+  Constants constantsOfOthers() const;
 
   PrivateFolder folder;
-  std::string name;
+  /// All of a model's entries have one ending.
+  std::string name, ending;
   uint64_t limit;
 };
 

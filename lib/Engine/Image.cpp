@@ -25,7 +25,7 @@ public:
   }
 
   llvm::StringMap<const void *> addresses;
-  std::shared_ptr<const void> constants;
+  Constants constants;
 };
 } // namespace
 
@@ -43,10 +43,25 @@ static Error findSymbols(const llvm::object::ObjectFile &object, Code &code) {
   return Error::success();
 }
 
-Expected<Executable> refops::link(Image image, bool isProfiled) {
+Expected<Executable>
+refops::link(Image image, bool isProfiled,
+             std::vector<std::weak_ptr<const Constants>> &linked) {
+  Constants known;
+  llvm::erase_if(linked, [&](const auto &other) {
+    auto alive = other.lock();
+    if (alive)
+      llvm::append_range(known, *alive);
+    return !alive;
+  });
+  // The rest would hold on to the buffer that has the copies, too.
+  if (std::vector<StoredConstant *> own = reuse(known, image.constants);
+      own.size() < image.constants.size())
+    if (Error error = copyTogether(own))
+      return error;
   auto code = std::make_shared<Code>();
-  code->constants = std::move(image.storage);
-  for (const Image::Constant &constant : image.constants)
+  code->constants = std::move(image.constants);
+  linked.emplace_back(std::shared_ptr<const Constants>(code, &code->constants));
+  for (const StoredConstant &constant : code->constants)
     for (const std::string &symbol : constant.symbols)
       code->addresses[symbol] = constant.bytes.data();
   auto object = llvm::object::ObjectFile::createObjectFile({image.object, ""});

@@ -5,6 +5,7 @@
 #define REFOPS_LIB_ENGINE_IMAGE_H
 
 #include "Engine/CompiledEntry.h"
+#include "Engine/Constants.h"
 
 namespace refops {
 
@@ -14,20 +15,17 @@ constexpr llvm::StringLiteral kCallSymbol = "refops_call";
 constexpr llvm::StringLiteral kPlanSymbol = "refops_entry_plan";
 
 struct Image {
-  struct Constant {
-    std::vector<std::string> symbols;
-    llvm::ArrayRef<char> bytes;
-  };
-
   CompiledEntry entry;
   /// An object file that refers to the constants by their symbols.
   std::string object;
-  std::vector<Constant> constants;
-  /// Holds the constants' bytes.
-  std::shared_ptr<const void> storage;
+  Constants constants;
 };
 
-llvm::Expected<Executable> link(Image image, bool isProfiled);
+/// `linked` has the constants of the program's other executables, which this
+/// one shares, and then gets its own too.
+llvm::Expected<Executable>
+link(Image image, bool isProfiled,
+     std::vector<std::weak_ptr<const Constants>> &linked);
 
 } // namespace refops
 

@@ -47,24 +47,18 @@ static void addCallFunction(llvm::Module &module, const CompiledEntry &entry) {
 }
 
 static Error placeWeights(Weights &weights, bool withTables, Image &image) {
-  struct Storage {
-    std::vector<mlir::AsmResourceBlob> packed;
-    Buffer copies;
-  };
-  auto storage = std::make_shared<Storage>();
-  image.storage = storage;
   weights.giveOwn(withTables, [&](llvm::ArrayRef<std::string> symbols,
                                   mlir::AsmResourceBlob blob) {
-    image.constants.push_back({symbols, blob.getData()});
-    storage->packed.push_back(std::move(blob));
+    auto owner = std::make_shared<mlir::AsmResourceBlob>(std::move(blob));
+    image.constants.push_back({symbols, owner->getData(), owner});
   });
-  if (Error error =
-          Buffer::allocate(weights.totalBytes()).moveInto(storage->copies))
+  auto copies = std::make_shared<Buffer>();
+  if (Error error = Buffer::allocate(weights.totalBytes()).moveInto(*copies))
     return error;
-  char *next = storage->copies.data();
+  char *next = copies->data();
   weights.drain([&](llvm::ArrayRef<std::string> symbols, StringRef bytes) {
     llvm::copy(bytes, next);
-    image.constants.push_back({symbols, {next, bytes.size()}});
+    image.constants.push_back({symbols, {next, bytes.size()}, copies});
     next += llvm::alignTo(bytes.size(), mlir::ref::kBufferAlignment);
   });
   return Error::success();
@@ -125,12 +119,12 @@ Expected<Executable> refops::compileInProcess(Program::Impl &program,
   std::optional<CacheEntry> cached =
       CacheEntry::open(program, options, *target);
   if (std::optional<Image> image = cached ? cached->read() : std::nullopt)
-    return link(std::move(*image), options.profile);
+    return link(std::move(*image), options.profile, program.linked);
   Expected<Image> image =
       compile(program, options, *target, **machine, emulation);
   if (!image)
     return image.takeError();
   if (cached)
     cached->write(*image);
-  return link(std::move(*image), options.profile);
+  return link(std::move(*image), options.profile, program.linked);
 }

@@ -8,6 +8,7 @@
 #include "Engine/Settings.h"
 #include "Engine/Signatures.h"
 #include "Pipelines/Halves.h"
+#include "Strategy/Passes.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
@@ -118,6 +119,9 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
   if (llvm::Error error = markStates(copy->entry, signature, options.states))
     return error;
   renameEntry(*copy->module, copy->entry);
+  if (program.sharesPanels)
+    copy->module.get()->setAttr(ref::kSharedPanelsAttr,
+                                UnitAttr::get(&program.context));
   if (llvm::Error error = checkMemoryForConstants(*copy->module))
     return llvm::createFileError(printable(program.path), std::move(error));
 

@@ -3,6 +3,7 @@
 #ifndef REFOPS_LIB_ENGINE_PROGRAMIMPL_H
 #define REFOPS_LIB_ENGINE_PROGRAMIMPL_H
 
+#include "Engine/Constants.h"
 #include "RefOps/Engine/Program.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -42,6 +43,12 @@ struct Program::Impl {
   /// Whether executables may read a model's mapped files, for as long as they
   /// live.
   bool lendsFiles = false;
+  /// The constants of the executables that were made from it.
+  std::vector<std::weak_ptr<const Constants>> linked;
+  /// Whether it will be compiled for many sizes; see kSharedPanelsAttr.
+  bool sharesPanels = false;
+  /// For a model: makes another such program, without reading a file.
+  std::function<llvm::Expected<Program>()> reopen;
   /// For tests: whether the verifier runs after each pass.
   bool verifiesPasses = false;
   /// For tests, if not 0: every group is made, with tasks of this many rows.

@@ -17,7 +17,9 @@ static bool isTable(const AsmResourceBlob &blob) {
 Weights::Weights(MLIRContext &context)
     : manager(DenseResourceElementsHandle::getManagerInterface(&context)
                   .getBlobManager()) {
-  programResources.insert_range(allResources());
+  for (Resource *resource : allResources())
+    if (resource->getBlob() && !resource->getBlob()->getData().empty())
+      programResources.insert(resource);
 }
 
 Weights::~Weights() {

@@ -1,6 +1,7 @@
 // A product's instruction: the one whose best tile costs least. Where the rows
 // are a `?`, few of them get tiles of their own.
 
+#include "Strategy/Passes.h"
 #include "Strategy/SpareGroups.h"
 #include "Strategy/TileModel.h"
 
@@ -172,10 +173,27 @@ static std::vector<ProductSchedule> variantsFor(const Product &product,
   return variants;
 }
 
+static void keepSharedPanels(const Product &product, const Target &target,
+                             ProductSchedule &schedule) {
+  ProductSchedule any = schedule;
+  any.mostRows = kAnyRows;
+  if (!product.hasWeights() || hasProductFields(product.op) ||
+      !product.op->getParentOfType<ModuleOp>()->hasAttr(kSharedPanelsAttr) ||
+      errorToBool(chooseDot(product, target, any)))
+    return;
+  schedule.dot = any.dot;
+  schedule.widenPacked = any.widenPacked;
+  schedule.pack = any.pack;
+  if (*any.pack)
+    std::tie(schedule.lanes, schedule.columns, schedule.lanesPerColumn) =
+        std::tie(any.lanes, any.columns, any.lanesPerColumn);
+}
+
 static llvm::Error chooseAll(const Product &product, const Target &target,
                              ProductSchedule &schedule) {
   if (schedule.mostRows)
     return llvm::createStringError("most_rows belongs in one of few_rows");
+  keepSharedPanels(product, target, schedule);
   if (llvm::Error refusal = chooseDot(product, target, schedule))
     return refusal;
   if (schedule.fewRows) {

@@ -33,6 +33,8 @@ ProductModel::ProductModel(const Product &product, const Target &target,
   k = sizeOf(summed);
   isDepthwise = product.isDepthwise();
   hasStaticRows = ShapedType::isStatic(staticSizeOf(op, rowLoops));
+  if (schedule.mostRows == kAnyRows)
+    std::tie(m, hasStaticRows) = std::pair(kAssumedSize, false);
 
   auto runsAlong = [&](const Product::Factor &factor, unsigned loop) {
     return runsAlongLastAxis(op, factor.operand, loop) ||

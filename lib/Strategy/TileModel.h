@@ -10,6 +10,9 @@ namespace mlir::ref {
 /// So few rows wait for their weights, rather than for their own work.
 constexpr int64_t kMostFewRows = 8;
 
+/// As a schedule's most rows: the model takes even known rows for a `?`.
+constexpr int64_t kAnyRows = INT64_MAX;
+
 /// A candidate register tile. It has `vectors` sums in each row.
 struct TileShape {
   bool alongK = false, pack = false;

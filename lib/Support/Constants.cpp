@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/Support/Memory.h"
@@ -90,7 +91,21 @@ TypedAttr ref::makeResource(RankedTensorType type,
   // Clashing names are resolved by counting up from 1, which is quadratic.
   std::string name = "ref_" + llvm::utohexstr(llvm::xxh3_64bits(
                                   StringRef(blob.getData().data(), size)));
-  return DenseResourceElementsAttr::get(type, name, std::move(blob));
+  // Layers that share a weight each make the same of it. An earlier
+  // compilation leaves its entries empty.
+  auto *builtin = type.getContext()->getLoadedDialect<BuiltinDialect>();
+  auto *entry =
+      DenseResourceElementsHandle::getManagerInterface(type.getContext())
+          .getBlobManager()
+          .lookup(name);
+  AsmResourceBlob *known = entry ? entry->getBlob() : nullptr;
+  if (!known ||
+      !(known->getData().empty() || known->getData() == blob.getData()))
+    return DenseResourceElementsAttr::get(type, name, std::move(blob));
+  if (known->getData().empty())
+    entry->setBlob(std::move(blob));
+  return DenseResourceElementsAttr::get(
+      type, DenseResourceElementsHandle(entry, builtin));
 }
 
 static Value vectorOrScalarOf(OpsBuilder &b, ArrayRef<Attribute> values) {

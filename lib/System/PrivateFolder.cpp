@@ -89,12 +89,7 @@ bool PrivateFolder::write(
   return isWritten;
 }
 
-void PrivateFolder::prune(StringRef suffix, uint64_t bytes) const {
-  struct File {
-    std::pair<time_t, long> used;
-    uint64_t size;
-    std::string name;
-  };
+std::vector<PrivateFolder::File> PrivateFolder::list(StringRef suffix) const {
   std::vector<File> files;
   dirent **entries = nullptr;
   int count = scandirat(folder.number, ".", &entries, nullptr, nullptr);
@@ -113,7 +108,11 @@ void PrivateFolder::prune(StringRef suffix, uint64_t bytes) const {
       unlinkat(folder.number, name.c_str(), 0);
   }
   std::free(static_cast<void *>(entries));
+  return files;
+}
 
+void PrivateFolder::prune(StringRef suffix, uint64_t bytes) const {
+  std::vector<File> files = list(suffix);
   llvm::sort(files,
              [](const File &x, const File &y) { return x.used > y.used; });
   uint64_t total = 0;

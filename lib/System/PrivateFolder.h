@@ -23,8 +23,15 @@ public:
   bool write(const std::string &name,
              llvm::function_ref<void(llvm::raw_ostream &)> fill) const;
 
-  /// Among the files with this suffix, removes what killed writers have left,
-  /// and then those unused for longest until the rest fit.
+  struct File {
+    std::pair<time_t, long> used;
+    uint64_t size;
+    std::string name;
+  };
+  /// Those with this suffix. It removes what killed writers have left.
+  std::vector<File> list(llvm::StringRef suffix) const;
+
+  /// Removes those of them unused for longest, until the rest fit.
   void prune(llvm::StringRef suffix, uint64_t bytes) const;
 
 private:

@@ -5,26 +5,11 @@ import unittest
 import numpy as np
 from onnx import helper
 
-from support import Test, equal, onnx_model, value, whole
+from support import NEEDS_SIZES, NUMBERS, Test, equal, onnx_model, value, whole
 
 node = helper.make_node
-NUMBERS = {name: np.array(number, np.int64) for name, number in dict(
-    first=0, zero=[0], one=[1], back=[-4], last=[-1], far=[99]).items()}
 JOIN = node("Concat", ["past", "x"], ["all"], axis=1)
 APPEND = [JOIN, node("Identity", ["all"], ["present"])]
-
-
-def side(one):
-    return helper.make_graph([one], "side", [], [value(one.output[0], None)])
-
-
-# As PyTorch exports squeeze(0), whose rank depends on a size.
-NEEDS_SIZES = [
-    node("Shape", ["x"], ["rows"], end=1),
-    node("Equal", ["rows", "one"], ["is_one"]),
-    node("If", ["is_one"], ["z"],
-         then_branch=side(node("Squeeze", ["x", "zero"], ["less"])),
-         else_branch=side(node("Identity", ["x"], ["same"])))]
 
 
 class NewStates(Test):

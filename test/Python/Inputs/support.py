@@ -45,6 +45,22 @@ def dense(weights, x="x", sums="sums", y="y"):
         [value(y, ["batch", weights.shape[1]])], w=weights)
 
 
+def side(op, *inputs):
+    return helper.make_graph([helper.make_node(op, inputs, [op])], op, [],
+                             [value(op, None)])
+
+
+# As PyTorch exports squeeze(0), whose rank depends on a size.
+NEEDS_SIZES = [
+    helper.make_node("Shape", ["x"], ["rows"], end=1),
+    helper.make_node("Equal", ["rows", "one"], ["is_one"]),
+    helper.make_node("If", ["is_one"], ["z"],
+                     then_branch=side("Squeeze", "x", "zero"),
+                     else_branch=side("Identity", "x"))]
+NUMBERS = {name: np.array(number, np.int64) for name, number in dict(
+    first=0, zero=[0], one=[1], back=[-4], last=[-1], far=[99]).items()}
+
+
 def relu(x):
     return np.maximum(x, 0)
 
