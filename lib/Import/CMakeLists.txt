@@ -8,8 +8,10 @@ find_package(FlatBuffers REQUIRED CONFIG)
 find_path(REFOPS_PROTOZERO_DIR protozero/pbf_reader.hpp REQUIRED)
 
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/TFLite/Schema.fbs)
-add_custom_command(OUTPUT TFLite/Schema_generated.h
-  COMMAND flatbuffers::flatc --cpp --scoped-enums -o TFLite ${schema}
+add_custom_command(
+  OUTPUT TFLite/Schema_generated.h TFLite/Schema_bfbs_generated.h
+  COMMAND flatbuffers::flatc --cpp --scoped-enums --binary --schema
+    --bfbs-gen-embed -o TFLite ${schema}
   DEPENDS ${schema}
   VERBATIM)
 
@@ -33,7 +35,7 @@ refops_library(Import
     Onnx/ResizeOps.cpp Onnx/Scope.cpp Onnx/ShapeOps.cpp Onnx/Tensors.cpp
     Onnx/WindowOps.cpp
     TFLite/Blocks.cpp TFLite/ImageOps.cpp TFLite/IndexOps.cpp
-    TFLite/LayerOps.cpp TFLite/MathOps.cpp TFLite/Model.cpp
+    TFLite/LayerOps.cpp TFLite/MathOps.cpp TFLite/Model.cpp TFLite/Options.cpp
     TFLite/RecurrentOps.cpp TFLite/ShapeOps.cpp TFLite/Subgraph.cpp
     TFLite/Tensors.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/TFLite/Schema_generated.h

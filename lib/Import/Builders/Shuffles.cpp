@@ -42,7 +42,7 @@ Value depthToSpace(GraphBuilder &b, Value image, Channels channels,
 }
 
 Value spaceToDepth(GraphBuilder &b, Value image, Channels channels,
-                   int64_t block) {
+                   int64_t block, bool placeIsLast) {
   requireRank(image, 4, "image");
   Geometry how{channels, SmallVector<Sliding>(2)};
   Shape from = b.shapeOf(image);
@@ -53,7 +53,10 @@ Value spaceToDepth(GraphBuilder &b, Value image, Channels channels,
           channel = channels == Channels::First ? 1 : 5;
   return shuffle(
       b, image, how.arrange<Size>(from[0], depth, {rows, side, columns, side}),
-      how.arrange<int64_t>(0, {row + 1, row + 3, channel}, {row, row + 2}),
+      how.arrange<int64_t>(0,
+                           placeIsLast ? Integers{channel, row + 1, row + 3}
+                                       : Integers{row + 1, row + 3, channel},
+                           {row, row + 2}),
       how.arrange<Size>(from[0], b.product({side, side, depth}),
                         {rows, columns}));
 }

@@ -12,7 +12,7 @@ namespace mlir::ref::importer {
 Value depthToSpace(GraphBuilder &b, Value image, Channels channels,
                    int64_t block, bool placeIsLast = false);
 Value spaceToDepth(GraphBuilder &b, Value image, Channels channels,
-                   int64_t block);
+                   int64_t block, bool placeIsLast = false);
 
 /// The blocks lie along the axes after the batch.
 Value batchToSpace(GraphBuilder &b, Value x, ArrayRef<int64_t> block);

@@ -63,13 +63,13 @@ private:
   /// The part of all that is spread which the result takes.
   Span cropOf(size_t index, int64_t reach) {
     const Sliding &sliding = how.axes[index];
-    auto [extra, size] = how.spreads[index];
+    auto [extra, size, start] = how.spreads[index];
     require(extra >= 0 && extra < std::max(sliding.stride, sliding.dilation),
             "its output padding must be less than its stride or its dilation");
     Size old = b.shapeOf(image)[how.spatialAxis(index)];
     b.check(Predicate::sgt, old, b.size(0), "its image is empty");
     Size stretched = b.product({old, b.size(sliding.stride)});
-    Size total = b.size(reach + extra - sliding.stride), start;
+    Size total = b.size(reach + extra - sliding.stride);
     if (size) {
       total = b.subtract(b.add(stretched, total), size);
     } else if (sliding.same != Sliding::Same::No) {

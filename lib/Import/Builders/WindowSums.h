@@ -15,8 +15,8 @@ struct Convolution : Geometry {
   struct Spread {
     /// Added to the end of the result.
     int64_t extra = 0;
-    /// Of the result, if the model gives that in place of pads.
-    Size size = {};
+    /// Of the result, if the model gives those in place of pads.
+    Size size = {}, start = {};
   };
   SmallVector<Spread> spreads;
   bool isTransposed() const { return !spreads.empty(); }

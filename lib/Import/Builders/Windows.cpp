@@ -15,8 +15,8 @@ int64_t Sliding::reachOf(int64_t taps) const {
   return (taps - 1) * dilation + 1;
 }
 
-static Windows::Axis settle(GraphBuilder &b, const Sliding &how, Size size,
-                            int64_t taps) {
+Windows::Axis settle(GraphBuilder &b, const Sliding &how, Size size,
+                     int64_t taps) {
   Size reach = b.size(how.reachOf(taps)), stride = b.size(how.stride);
   Size before = b.size(how.before), after = b.size(how.after), one = b.size(1);
   if (how.same != Sliding::Same::No) {

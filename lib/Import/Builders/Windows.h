@@ -82,6 +82,10 @@ private:
   Size batch;
 };
 
+/// The windows along an axis of `size`.
+Windows::Axis settle(GraphBuilder &b, const Sliding &how, Size size,
+                     int64_t taps);
+
 } // namespace mlir::ref::importer
 
 #endif // REFOPS_LIB_IMPORT_BUILDERS_WINDOWS_H

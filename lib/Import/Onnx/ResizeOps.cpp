@@ -1,118 +1,213 @@
-// ONNX's Resize, and the Upsample that came before it.
+// ONNX's Resize, and the Upsample that came before it. Scales, sizes and places
+// are computed in f32, step by step as ONNX Runtime does: f32 has no third, and
+// exact arithmetic on its 0.33333334 would put element 1 just before place 3.
 
-#include "Import/Builders/Elementwise.h"
-#include "Import/Builders/Known.h"
 #include "Import/Builders/Reductions.h"
 #include "Import/Builders/Resize.h"
 #include "Import/Onnx/Ops.h"
 
 namespace mlir::ref::importer {
 
-using Grid = Sampling::Grid;
-using Rounding = Sampling::Rounding;
+namespace {
 
-/// Rounds a real number of rank 0 down.
-static Size sizeOfReal(GraphBuilder &b, Value real) {
-  return sizesOf(b, convert(b, real, b.getI64Type()), "scales")[0];
+struct Resizing {
+  enum Mode : uint8_t { Nearest, Linear, Cubic } mode;
+  /// What the old and the new elements have in line.
+  enum Grid : uint8_t {
+    Centres,
+    PyTorch,
+    Symmetric,
+    Corners,
+    Starts,
+    CentresToStarts
+  } grid = Starts;
+  /// Before opset 11, places are rounded up on an axis that shrinks.
+  enum Rounding : uint8_t {
+    HalfDown,
+    HalfUp,
+    Down,
+    Up,
+    Early
+  } rounding = Early;
+  Interpolation weights = {};
+};
+
+struct NewAxis {
+  int64_t axis;
+  Size count;
+  Reals scale;
+};
+
+} // namespace
+
+static Reals realOf(GraphBuilder &b, Size size) {
+  return Reals::of(b, size, b.getF32Type());
 }
 
-static Value resizeByScales(GraphBuilder &b, Value x, ArrayRef<int64_t> axes,
-                            Value given, Sampling how, bool isEarly) {
+/// Rounds down.
+static Size sizeOf(const Reals &real) {
+  GraphBuilder &b = *real.b;
+  return sizesOf(b, convert(b, real.values, b.getI64Type()), "scales")[0];
+}
+
+/// Where each new element lies on the old axis.
+static Reals placesOf(const Reals &index, const Reals &size, const Reals &count,
+                      const Reals &scale, Resizing::Grid grid) {
+  if (grid == Resizing::Corners)
+    return index * (size - 1.0) / (count - 1.0).with(Binary::Max, 1.0);
+  if (grid == Resizing::Starts)
+    return index / scale;
+  if (grid == Resizing::Symmetric) {
+    GraphBuilder &b = *index.b;
+    auto wide = [&](const Reals &x) -> Reals {
+      return {&b, convert(b, x.values, b.getF64Type())};
+    };
+    Reals offset = size / 2.0 * (size.like(1) - count / (scale * size));
+    Reals place = wide(offset) + (wide(index) + 0.5) / wide(scale) - 0.5;
+    return {&b, convert(b, place.values, b.getF32Type())};
+  }
+  Reals centre = (index + 0.5) / scale;
+  if (grid == Resizing::CentresToStarts)
+    return scale.with(Binary::Equal, 1.0).choose(index, centre);
+  return grid == Resizing::PyTorch
+             ? (centre - 0.5) * (count - 1.0).with(Binary::Min, 1.0)
+             : centre - 0.5;
+}
+
+static Reals nearest(const Reals &places, const Reals &scale,
+                     Resizing::Rounding rounding) {
+  // ONNX Runtime takes a place this close to a half for a tie.
+  constexpr float kSlack = 1e-6F;
+  if (rounding == Resizing::HalfDown || rounding == Resizing::HalfUp)
+    return places.rounded(rounding == Resizing::HalfUp, kSlack);
+  Reals down = places.with(Unary::Floor), up = places.with(Unary::Ceil);
+  if (rounding == Resizing::Early)
+    return scale.with(Binary::Less, 1.0).choose(up, down);
+  return rounding == Resizing::Up ? up : down;
+}
+
+static Value resize(GraphBuilder &b, Value x, ArrayRef<NewAxis> axes,
+                    const Resizing &how) {
+  // An image that keeps all its sizes is copied, whatever the scales are.
+  Shape old = b.shapeOf(x);
+  Size changes = b.size(0);
+  for (const NewAxis &each : axes)
+    changes =
+        b.choose(Predicate::eq, each.count, old[each.axis], changes, b.size(1));
+  if (isZeroInteger(changes))
+    return x;
+  for (auto [axis, count, scale] : axes) {
+    if (singleReal(scale.values) == 1.0)
+      continue;
+    scale = realOf(b, changes)
+                .with(Binary::Equal, 0.0)
+                .choose(scale.like(1), scale);
+    Reals index = Reals::below(b, count, b.getF32Type()),
+          size = realOf(b, old[axis]);
+    Reals places = placesOf(index, size, realOf(b, count), scale, how.grid);
+    x = how.mode == Resizing::Nearest
+            ? sample(x, axis, nearest(places, scale, how.rounding))
+            : interpolate(x, axis, places, how.weights);
+  }
+  return x;
+}
+
+static SmallVector<NewAxis> byScales(GraphBuilder &b, Value x,
+                                     ArrayRef<int64_t> axes, Value given) {
   b.wantsFixedSizes |= !dataOf(given);
   SmallVector<double> scales = realsOf(given, "scales");
   require(scales.size() == axes.size(), "it needs {0} scales, not {1}",
           axes.size(), scales.size());
+  SmallVector<NewAxis> all;
   for (auto [axis, scale] : llvm::zip_equal(axes, scales)) {
     require(scale > 0 && scale <= 0x1p20, "it cannot have a scale of {0}",
             scale);
-    if (scale == 1)
-      continue;
-    // In f32, as in ONNX Runtime, 0.7 of 10 is 7.
     Size old = b.shapeOf(x)[axis];
-    Size count =
-        scale == std::floor(scale)
-            ? b.product({old, b.size(static_cast<int64_t>(scale))})
-            : sizeOfReal(
-                  b, scaled(b, convert(b, realOfSize(b, old), b.getF32Type()),
-                            scale));
-    require(how.grid != Grid::Corners || scale == std::floor(scale) ||
-                static_cast<double>(b.fixed(count, "result")) ==
-                    scale * static_cast<double>(b.fixed(old, "image")),
-            "runtimes disagree on align_corners where a scale gives no whole "
-            "size; give it sizes");
-    if (isEarly)
-      how.rounding = scale < 1 ? Rounding::Up : Rounding::Down;
-    x = resample(b, x, axis, count, scalar(b, b.getF64Type(), scale), how);
+    Reals size = realOf(b, old);
+    all.push_back({axis,
+                   scale == std::floor(scale)
+                       ? b.product({old, b.size(static_cast<int64_t>(scale))})
+                       : sizeOf(size * scale),
+                   size.like(scale)});
   }
-  return x;
+  return all;
 }
 
-static Value resizeToSizes(const Node &n, ArrayRef<int64_t> axes,
-                           const Sampling &how) {
-  GraphBuilder &b = n.b;
-  Value x = n.input(0), scale;
-  Shape old = b.shapeOf(x), sizes = sizesOf(b, n.input(3), "sizes");
+/// `keeps` chooses the one scale of all axes, if they are to have one.
+static SmallVector<NewAxis> toSizes(GraphBuilder &b, Value x,
+                                    ArrayRef<int64_t> axes, Value given,
+                                    std::optional<Binary> keeps) {
+  Shape old = b.shapeOf(x), sizes = sizesOf(b, given, "sizes");
   require(sizes.size() == axes.size(), "it needs {0} sizes, not {1}",
           axes.size(), sizes.size());
-  if (size_t policy = n.choice("keep_aspect_ratio_policy",
-                               {"stretch", "not_larger", "not_smaller"})) {
-    for (auto [axis, size] : llvm::zip_equal(axes, sizes)) {
-      Value own =
-          binary(b, Binary::Div, realOfSize(b, size), realOfSize(b, old[axis]));
-      scale =
-          scale ? binary(b, policy == 1 ? Binary::Min : Binary::Max, scale, own)
-                : own;
-    }
-    for (auto [axis, size] : llvm::zip_equal(axes, sizes))
-      size = sizeOfReal(
-          b, plus(b, binary(b, Binary::Mul, scale, realOfSize(b, old[axis])),
-                  scalar(b, b.getF64Type(), 0.5)));
+  SmallVector<NewAxis> all;
+  for (auto [axis, size] : llvm::zip_equal(axes, sizes)) {
+    Reals count = realOf(b, size);
+    all.push_back(
+        {axis, size,
+         size == old[axis] ? count.like(1) : count / realOf(b, old[axis])});
   }
-  for (auto [axis, size] : llvm::zip_equal(axes, sizes))
-    if (scale || size != old[axis])
-      x = resample(b, x, axis, size, scale, how);
-  return x;
+  if (!keeps || all.empty())
+    return all;
+  Reals scale = all[0].scale;
+  for (const NewAxis &each : all)
+    scale = scale.with(*keeps, each.scale);
+  for (NewAxis &each : all)
+    each = {each.axis, sizeOf((scale * realOf(b, old[each.axis])).rounded()),
+            scale};
+  return all;
 }
 
 static Values importUpsample(const Node &n) {
   size_t mode = n.choice("mode", {"nearest", "linear", "bilinear"});
-  Sampling how{mode == 0 ? Sampling::Kind::Nearest : Sampling::Kind::Linear,
-               Grid::Starts};
-  return {resizeByScales(n.b, n.input(0), allAxes(n.input(0)),
-                         n.has("scales") ? n.tensor("scales") : n.input(1), how,
-                         /*isEarly=*/true)};
+  Value x = n.input(0),
+        scales = n.has("scales") ? n.tensor("scales") : n.input(1);
+  return {resize(n.b, x, byScales(n.b, x, allAxes(x), scales),
+                 {mode == 0 ? Resizing::Nearest : Resizing::Linear})};
 }
 
 static Values importResize(const Node &n) {
   if (n.opset < 11)
     return importUpsample(n);
   require(!n.flag("antialias"), "antialias is not supported");
-  Sampling how{static_cast<Sampling::Kind>(
+  Resizing how{static_cast<Resizing::Mode>(
                    n.choice("mode", {"nearest", "linear", "cubic"})),
-               static_cast<Grid>(n.choice(
+               static_cast<Resizing::Grid>(n.choice(
                    "coordinate_transformation_mode",
                    {"half_pixel", "pytorch_half_pixel", "half_pixel_symmetric",
                     "align_corners", "asymmetric", "tf_half_pixel_for_nn"})),
-               static_cast<Rounding>(n.choice(
+               static_cast<Resizing::Rounding>(n.choice(
                    "nearest_mode", {"round_prefer_floor", "round_prefer_ceil",
-                                    "floor", "ceil"})),
-               n.real("cubic_coeff_a", -0.75), n.flag("exclude_outside")};
-  Value x = n.input(0), sizes = n.optionalInput(3);
+                                    "floor", "ceil"}))};
+  how.weights = {how.mode == Resizing::Cubic, n.real("cubic_coeff_a", -0.75),
+                 n.flag("exclude_outside")};
+  // These two count only in a crop, which is refused.
+  n.optionalInput(1);
+  n.real("extrapolation_value", 0);
+  std::optional<Binary> keeps;
+  if (size_t policy = n.choice("keep_aspect_ratio_policy",
+                               {"stretch", "not_larger", "not_smaller"}))
+    keeps = policy == 1 ? Binary::Min : Binary::Max;
+
+  Value x = n.input(0);
   Integers axes = n.has("axes") ? n.integers("axes") : allAxes(x);
   require(axesOf(axes, rankOf(x)).count() == axes.size(),
           "an axis is given twice");
   for (int64_t &axis : axes)
     axis = axisOf(axis, rankOf(x));
-  n.optionalInput(1); // The region is for a crop.
-  n.optionalInput(2); // Exporters give empty scales beside sizes.
-  if (sizes && !llvm::is_contained(typeOf(sizes).getShape(), 0))
-    return {resizeToSizes(n, axes, how)};
-  return {resizeByScales(n.b, x, axes, n.input(2), how, /*isEarly=*/false)};
+  auto isGiven = [&](size_t index) {
+    Value list = n.optionalInput(index);
+    return list && !llvm::is_contained(typeOf(list).getShape(), 0);
+  };
+  require(isGiven(2) != isGiven(3), "it needs either scales or sizes");
+  return {resize(n.b, x,
+                 isGiven(2) ? byScales(n.b, x, axes, n.input(2))
+                            : toSizes(n.b, x, axes, n.input(3), keeps),
+                 how)};
 }
 
-constexpr OnnxOp kOps[] = {
-    {"Resize", widely<importResize>, "extrapolation_value"},
-    {"Upsample", widely<importUpsample>}};
+constexpr OnnxOp kOps[] = {{"Resize", widely<importResize>},
+                           {"Upsample", widely<importUpsample>}};
 
 ArrayRef<OnnxOp> onnxResizeOps() { return kOps; }
 

@@ -26,7 +26,7 @@ static Integers listOf(const Node &n, StringRef name, size_t length,
   return list;
 }
 
-static Geometry geometryOf(const Node &n) {
+static Geometry geometryOf(const Node &n, bool roundsUp = false) {
   size_t count = spatialAxesOf(n);
   Integers strides = listOf(n, "strides", count, 1),
            pads = listOf(n, "pads", 2 * count, 0);
@@ -40,9 +40,9 @@ static Geometry geometryOf(const Node &n) {
   Geometry geometry{n.flag("channels_last") ? Channels::Last : Channels::First,
                     {}};
   for (size_t axis : llvm::seq(count))
-    geometry.axes.push_back(
-        {strides[axis], dilations[axis], pads[axis], pads[count + axis],
-         static_cast<Sliding::Same>(mode % 3), n.flag("ceil_mode")});
+    geometry.axes.push_back({strides[axis], dilations[axis], pads[axis],
+                             pads[count + axis],
+                             static_cast<Sliding::Same>(mode % 3), roundsUp});
   return geometry;
 }
 
@@ -66,9 +66,9 @@ static Values importConv(const Node &n) {
 
 static Values importFusedConv(const Node &n) {
   Value sum = plus(n.b, importConv(n)[0], n.optionalInput(3));
+  ArrayRef<float> alphas = n.reals("activation_params");
   if (!n.has("activation"))
     return {sum};
-  ArrayRef<float> alphas = n.reals("activation_params");
   ArrayRef<float> betas = alphas.drop_front(alphas.empty() ? 0 : 1);
   return {takeActivation(n.b, n.text("activation", ""), alphas, betas)(sum)};
 }
@@ -115,7 +115,8 @@ static Values importQLinearConv(const Node &n) {
 static Pooling poolingOf(const Node &n) {
   require(n.has("kernel_shape"), "the attribute 'kernel_shape' is missing");
   Integers window = listOf(n, "kernel_shape", spatialAxesOf(n), 0);
-  return {geometryOf(n), getAsIndexOpFoldResult(n.b.getContext(), window)};
+  return {geometryOf(n, n.flag("ceil_mode")),
+          getAsIndexOpFoldResult(n.b.getContext(), window)};
 }
 
 static Values importLpPool(const Node &n) {
@@ -148,6 +149,8 @@ constexpr OnnxOp kOps[] = {
     {"LpPool", widely<importLpPool>},
     {"MaxPool",
      [](const Node &n) -> Values {
+       // It orders only the indices, which are refused.
+       n.flag("storage_order");
        return {maxPool(n.b, n.input(0), poolingOf(n))};
      },
      "storage_order"},
@@ -155,7 +158,8 @@ constexpr OnnxOp kOps[] = {
     {"SpaceToDepth",
      [](const Node &n) -> Values {
        return {spaceToDepth(n.b, n.input(0), Channels::First,
-                            n.integer("blocksize"))};
+                            n.integer("blocksize"),
+                            n.choice("mode", {"DCR", "CRD"}) == 1)};
      }},
     {"com.microsoft.FusedConv", widely<importFusedConv>},
     {"com.microsoft.QLinearConv", importQLinearConv},

@@ -2,6 +2,7 @@
 
 #include "Import/Builders/BlockWeights.h"
 #include "Import/Builders/Known.h"
+#include "Import/Format.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "llvm/Support/Endian.h"
@@ -68,12 +69,16 @@ Value tfliteBlocks(GraphBuilder &b, const tflite::Tensor &tensor,
                    const File &file) {
   if (tensor.type() == Code::GGML_Q4_0 || tensor.type() == Code::GGML_Q8_0)
     return fromGgml(b, tensor, tfliteBytes(tensor, model, file.bytes()));
+  const tflite::Quantization *parameters = tensor.quantization();
+  if (!parameters)
+    return {};
   const tflite::BlockwiseQuantization *details =
-      tensor.quantization()
-          ? tensor.quantization()->details_as_BlockwiseQuantization()
-          : nullptr;
+      parameters->details_as_BlockwiseQuantization();
+  if (!details && isCircle(file.bytes()))
+    details = parameters->details_as_InCircle();
   if (!details)
     return {};
+  requireKnownFields(details, 4, "BlockwiseQuantization");
   require(hasNibbles(tensor) || tensor.type() == Code::INT8,
           "weights in blocks must have 4 or 8 bits");
   Integers sizes = listOf(details->block_shape());
@@ -89,7 +94,8 @@ Value tfliteBlocks(GraphBuilder &b, const tflite::Tensor &tensor,
               llvm::divideCeilSigned(count * bits, 8),
           "it has {0} bytes of data for {1} values of {2} bits", bytes.size(),
           count, bits);
-  stored.integers = {{bytes, 1}, bits, bits, tensor.type() != Code::UINT4};
+  stored.integers = {
+      {bytes, 1}, bits, bits, bits == 8 || tensor.type() == Code::INT4};
   auto parameter = [&](int64_t index) {
     return tfliteConstant(b, entryOf(graph.tensors(), index, "tensor"), model,
                           file);

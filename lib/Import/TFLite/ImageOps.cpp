@@ -14,28 +14,22 @@ namespace mlir::ref::importer {
 
 using tflite::Opcode;
 
-template <typename Options>
-static Geometry geometryOf(const Layer &l) {
-  Geometry how{
-      Channels::Last,
-      {{l.option(&Options::stride_h)}, {l.option(&Options::stride_w)}}};
-  if constexpr (!llvm::is_one_of<Options, tflite::Pool2DOptions,
-                                 tflite::TransposeConvOptions>::value) {
-    how.axes[0].dilation = l.option(&Options::dilation_h_factor);
-    how.axes[1].dilation = l.option(&Options::dilation_w_factor);
+/// `axes` has the letter of each in the options' names.
+static Geometry geometryOf(const Layer &l, StringRef axes) {
+  Geometry how{Channels::Last, {}};
+  for (char axis : axes) {
+    how.axes.push_back(
+        {l.options.integer(std::string("stride_") + axis),
+         l.options.integer(std::string("dilation_") + axis + "_factor", 1)});
+    if (l.options.integer("padding") ==
+        static_cast<int>(tflite::WindowPadding::SAME))
+      how.axes.back().same = Sliding::Same::OddAfter;
   }
-  if constexpr (std::is_same_v<Options, tflite::Conv3DOptions>)
-    how.axes.insert(how.axes.begin(), {l.option(&Options::stride_d),
-                                       l.option(&Options::dilation_d_factor)});
-  if (l.option(&Options::padding) == tflite::WindowPadding::SAME)
-    for (Sliding &axis : how.axes)
-      axis.same = Sliding::Same::OddAfter;
   return how;
 }
 
 /// `order` gives the weights the axes that `convolve` takes. A transposed op
 /// has the shape of its result first, then its weights, and then its image.
-template <typename Options>
 static Values importConvolution(const Layer &l, ArrayRef<int64_t> order,
                                 bool isTransposed = false) {
   GraphBuilder &b = l.b;
@@ -44,14 +38,16 @@ static Values importConvolution(const Layer &l, ArrayRef<int64_t> order,
   requireRank(image, order.size(), "image");
   requireRank(l.input(1), order.size(), "weights");
   Value weights = dequantize(b, transpose(b, l.weights(1), order));
-  Convolution how{geometryOf<Options>(l), 1, {}};
+  Convolution how{geometryOf(l, order.size() == 5 ? "dhw" : "hw"), 1, {}};
   if (isTransposed) {
     Shape sizes = sizesOf(b, l.input(0), "output shape");
     require(sizes.size() == order.size(), "its output shape needs {0} sizes",
             order.size());
     for (auto [index, axis] : llvm::enumerate(how.axes)) {
-      axis.same = Sliding::Same::OddAfter;
-      how.spreads.push_back({0, sizes[index + 1]});
+      // It is cut where the convolution that it undoes would pad.
+      Size size = sizes[index + 1];
+      int64_t taps = b.fixed(b.shapeOf(weights)[index + 2], "window");
+      how.spreads.push_back({0, size, settle(b, axis, size, taps).before});
     }
   } else {
     how.groups =
@@ -60,8 +56,7 @@ static Values importConvolution(const Layer &l, ArrayRef<int64_t> order,
   }
   if (bias)
     bias = reshapeInferring(b, bias, {b.size(-1)});
-  return {l.activate(convolve(b, image, weights, bias, how),
-                     l.option(&Options::fused_activation_function))};
+  return {l.activate(convolve(b, image, weights, bias, how))};
 }
 
 static Value averageInside(GraphBuilder &b, Value image, const Pooling &how) {
@@ -75,35 +70,53 @@ static Value rootMeanSquare(GraphBuilder &b, Value image, const Pooling &how) {
 
 template <Value (*Pool)(GraphBuilder &, Value, const Pooling &)>
 static Values importPool(const Layer &l) {
-  using Options = tflite::Pool2DOptions;
-  Pooling how{geometryOf<Options>(l),
-              {l.b.size(l.option(&Options::filter_height)),
-               l.b.size(l.option(&Options::filter_width))}};
-  return {l.activate(Pool(l.b, l.real(0), how),
-                     l.option(&Options::fused_activation_function))};
+  Pooling how{geometryOf(l, "hw"),
+              {l.b.size(l.options.integer("filter_height")),
+               l.b.size(l.options.integer("filter_width"))}};
+  return {l.activate(Pool(l.b, l.real(0), how))};
 }
 
-template <typename Options, Sampling::Kind Kind>
+/// TFLite multiplies by a step that it has rounded to f32. For the plain
+/// nearest of bytes, the step has 16 bits after the point; to interpolate 16
+/// bits, 10.
+template <bool IsNearest>
+static Value resizeAxis(const Layer &l, Value x, int64_t axis, Size count,
+                        bool aligns, bool centres) {
+  GraphBuilder &b = l.b;
+  Type stored = storageType(elementOf(l.input(0)));
+  bool isFixed = IsNearest ? !aligns && !centres && stored.isInteger(8)
+                           : stored.isInteger(16);
+  Type real = isFixed ? b.getF64Type() : b.getF32Type();
+  Reals index = Reals::below(b, count, real), to = Reals::of(b, count, real),
+        from = Reals::of(b, b.shapeOf(x)[axis], real);
+  Reals step =
+      aligns ? (from - 1.0) / (to - 1.0).with(Binary::Max, 1.0) : from / to;
+  if (isFixed)
+    step = IsNearest ? ((step * 0x1p16).with(Unary::Floor) + 1.0) / 0x1p16
+                     : (step * 0x1p10).rounded() / 0x1p10;
+  Reals places = (centres ? index + 0.5 : index) * step;
+  if (IsNearest)
+    return sample(x, axis,
+                  aligns ? places.rounded() : places.with(Unary::Floor));
+  if (isFixed)
+    places = (places * 0x1p10).with(Unary::Floor) / 0x1p10;
+  return interpolate(x, axis, centres ? places - 0.5 : places);
+}
+
+template <bool IsNearest>
 static Values importResize(const Layer &l) {
-  constexpr bool kIsNearest = Kind == Sampling::Kind::Nearest;
-  bool aligns = l.option(&Options::align_corners),
-       centres = l.option(&Options::half_pixel_centers);
+  bool aligns = l.options.flag("align_corners"),
+       centres = l.options.flag("half_pixel_centers");
   require(!aligns || !centres,
           "it cannot both align corners and centre pixels");
-  Sampling how{Kind,
-               aligns    ? Sampling::Grid::Corners
-               : centres ? Sampling::Grid::Centres
-                         : Sampling::Grid::Starts,
-               aligns || centres ? Sampling::Rounding::HalfUp
-                                 : Sampling::Rounding::Down};
-  Value x = kIsNearest ? l.input(0) : l.real(0);
+  Value x = IsNearest ? l.input(0) : l.real(0);
   requireRank(x, 4, "image");
   Shape sizes = sizesOf(l.b, l.input(1), "size");
   require(sizes.size() == 2, "it needs 2 sizes, not {0}", sizes.size());
   // Lines first, while there are few of them.
   for (int64_t axis : {2, 1})
     if (sizes[axis - 1] != l.b.shapeOf(x)[axis])
-      x = resample(l.b, x, axis, sizes[axis - 1], {}, how);
+      x = resizeAxis<IsNearest>(l, x, axis, sizes[axis - 1], aligns, centres);
   return {x};
 }
 
@@ -132,36 +145,25 @@ constexpr TFLiteOp kOps[] = {
            /*cuts=*/true)};
      }},
     {Opcode::CONV_2D,
-     [](const Layer &l) {
-       return importConvolution<tflite::Conv2DOptions>(l, {0, 3, 1, 2});
-     }},
+     [](const Layer &l) { return importConvolution(l, {0, 3, 1, 2}); }},
     {Opcode::CONV_3D,
-     [](const Layer &l) {
-       return importConvolution<tflite::Conv3DOptions>(l, {4, 3, 0, 1, 2});
-     }},
+     [](const Layer &l) { return importConvolution(l, {4, 3, 0, 1, 2}); }},
     {Opcode::CONV_3D_TRANSPOSE,
      [](const Layer &l) {
-       return importConvolution<tflite::Conv3DOptions>(l, {4, 3, 0, 1, 2},
-                                                       /*isTransposed=*/true);
+       return importConvolution(l, {4, 3, 0, 1, 2},
+                                /*isTransposed=*/true);
      }},
     {Opcode::DEPTHWISE_CONV_2D,
-     [](const Layer &l) {
-       return importConvolution<tflite::DepthwiseConv2DOptions>(l,
-                                                                {3, 0, 1, 2});
-     }},
+     [](const Layer &l) { return importConvolution(l, {3, 0, 1, 2}); }},
     {Opcode::DEPTH_TO_SPACE,
      [](const Layer &l) -> Values {
-       return {
-           depthToSpace(l.b, l.input(0), Channels::Last,
-                        l.option(&tflite::DepthToSpaceOptions::block_size))};
+       return {depthToSpace(l.b, l.input(0), Channels::Last,
+                            l.options.integer("block_size"))};
      }},
     {Opcode::L2_POOL_2D, importPool<rootMeanSquare>},
     {Opcode::MAX_POOL_2D, importPool<maxPool>},
-    {Opcode::RESIZE_BILINEAR,
-     importResize<tflite::ResizeBilinearOptions, Sampling::Kind::Linear>},
-    {Opcode::RESIZE_NEAREST_NEIGHBOR,
-     importResize<tflite::ResizeNearestNeighborOptions,
-                  Sampling::Kind::Nearest>},
+    {Opcode::RESIZE_BILINEAR, importResize</*IsNearest=*/false>},
+    {Opcode::RESIZE_NEAREST_NEIGHBOR, importResize</*IsNearest=*/true>},
     {Opcode::SPACE_TO_BATCH_ND,
      [](const Layer &l) -> Values {
        return {spaceToBatch(l.b, padBlocks(l, l.input(0), /*cuts=*/false),
@@ -169,14 +171,12 @@ constexpr TFLiteOp kOps[] = {
      }},
     {Opcode::SPACE_TO_DEPTH,
      [](const Layer &l) -> Values {
-       return {
-           spaceToDepth(l.b, l.input(0), Channels::Last,
-                        l.option(&tflite::SpaceToDepthOptions::block_size))};
+       return {spaceToDepth(l.b, l.input(0), Channels::Last,
+                            l.options.integer("block_size"))};
      }},
     {Opcode::TRANSPOSE_CONV,
      [](const Layer &l) {
-       return importConvolution<tflite::TransposeConvOptions>(
-           l, {3, 0, 1, 2}, /*isTransposed=*/true);
+       return importConvolution(l, {3, 0, 1, 2}, /*isTransposed=*/true);
      }},
 };
 

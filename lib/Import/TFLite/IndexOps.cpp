@@ -20,9 +20,9 @@ static Values gathered(const Layer &l, Value data, Value indices,
 }
 
 static Values importGather(const Layer &l) {
-  int64_t batch = l.option(&tflite::GatherOptions::batch_dims);
+  int64_t batch = l.options.integer("batch_dims");
   return gathered(l, l.input(0), l.input(1),
-                  {l.option(&tflite::GatherOptions::axis),
+                  {l.options.integer("axis"),
                    batch < 0 ? batch + rankOf(l.input(1)) : batch});
 }
 
@@ -64,8 +64,8 @@ static Values importDynamicUpdateSlice(const Layer &l) {
 static Values importOneHot(const Layer &l) {
   Size depth = sizesOf(l.b, reshape(l.b, l.input(1), {}), "depth")[0];
   Value on = l.real(2);
-  return {oneHot(l.b, l.input(0), depth, l.option(&tflite::OneHotOptions::axis),
-                 on, l.real(3))};
+  return {
+      oneHot(l.b, l.input(0), depth, l.options.integer("axis"), on, l.real(3))};
 }
 
 constexpr TFLiteOp kOps[] = {

@@ -4,7 +4,7 @@
 #define REFOPS_LIB_IMPORT_TFLITE_LAYER_H
 
 #include "Import/Builders/Quantization.h"
-#include "Import/TFLite/Tensors.h"
+#include "Import/TFLite/Options.h"
 
 namespace mlir::ref::importer {
 
@@ -12,13 +12,17 @@ struct Layer {
   GraphBuilder &b;
   const tflite::SubGraph &graph;
   const tflite::Operator &op;
+  LayerOptions options;
   /// Null where one is left out.
-  Values operands;
+  Values operands = {};
   /// As declared; one at least. A float that the op gives for a quantized
   /// result is quantized afterwards.
-  SmallVector<Type> resultElements;
+  SmallVector<Type> resultElements = {};
+  /// The operands that the op has asked for. Any other is refused.
+  mutable llvm::SmallDenseSet<size_t> read = llvm::SmallDenseSet<size_t>();
 
   Value optionalInput(size_t index) const {
+    read.insert(index);
     return index < operands.size() ? operands[index] : nullptr;
   }
 
@@ -33,17 +37,12 @@ struct Layer {
   /// A table of weights, as it is to be read for a float result.
   Value weights(size_t index) const;
 
-  /// A field of the options. Where those are left out, each is 0.
-  template <typename Options, typename Field>
-  Field option(Field (Options::*field)() const) const {
-    auto *options =
-        op.builtin_options_type() == tflite::OptionsTraits<Options>::enum_value
-            ? static_cast<const Options *>(op.builtin_options())
-            : nullptr;
-    return options ? (options->*field)() : Field();
-  }
-
   Value activate(Value x, tflite::FusedActivation activation) const;
+  tflite::FusedActivation activation() const {
+    return static_cast<tflite::FusedActivation>(
+        options.integer("fused_activation_function"));
+  }
+  Value activate(Value x) const { return activate(x, activation()); }
 };
 
 struct TFLiteOp {

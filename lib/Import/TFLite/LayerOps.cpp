@@ -34,8 +34,7 @@ Value Layer::weights(size_t index) const {
 }
 
 static Values importFullyConnected(const Layer &l) {
-  using Options = tflite::FullyConnectedOptions;
-  FusedActivation fused = l.option(&Options::fused_activation_function);
+  FusedActivation fused = l.activation();
   Activation clamp = fused == FusedActivation::RELU    ? Activation::Relu
                      : fused == FusedActivation::RELU6 ? Activation::Relu6
                      : fused == FusedActivation::RELU_N1_TO_1
@@ -50,7 +49,7 @@ static Values importFullyConnected(const Layer &l) {
     bias = reshapeInferring(l.b, bias, {l.b.size(-1)});
   Value result = fullyConnected(l.b, l.input(0), l.weights(1), bias,
                                 {/*transposeWeights=*/true,
-                                 l.option(&Options::keep_num_dims), clamp,
+                                 l.options.flag("keep_num_dims"), clamp,
                                  l.resultElements[0]});
   return {followsApart ? l.activate(result, fused) : result};
 }
@@ -59,8 +58,8 @@ static Values importBatchMatMul(const Layer &l) {
   require(rankOf(l.input(0)) >= 2 && rankOf(l.input(1)) >= 2,
           "its inputs need rank 2 or more");
   BatchMatmulOptions options;
-  options.transposeLhs = l.option(&tflite::BatchMatMulOptions::adj_x);
-  options.transposeRhs = l.option(&tflite::BatchMatMulOptions::adj_y);
+  options.transposeLhs = l.options.flag("adj_x");
+  options.transposeRhs = l.options.flag("adj_y");
   options.resultElementType = l.resultElements[0];
   // Plain bytes are quantized values with a scale of 1.
   auto operand = [&](size_t index) {
@@ -84,14 +83,11 @@ static Values importL2Normalization(const Layer &l) {
 
 static Values importRmsNorm(const Layer &l) {
   Value x = l.real(0);
-  return {
-      rmsNorm(l.b, x, -1, l.option(&tflite::RmsNormOptions::epsilon), l.real(1))
-          .result};
+  return {rmsNorm(l.b, x, -1, l.options.real("epsilon"), l.real(1)).result};
 }
 
 /// The channels are last in rank 4, and in the middle in rank 3.
 static Values importInstanceNorm(const Layer &l) {
-  using Options = tflite::InstanceNormOptions;
   Value x = l.real(0), scale = l.real(1), bias = l.real(2);
   Integers axes{1, 2};
   if (rankOf(x) != 4) {
@@ -101,15 +97,14 @@ static Values importInstanceNorm(const Layer &l) {
     bias = padRank(l.b, bias, 2);
   }
   return {l.activate(
-      standardize(l.b, x, axes, l.option(&Options::epsilon), scale, bias)
-          .result,
-      l.option(&Options::fused_activation_function))};
+      standardize(l.b, x, axes, l.options.real("epsilon"), scale, bias)
+          .result)};
 }
 
 /// The tables have a sine and a cosine for each half of a pair.
 static Values importRope(const Layer &l) {
   GraphBuilder &b = l.b;
-  require(l.option(&tflite::RoPEOptions::mode) == 0,
+  require(l.options.integer("mode") == 0,
           "only the mode GPT_NEOX is supported");
   Value x = l.real(0), sines = l.real(1);
   Value along = binary(b, Binary::Mul, x, l.real(2));

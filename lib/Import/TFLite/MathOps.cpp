@@ -17,7 +17,7 @@ using namespace tflite;
 Value Layer::activate(Value x, FusedActivation activation) const {
   switch (activation) {
   case FusedActivation::NONE:
-    return x;
+    break;
   case FusedActivation::RELU:
     return clip(b, dequantize(b, x), 0, HUGE_VAL);
   case FusedActivation::RELU_N1_TO_1:
@@ -27,7 +27,7 @@ Value Layer::activate(Value x, FusedActivation activation) const {
   case FusedActivation::TANH:
     return unary(b, Unary::Tanh, dequantize(b, x));
   }
-  refuse("fused activation {0} is not supported", static_cast<int>(activation));
+  return x;
 }
 
 template <Unary Kind>
@@ -41,12 +41,11 @@ static Values importActivation(const Layer &l) {
 }
 
 static Values importLeakyRelu(const Layer &l) {
-  return {unary(l.b, Unary::LeakyRelu, l.real(0),
-                l.option(&LeakyReluOptions::alpha))};
+  return {unary(l.b, Unary::LeakyRelu, l.real(0), l.options.real("alpha"))};
 }
 
 static Values importGelu(const Layer &l) {
-  bool isApproximate = l.option(&GeluOptions::approximate);
+  bool isApproximate = l.options.flag("approximate");
   return {unary(l.b, isApproximate ? Unary::GeluTanh : Unary::Gelu, l.real(0))};
 }
 
@@ -55,10 +54,9 @@ static Values importBinary(const Layer &l) {
   return {binary(l.b, Kind, l.real(0), l.real(1))};
 }
 
-template <Binary Kind, typename Options>
+template <Binary Kind>
 static Values importFused(const Layer &l) {
-  return {l.activate(importBinary<Kind>(l)[0],
-                     l.option(&Options::fused_activation_function))};
+  return {l.activate(importBinary<Kind>(l)[0])};
 }
 
 static Values importAddN(const Layer &l) {
@@ -116,19 +114,19 @@ static Values importDequantize(const Layer &l) {
 }
 
 static Values importSoftmax(const Layer &l) {
-  Value x = scaled(l.b, l.real(0), l.option(&SoftmaxOptions::beta));
+  Value x = scaled(l.b, l.real(0), l.options.real("beta"));
   return {softmax(l.b, x, -1)};
 }
 
 template <Binary Kind>
 static Values importReduce(const Layer &l) {
   return {reduce(l.b, Kind, l.real(0), integersOf(l.input(1), "axes"),
-                 l.option(&ReducerOptions::keep_dims))};
+                 l.options.flag("keep_dims"))};
 }
 
 static Values importMean(const Layer &l) {
   return {mean(l.b, l.real(0), integersOf(l.input(1), "axes"),
-               l.option(&ReducerOptions::keep_dims))};
+               l.options.flag("keep_dims"))};
 }
 
 template <Binary Kind>
@@ -140,8 +138,7 @@ static Values importArgBest(const Layer &l) {
 
 static Values importCumsum(const Layer &l) {
   return {scan(l.b, Binary::Add, l.real(0), integerOf(l.input(1), "axis"),
-               l.option(&tflite::CumsumOptions::exclusive),
-               l.option(&tflite::CumsumOptions::reverse))};
+               l.options.flag("exclusive"), l.options.flag("reverse"))};
 }
 
 static Values importTopK(const Layer &l) {
@@ -152,7 +149,7 @@ static Values importTopK(const Layer &l) {
 
 constexpr TFLiteOp kOps[] = {
     {Opcode::ABS, importUnary<Unary::Abs>},
-    {Opcode::ADD, importFused<Binary::Add, AddOptions>},
+    {Opcode::ADD, importFused<Binary::Add>},
     {Opcode::ADD_N, importAddN},
     {Opcode::ARG_MAX, importArgBest<Binary::Max>},
     {Opcode::ARG_MIN, importArgBest<Binary::Min>},
@@ -163,7 +160,7 @@ constexpr TFLiteOp kOps[] = {
     {Opcode::COS, importUnary<Unary::Cos>},
     {Opcode::CUMSUM, importCumsum},
     {Opcode::DEQUANTIZE, importDequantize},
-    {Opcode::DIV, importFused<Binary::Div, DivOptions>},
+    {Opcode::DIV, importFused<Binary::Div>},
     {Opcode::ELU, importUnary<Unary::Elu>},
     {Opcode::EQUAL, importBinary<Binary::Equal>},
     {Opcode::EXP, importUnary<Unary::Exp>},
@@ -188,7 +185,7 @@ constexpr TFLiteOp kOps[] = {
     {Opcode::MAXIMUM, importBinary<Binary::Max>},
     {Opcode::MEAN, importMean},
     {Opcode::MINIMUM, importBinary<Binary::Min>},
-    {Opcode::MUL, importFused<Binary::Mul, MulOptions>},
+    {Opcode::MUL, importFused<Binary::Mul>},
     {Opcode::NEG, importUnary<Unary::Neg>},
     {Opcode::NOT_EQUAL, importBinary<Binary::NotEqual>},
     {Opcode::POW, importBinary<Binary::Pow>},
@@ -215,7 +212,7 @@ constexpr TFLiteOp kOps[] = {
     {Opcode::SQRT, importUnary<Unary::Sqrt>},
     {Opcode::SQUARE, importUnary<Unary::Square>},
     {Opcode::SQUARED_DIFFERENCE, importBinary<Binary::SquaredDifference>},
-    {Opcode::SUB, importFused<Binary::Sub, SubOptions>},
+    {Opcode::SUB, importFused<Binary::Sub>},
     {Opcode::SUM, importReduce<Binary::Add>},
     {Opcode::TANH, importUnary<Unary::Tanh>},
     {Opcode::TOPK_V2, importTopK},

@@ -10,10 +10,7 @@ using Names = flatbuffers::Vector<flatbuffers::Offset<tflite::TensorMap>>;
 static const tflite::Model &verifiedModel(StringRef bytes) {
   require(hasTFLiteIdentifier(bytes), "not a TFLite or Circle model: it lacks "
                                       "the identifier TFL3 or CIR0");
-  // What lies beyond a FlatBuffer's reach is raw weights.
-  flatbuffers::Verifier verifier(
-      bytes.bytes_begin(),
-      std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
+  flatbuffers::Verifier verifier = verifierOf(bytes);
   require(verifier.VerifyBuffer<tflite::Model>(nullptr),
           "the model is cut short or damaged");
   return *tflite::GetModel(bytes.data());

@@ -1,5 +1,5 @@
-// TFLite's LSTMs over sequences. A quantized one is computed in f32, and its
-// state is quantized at each step.
+// TFLite's LSTMs over sequences. A quantized one is computed in f32. It
+// saturates its sums, and rounds its state, where TFLite's integers do.
 
 #include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Elementwise.h"
@@ -9,7 +9,6 @@
 #include "Import/Builders/Shapes.h"
 #include "Import/Builders/Slices.h"
 #include "Import/TFLite/Layer.h"
-#include "Import/TFLite/Tensors.h"
 
 namespace mlir::ref::importer {
 
@@ -29,7 +28,6 @@ namespace {
 
 /// One direction. Its gates are input, forget, cell and output; without weights
 /// for the first, that is what the second leaves.
-template <typename Options>
 class Lstm {
 public:
   /// `norms` is where the scales of its layer normalizations start, if it has
@@ -37,17 +35,25 @@ public:
   Lstm(const Layer &l, size_t first, ArrayRef<size_t> states,
        std::optional<size_t> norms)
       : l(l), b(l.b), first(first), states(states), norms(norms),
-        firstGate(l.optionalInput(first) ? 0 : 1) {}
+        firstGate(l.optionalInput(first) ? 0 : 1),
+        cellClip(l.options.real("cell_clip")),
+        projectionClip(l.options.real("proj_clip")) {}
 
   /// The outputs, and the two states.
   Values run(bool backwards) {
-    bool isTimeMajor = l.option(&Options::time_major);
+    bool isTimeMajor = l.options.flag("time_major");
     requireRank(l.input(0), 3, "input");
     Value x = isTimeMajor ? l.real(0) : transpose(b, l.real(0), {1, 0, 2});
     Recurrence loop{
         project(b, x, joined(kInput), norms ? Value() : joined(kBias)),
         {},
         backwards};
+    if (isQuantized(elementOf(l.input(0)))) {
+      Values gates = splitEvenly(b, loop.projected, -1, 4 - firstGate);
+      for (auto [index, sum] : llvm::enumerate(gates))
+        sum = saturated(firstGate + index, sum);
+      loop.projected = concat(b, gates, -1);
+    }
     recurrent = joined(kRecurrent);
     requireRank(recurrent, 2, "recurrent weights");
     Size batch = b.shapeOf(x)[1];
@@ -103,9 +109,25 @@ private:
                               : reshape(b, start, shape);
   }
 
-  Value asStored(size_t state, Value x) {
-    Type stored = elementOf(l.input(states[state]));
+  Value asStored(Type stored, Value x) {
     return isQuantized(stored) ? dequantize(b, quantize(b, x, stored)) : x;
+  }
+
+  /// Of the sums of the four gates, and then of what is projected. A layer with
+  /// a float input has them as floats, whatever the file says.
+  Type intermediate(size_t index) {
+    Integers all = listOf(l.op.intermediates());
+    return index < all.size() && isQuantized(elementOf(l.input(0)))
+               ? tfliteElementType(
+                     b, entryOf(l.graph.tensors(), all[index], "tensor"))
+               : b.getF32Type();
+  }
+
+  /// Without a normalization, a gate's sum has 3 bits before the point.
+  Value saturated(size_t gate, Value sum) {
+    if (norms)
+      return asStored(intermediate(gate), sum);
+    return clipped(sum, isQuantized(elementOf(l.input(0))) ? 8 : 0);
   }
 
   Value clipped(Value x, double bound) {
@@ -118,35 +140,32 @@ private:
     Values sums = splitEvenly(
         b, plus(b, project(b, output, recurrent), projected), 1, 4 - firstGate);
     auto sumOf = [&](size_t gate) {
-      Value sum = sums[gate - firstGate];
+      Value sum = saturated(gate, sums[gate - firstGate]);
       if (Value peephole =
               gate == 2 ? Value()
                         : real(first + kPeephole + std::min<size_t>(gate, 2)))
-        sum = plus(b, sum, times(peephole, cell));
+        sum = saturated(gate, plus(b, sum, times(peephole, cell)));
       if (!norms)
         return sum;
       Value scale = real(*norms + gate);
       return standardize(b, sum, -1, 1e-8, scale, real(first + kBias + gate))
           .result;
     };
-    auto activate = [&](Value x) {
-      return l.activate(x, l.option(&Options::fused_activation_function));
-    };
     Value forget = unary(b, Unary::Logistic, sumOf(1));
     Value input =
         firstGate == 0
             ? unary(b, Unary::Logistic, sumOf(0))
             : binary(b, Binary::Sub, scalar(b, elementOf(forget), 1), forget);
-    Value added = times(input, activate(sumOf(2)));
-    cell = asStored(1, clipped(plus(b, times(forget, cell), added),
-                               l.option(&Options::cell_clip)));
+    Value added = times(input, l.activate(sumOf(2)));
+    cell = asStored(elementOf(l.input(states[1])),
+                    clipped(plus(b, times(forget, cell), added), cellClip));
     output = unary(b, Unary::Logistic, sumOf(3));
-    output = times(output, activate(cell));
+    output = times(output, l.activate(cell));
     if (Value weights = real(first + kProjection))
-      output =
-          clipped(project(b, output, weights, real(first + kProjection + 1)),
-                  l.option(&Options::proj_clip));
-    return {asStored(0, output), cell};
+      output = clipped(project(b, asStored(intermediate(4), output), weights,
+                               real(first + kProjection + 1)),
+                       projectionClip);
+    return {asStored(elementOf(l.input(states[0])), output), cell};
   }
 
   const Layer &l;
@@ -155,32 +174,29 @@ private:
   ArrayRef<size_t> states;
   std::optional<size_t> norms;
   size_t firstGate;
+  double cellClip, projectionClip;
   Value recurrent;
 };
 
 } // namespace
 
 static Values importOneWay(const Layer &l) {
-  using Options = tflite::UnidirectionalSequenceLSTMOptions;
-  require(!l.option(&Options::diagonal_recurrent_tensors),
+  require(!l.options.flag("diagonal_recurrent_tensors"),
           "diagonal recurrent weights are not supported");
   constexpr size_t kNorms = 20;
-  return Lstm<Options>(l, 1, kOneWayStates,
-                       l.optionalInput(kNorms + 1) ? std::optional(kNorms)
-                                                   : std::nullopt)
+  return Lstm(l, 1, kOneWayStates,
+              l.optionalInput(kNorms + 1) ? std::optional(kNorms)
+                                          : std::nullopt)
       .run(/*backwards=*/false);
 }
 
 static Values importTwoWays(const Layer &l) {
-  using Options = tflite::BidirectionalSequenceLSTMOptions;
   require(!l.optionalInput(39), "an auxiliary input is not supported");
   ArrayRef<size_t> states = kTwoWayStates;
-  Values ahead =
-      Lstm<Options>(l, 1, states.take_front(2), {}).run(/*backwards=*/false);
-  Values back =
-      Lstm<Options>(l, 18, states.take_back(2), {}).run(/*backwards=*/true);
+  Values ahead = Lstm(l, 1, states.take_front(2), {}).run(/*backwards=*/false);
+  Values back = Lstm(l, 18, states.take_back(2), {}).run(/*backwards=*/true);
   Values results{ahead[0], back[0]};
-  if (l.option(&Options::merge_outputs))
+  if (l.options.flag("merge_outputs"))
     results = {concat(l.b, results, 2)};
   results.append({ahead[1], ahead[2], back[1], back[2]});
   return results;

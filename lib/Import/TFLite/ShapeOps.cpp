@@ -8,6 +8,8 @@
 #include "Import/Builders/Slices.h"
 #include "Import/TFLite/Layer.h"
 
+#include <bitset>
+
 namespace mlir::ref::importer {
 
 using namespace tflite;
@@ -15,9 +17,9 @@ using namespace tflite;
 static Values importReshape(const Layer &l) {
   // Early files have the shape among the options, where [0] is a scalar's.
   Value given = l.optionalInput(1);
+  Integers sizes = l.options.integers("new_shape");
   if (given && rankOf(given) == 1)
     return {reshapeInferring(l.b, l.input(0), sizesOf(l.b, given, "shape"))};
-  Integers sizes = listOf(l.option(&ReshapeOptions::new_shape));
   if (sizes == Integers{0})
     sizes.clear();
   return {reshapeInferring(l.b, l.input(0),
@@ -37,14 +39,12 @@ static Values joinedInputs(const Layer &l) {
 }
 
 static Values importConcatenation(const Layer &l) {
-  Value result =
-      concat(l.b, joinedInputs(l), l.option(&ConcatenationOptions::axis));
-  return {l.activate(
-      result, l.option(&ConcatenationOptions::fused_activation_function))};
+  Value result = concat(l.b, joinedInputs(l), l.options.integer("axis"));
+  return {l.activate(result)};
 }
 
 static Values importPack(const Layer &l) {
-  int64_t axis = l.option(&PackOptions::axis);
+  int64_t axis = l.options.integer("axis");
   Values inputs = joinedInputs(l);
   for (Value &x : inputs)
     x = unsqueeze(l.b, x, axis);
@@ -52,7 +52,7 @@ static Values importPack(const Layer &l) {
 }
 
 static Values importUnpack(const Layer &l) {
-  int64_t axis = l.option(&UnpackOptions::axis);
+  int64_t axis = l.options.integer("axis");
   Values parts =
       split(l.b, l.input(0), axis, Shape(l.resultElements.size(), l.b.size(1)));
   for (Value &part : parts)
@@ -112,7 +112,6 @@ static Size endAfter(GraphBuilder &b, Size size, Size start, Size distance) {
 
 /// NumPy's indexing. Bit i of each mask is about entry i of the three vectors.
 static Values importStridedSlice(const Layer &l) {
-  using Options = StridedSliceOptions;
   GraphBuilder &b = l.b;
   Shape starts = sizesOf(b, l.input(1), "begin");
   Shape ends = sizesOf(b, l.input(2), "end");
@@ -120,9 +119,13 @@ static Values importStridedSlice(const Layer &l) {
   require(starts.size() == steps.size() && ends.size() == steps.size() &&
               steps.size() <= 32,
           "its begin, end and strides must have one length, of 32 at most");
-  auto has = [&](auto mask, size_t entry) {
-    return static_cast<uint32_t>(l.option(mask)) >> entry & 1;
+  auto maskOf = [&](StringRef name) {
+    return std::bitset<32>(l.options.integer(name));
   };
+  auto ellipses = maskOf("ellipsis_mask"), newAxes = maskOf("new_axis_mask"),
+       openStarts = maskOf("begin_mask"), openEnds = maskOf("end_mask"),
+       shrinks = maskOf("shrink_axis_mask");
+  bool endsAreOffsets = l.options.flag("offset");
 
   SmallVector<Span> spans = wholeSpans(b, l.input(0));
   Shape shape;
@@ -132,29 +135,27 @@ static Values importStridedSlice(const Layer &l) {
       shape.push_back(spans[axis++].count);
   };
   for (auto [entry, start, end, step] : llvm::enumerate(starts, ends, steps)) {
-    if (has(&Options::ellipsis_mask, entry)) {
-      keepAllBut(
-          llvm::count_if(llvm::seq(entry + 1, steps.size()), [&](size_t later) {
-            return !has(&Options::new_axis_mask, later);
-          }));
+    if (ellipses[entry]) {
+      keepAllBut(llvm::count_if(llvm::seq(entry + 1, steps.size()),
+                                [&](size_t later) { return !newAxes[later]; }));
       continue;
     }
-    if (has(&Options::new_axis_mask, entry)) {
+    if (newAxes[entry]) {
       shape.push_back(b.size(1));
       continue;
     }
     require(axis < spans.size(), "it slices more than the input's {0} axes",
             spans.size());
     Span &span = spans[axis++];
-    if (has(&Options::begin_mask, entry))
+    if (openStarts[entry])
       start = b.size(step > 0 ? 0 : -1);
-    if (has(&Options::shrink_axis_mask, entry)) {
+    if (shrinks[entry]) {
       span = spanAt(b, span.count, start);
       continue;
     }
-    if (has(&Options::end_mask, entry))
+    if (openEnds[entry])
       end = b.size(step > 0 ? INT64_MAX : -INT64_MAX);
-    else if (l.option(&Options::offset))
+    else if (endsAreOffsets)
       end = endAfter(b, span.count, start, end);
     span = spanBetween(b, span.count, start, end, step);
     shape.push_back(span.count);
@@ -172,9 +173,10 @@ static Values importPad(const Layer &l) {
     b.checkNotNegative(amount);
     (index % 2 == 0 ? before : after).push_back(amount);
   }
-  bool isSymmetric = l.option(&tflite::MirrorPadOptions::is_symmetric);
+  if (Mode == Padding::Constant)
+    return {pad(b, l.input(0), before, after, Mode, l.optionalInput(2))};
   return {pad(b, l.input(0), before, after,
-              isSymmetric ? Padding::Symmetric : Mode, l.optionalInput(2))};
+              l.options.flag("mode") ? Padding::Symmetric : Mode)};
 }
 
 static Values importReverse(const Layer &l) {
@@ -237,8 +239,7 @@ constexpr TFLiteOp kOps[] = {
     {Opcode::SPLIT_V, importSplitV},
     {Opcode::SQUEEZE,
      [](const Layer &l) -> Values {
-       return {squeeze(l.b, l.input(0),
-                       listOf(l.option(&SqueezeOptions::squeeze_dims)))};
+       return {squeeze(l.b, l.input(0), l.options.integers("squeeze_dims"))};
      }},
     {Opcode::STRIDED_SLICE, importStridedSlice},
     {Opcode::TILE,

@@ -148,8 +148,8 @@ void Subgraph::import(Opcode code, const tflite::Operator &op,
   const TFLiteOp *kind =
       code == Opcode::STABLEHLO_COMPOSITE || code == Opcode::IF ? nullptr
                                                                 : &findOp(code);
-  Layer layer{b, graph, op, {}, {}};
-  require(layer.option(&tflite::FullyConnectedOptions::weights_format) == 0,
+  Layer layer{b, graph, op, {op, code, file.bytes()}};
+  require(layer.options.integer("weights_format") == 0,
           "shuffled weights are not supported");
   bool takesImages = code == Opcode::INSTANCE_NORM ||
                      llvm::any_of(tfliteImageOps(), [&](const TFLiteOp &each) {
@@ -160,23 +160,31 @@ void Subgraph::import(Opcode code, const tflite::Operator &op,
       "images with their channels first are not supported");
   bool isReachable = true;
   Integers inputs = listOf(op.inputs());
-  for (auto [position, input] : llvm::enumerate(inputs)) {
-    bool isState = llvm::is_contained(stateInputsOf(code), position);
-    layer.operands.push_back(input == -1 ? nullptr
-                             : isState   ? stateAt(input)
-                                         : lookUp(input));
-    isReachable &= input == -1 || layer.operands.back();
+  try {
+    for (auto [position, input] : llvm::enumerate(inputs)) {
+      bool isState = llvm::is_contained(stateInputsOf(code), position);
+      layer.operands.push_back(input == -1 ? nullptr
+                               : isState   ? stateAt(input)
+                                           : lookUp(input));
+      isReachable &= input == -1 || layer.operands.back();
+    }
+    for (int64_t output : outputs)
+      aboutTensor(nameOfTensor(b, graph, output), [&] {
+        layer.resultElements.push_back(tfliteElementType(b, tensorAt(output)));
+      });
+  } catch (const Refusal &) {
+    survey(code, layer.options);
+    throw;
   }
-  for (int64_t output : outputs)
-    aboutTensor(nameOfTensor(b, graph, output), [&] {
-      layer.resultElements.push_back(tfliteElementType(b, tensorAt(output)));
-    });
   if (!isReachable)
-    return;
+    return survey(code, layer.options);
 
-  Values results = kind                 ? kind->import(layer)
-                   : code == Opcode::IF ? takeBranch(layer)
-                                        : expandComposite(layer);
+  Values results = kind ? kind->import(layer) : enter(code, layer);
+  layer.options.requireAllRead();
+  for (auto [position, input] : llvm::enumerate(inputs))
+    if (input != -1 && !layer.read.contains(position))
+      refuse("it does not take input {0}, {1}", position,
+             quoted(nameOfTensor(b, graph, input)));
   for (size_t position : llvm::reverse(stateInputsOf(code)))
     updateState(inputs[position], results.pop_back_val());
   require(results.size() == outputs.size(), "it has {0} outputs, not {1}",
@@ -192,28 +200,47 @@ void Subgraph::import(Opcode code, const tflite::Operator &op,
   }
 }
 
-/// Whatever its name, a composite op comes with a subgraph that spells it out.
-Values Subgraph::expandComposite(const Layer &layer) {
-  const tflite::CompositeOptions *options =
-      layer.op.more_options_as_CompositeOptions();
-  require(options != nullptr, "it names no subgraph");
-  return call(options->decomposition_subgraph_index(), layer.operands);
+/// The subgraphs of a branch; or that of a composite op, which spells it out
+/// whatever its name is.
+static Integers bodiesOf(Opcode code, const LayerOptions &options) {
+  if (code == Opcode::IF)
+    return {options.integer("then_subgraph_index", -1),
+            options.integer("else_subgraph_index", -1)};
+  if (code == Opcode::STABLEHLO_COMPOSITE)
+    return {options.integer("decomposition_subgraph_index", -1)};
+  return {};
 }
 
-Values Subgraph::takeBranch(const Layer &layer) {
+Values Subgraph::enter(Opcode code, const Layer &layer) {
+  Integers bodies = bodiesOf(code, layer.options);
+  layer.read.insert_range(llvm::seq(layer.operands.size()));
+  auto call = [&](int64_t index, ArrayRef<Value> arguments) {
+    Subgraph body = inner(index);
+    return body.build(arguments, listOf(body.graph.outputs()));
+  };
+  if (code != Opcode::IF)
+    return call(bodies[0], layer.operands);
   return branch(b, log, layer.input(0), [&](bool holds) {
-    return call(layer.option(holds ? &tflite::IfOptions::then_subgraph_index
-                                   : &tflite::IfOptions::else_subgraph_index),
-                ArrayRef(layer.operands).drop_front());
+    return call(bodies[holds ? 0 : 1], ArrayRef(layer.operands).drop_front());
   });
 }
 
-Values Subgraph::call(int64_t index, ArrayRef<Value> arguments) {
+Subgraph Subgraph::inner(int64_t index) const {
   require(depth < kMaxDepth,
           "composite ops and branches nest deeper than the limit of {0}",
           kMaxDepth);
-  Subgraph body(b, model, file, log, index, depth + 1);
-  return body.build(arguments, listOf(body.graph.outputs()));
+  return {b, model, file, log, index, depth + 1};
+}
+
+/// Logs what is lacking within a layer whose operands cannot be had.
+void Subgraph::survey(Opcode code, const LayerOptions &options) {
+  for (int64_t index : bodiesOf(code, options)) {
+    Subgraph body = inner(index);
+    for (int64_t input : listOf(body.graph.inputs()))
+      body.values.try_emplace(input);
+    body.build(Values(countOf(body.graph.inputs())),
+               listOf(body.graph.outputs()));
+  }
 }
 
 /// Zeros of rank 0, unless a call gives it.

@@ -38,9 +38,9 @@ private:
   void attempt(const tflite::Operator &op);
   void import(tflite::Opcode code, const tflite::Operator &op,
               ArrayRef<int64_t> outputs);
-  Values expandComposite(const Layer &layer);
-  Values takeBranch(const Layer &layer);
-  Values call(int64_t index, ArrayRef<Value> arguments);
+  Values enter(tflite::Opcode code, const Layer &layer);
+  Subgraph inner(int64_t index) const;
+  void survey(tflite::Opcode code, const LayerOptions &options);
   Value stateAt(int64_t index);
   void updateState(int64_t index, Value next);
 

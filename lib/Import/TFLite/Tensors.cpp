@@ -10,6 +10,18 @@ namespace mlir::ref::importer {
 
 using Code = tflite::TensorType;
 
+void requireKnownFields(const void *table, size_t known, const Twine &title) {
+  const auto &fields = *static_cast<const flatbuffers::Table *>(table);
+  // The directory has its own size and the table's, and then each field's
+  // place.
+  size_t entries =
+      flatbuffers::ReadScalar<flatbuffers::voffset_t>(fields.GetVTable()) /
+      sizeof(flatbuffers::voffset_t);
+  for (size_t field = known; field + 2 < entries; ++field)
+    if (fields.CheckField(flatbuffers::FieldIndexToOffset(field)))
+      refuse("field {0} of its {1} is unknown to RefOps", field, title.str());
+}
+
 static Type plainElementType(Builder &b, Code code) {
   switch (code) {
   case Code::FLOAT32:
@@ -62,8 +74,10 @@ static Type elementTypeAs(Builder &b, const tflite::Tensor &tensor, Code code) {
   const tflite::Quantization *parameters = tensor.quantization();
   if (!parameters)
     return element;
+  requireKnownFields(parameters, 7, "Quantization");
   require(parameters->details_type() == tflite::Details::NONE,
-          "custom quantization is not supported, and blocks only in constant "
+          "custom and multi-axis quantization are not supported, and blocks "
+          "only in constant "
           "weights");
   // A bias stays a plain integer: TFLite does not read its scale either.
   if ((!element.isInteger(8) && !element.isInteger(16)) ||

@@ -31,6 +31,16 @@ inline Integers listOf(const flatbuffers::Vector<int32_t> *numbers) {
   return numbers ? Integers(numbers->begin(), numbers->end()) : Integers();
 }
 
+/// What lies beyond a FlatBuffer's reach is raw weights.
+inline flatbuffers::Verifier verifierOf(StringRef file) {
+  return {file.bytes_begin(),
+          std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1)};
+}
+
+/// Refuses a table that has fields after the first `known`. Writers leave out
+/// those that are at their defaults.
+void requireKnownFields(const void *table, size_t known, const Twine &title);
+
 /// One at least.
 Integers zeroPointsOf(const tflite::Quantization &parameters);
 
@@ -42,7 +52,8 @@ RankedTensorType tfliteArgumentType(Builder &b, const tflite::Tensor &tensor);
 
 inline bool hasNibbles(const tflite::Tensor &tensor) {
   return tensor.type() == tflite::TensorType::INT4 ||
-         tensor.type() == tflite::TensorType::UINT4;
+         tensor.type() == tflite::TensorType::UINT4 ||
+         tensor.type() == tflite::TensorType::CIRCLE_UINT4;
 }
 
 ArrayRef<char> tfliteBytes(const tflite::Tensor &tensor,

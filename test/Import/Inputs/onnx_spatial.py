@@ -130,6 +130,41 @@ m.check((m.Resize(v, "", f32([1, 2, 1])), x.repeat(2, 1)),
          interpolated(np.linspace(0, 5, 8))),
         (m.Resize(v, "", f32([1, 1, 0.5]), mode="cubic"), halfway))
 
+# Exact arithmetic on these f32 scales would take the element before.
+m, x = Model("resize_in_f32", 19), floats(2, 30)
+v, floor = m.input(x, [1]), {grid: "asymmetric", "nearest_mode": "floor"}
+m.check((m.Resize(v, "", f32([1, 1 / 3]), **floor), x[:, ::3]),
+        *[(m.Resize(v, "", f32([1, count / 30]), **floor),
+           x[:, np.arange(count) * 30 // count]) for count in (24, 48)],
+        # These are ties, though f32 puts some just below the half.
+        (m.Resize(m.input(x[:, :20], [1]), "", "", [2, 6],
+                  nearest_mode="round_prefer_ceil"),
+         x[:, [1, 5, 8, 11, 15, 18]]),
+        (m.Resize(v, "", f32([1, 1.02]), mode="linear"), x),
+        (m.Resize(m.input(x[:, :6], [1]), "", f32([1, 0.6]), mode="linear",
+                  **{grid: "align_corners"}),
+         np.stack([x[:, 0], x[:, 2:4].mean(1), x[:, 5]], 1)))
+
+m = Model("early_resize", 10)
+m.check((m.Resize(m.input(x, [1]), f32([1, 0.7])),
+         x[:, -(np.arange(21) * -10 // 7)]))
+m = Model("upsample", 9)
+m.check((m.Upsample(m.input(x, [1]), f32([1, 1.6])),
+         x[:, np.arange(48) * 5 // 8]))
+m = Model("scales_and_sizes")
+m.refused(m.Resize(m.input(x), "", f32([1, 2]), [2, 9]), "scales or sizes")
+
+m, x = Model("space_to_depth", 26), floats(1, 3, 2, 2)
+m.check((m.SpaceToDepth(m.input(x), blocksize=2, mode="CRD"),
+         x.reshape(1, 12, 1, 1)))
+
+m, x = Model("stride_past_window"), floats(1, 1, 8)
+v, how = m.input(x, [2]), {"strides": [4], "auto_pad": "SAME_UPPER"}
+m.check((m.Conv(v, f32([[[1]]]), **how), x[..., ::4]),
+        (m.AveragePool(v, kernel_shape=[1], **how), x[..., ::4]),
+        (m.ConvTranspose(v, f32([[[1]]]), **how),
+         np.kron(x, f32([1, 0, 0, 0]))))
+
 x, w = floats(1, 4, 5, 5), floats(4, 4, 3, 3)
 for name, build in {
     "no_stride": lambda m, v: m.Conv(v, w, strides=[0, 1], name="bad"),

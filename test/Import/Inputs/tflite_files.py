@@ -3,7 +3,7 @@ import numpy as np
 
 import harness
 from harness import COMPILED, floats, integers
-from tflite_writer import Model, Tensor
+from tflite_writer import SCHEMA, Model, Tensor, fused
 
 x, w = floats(2, 20), floats(5, 20)
 y = x @ w.T
@@ -75,6 +75,58 @@ m.FULLY_CONNECTED(v, w, gives=Tensor(y, name="c"),
 m.refused("5 layers", "RFFT2D 'stem'", "MyOp 'mine'", "builtin ops only",
           "'a': tensor 't4': sparse",
           "'b': tensor 't6': element type COMPLEX64", "'c': shuffled")
+
+inner, m = Model("inner"), Model("behind_a_refusal")
+inner.SVDF(inner.input(x), gives=Tensor(x, name="within"))
+other = Model("other")
+other.WHERE(other.NEG(other.input(x), gives=x), gives=Tensor(x, name="else"))
+third = Model("third")
+third.UNIQUE(third.input(x), gives=Tensor(x, name="spelled"))
+v = m.RFFT2D(m.input(x), gives=x)
+m.IF(m.input(np.array(True)), v, gives=x,
+     If={"then_subgraph_index": m.adopt(inner),
+         "else_subgraph_index": m.adopt(other)})
+m.STABLEHLO_COMPOSITE(
+    v, gives=x, Composite={"decomposition_subgraph_index": m.adopt(third)})
+m.refused("4 layers", "SVDF 'within'", "WHERE 'else'", "UNIQUE 'spelled'")
+
+m = Model("unread")
+v = m.input(x)
+m.RELU(v, Tensor(x, name="extra"), gives=x)
+m.MIRROR_PAD(v, [[0, 0], [0, 0]], x[0, 0], gives=x)
+m.ADD(v, v, Mul=fused("RELU"), gives=x)
+m.PAD(v, [[0, 0], [0, 0]], MirrorPad={"mode": "SYMMETRIC"}, gives=x)
+m.L2_NORMALIZATION(v, L2Norm=fused("RELU"), gives=x)
+m.FULLY_CONNECTED(v, w, FullyConnected={"quant_spec": [1]}, gives=y)
+m.MAX_POOL_2D(v, Pool2D={"padding": 2}, gives=x)
+m.SUB(v, v, Sub=fused(5), gives=x)
+m.refused("8 layers", "input 1, 'extra'", "input 2",
+          "'fused_activation_function' of MulOptions",
+          "'mode' of MirrorPadOptions", "of L2NormOptions", "'quant_spec'",
+          "padding of 2", "fused_activation_function of 5")
+
+m = dense("harmless", asymmetric_quantize_inputs=True,
+          quantized_bias_type="INT32")
+m.NEG(m.input(x), None, Mul={}, gives=-x)
+m.check()
+
+newer = harness.FOLDER / "Newer.fbs"
+newer.write_text(
+    SCHEMA.read_text()
+    .replace("beta: float;", "beta: float; gamma: int;")
+    .replace("dimension: int;", "dimension: int; twist: int;")
+    .replace("union Options {",
+             "table ExpOptions { base: int; } union Options {")
+    .replace("  SplitOptions = 35", "  ExpOptions = 33, SplitOptions = 35"))
+m = Model("newer_fields")
+v = m.input(x)
+m.SOFTMAX(v, Softmax={"gamma": 1}, gives=x)
+m.EXP(v, Exp={"base": 2}, gives=x)
+m.NEG(v, gives=Tensor(x, quantization={"twist": 1}))
+m.EXP(v, Exp={}, gives=x)
+harness.check_refused(m.save(newer), [
+    "3 layers", "field 1 of its SoftmaxOptions",
+    "field 0 of its options of type 33", "field 7 of its Quantization"])
 
 m = dense("own_op")
 m.root["operator_codes"] = [{"deprecated_builtin_code": -5}]

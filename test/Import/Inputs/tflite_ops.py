@@ -224,7 +224,7 @@ m.PAD(v, pads, gives=np.pad(x, pads))
 m.PADV2(v, pads, f32(7), gives=np.pad(x, pads, constant_values=7))
 m.MIRROR_PAD(v, pads, gives=np.pad(x, pads, "reflect"), MirrorPad={})
 m.MIRROR_PAD(v, pads, gives=np.pad(x, pads, "symmetric"),
-             MirrorPad={"is_symmetric": True})
+             MirrorPad={"mode": "SYMMETRIC"})
 m.TILE(v, [2, 3], gives=np.tile(x, [2, 3]))
 m.REVERSE_V2(v, [0, -1], gives=x[::-1, ::-1])
 xq = integers(3, 4)

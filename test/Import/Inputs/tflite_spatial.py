@@ -109,6 +109,21 @@ for how, places in [({}, np.arange(9) / 1.5),
                             x)))
 m.check()
 
+# In f32, 11 steps of 26 / 22 fall short of 13. Bytes have a step of their own.
+m, x, q = Model("steps"), floats(1, 1, 26, 1), integers(1, 1, 26, 1)
+exact = np.arange(22) * 26 // 22
+m.RESIZE_NEAREST_NEIGHBOR(m.input(x, [2]), [1, 22],
+                          gives=x[:, :, exact - (exact == 13)])
+m.RESIZE_NEAREST_NEIGHBOR(m.input(Tensor(q, 0.5), [2]), [1, 22],
+                          gives=Tensor(q[:, :, exact], 0.5))
+ramp = np.int16([0, 1024]).reshape(1, 1, 2, 1)
+m.RESIZE_BILINEAR(
+    m.input(Tensor(ramp, 0.5), [2]), [1, 7],
+    ResizeBilinear={"align_corners": True},
+    gives=Tensor(np.int16(np.arange(7) * 171).clip(0, 1024)
+                 .reshape(1, 1, 7, 1), 0.5))
+m.check()
+
 
 class Direction:
     def __init__(self):
@@ -136,6 +151,24 @@ later, *state = recur(ahead.step, x, given)
 harness.check(m.path, [*m.inputs, *given], [later.swapaxes(0, 1), *state],
               [[], ["--state=state.*=next.*"]],
               flags=["--entry=main_streaming"])
+
+# Each gate's sum is 12 - 6, but TFLite's integers hold no more than 8.
+m = Model("quantized_lstm")
+one, bias = Tensor(np.int8([[1]]), 1), Tensor(np.int32([0]), 1)
+hidden, cell = lstm_step(np.full(4, 8 - 6), 0)
+m.UNIDIRECTIONAL_SEQUENCE_LSTM(
+    m.input(Tensor(np.int8([[[12]]]), 1)), *[one] * 4,
+    *[Tensor(np.int8([[12]]), 1)] * 4, None, None, None, *[bias] * 4, one,
+    None, Tensor(np.int8([[0]]), 1 / 128, is_variable=True),
+    Tensor(np.int16([[0]]), 2**-11, is_variable=True),
+    UnidirectionalSequenceLSTM=fused("TANH"),
+    gives=Tensor(np.int8([[[0]]]), 1 / 128, name="y"))
+# What is projected is rounded too.
+m.graph["operators"][0]["intermediates"] = [
+    m.add(Tensor(np.int8([]), 1 / 16))] * 5
+harness.check(m.save(), [*m.inputs, np.int8([[-64]]), np.int16([[0]])],
+              [np.int8([[[np.rint(hidden * 16) * 8]]])], m.ways,
+              flags=["--entry=main_streaming", "--result=y"])
 
 m = Model("two_lstms")
 m.BIDIRECTIONAL_SEQUENCE_LSTM(

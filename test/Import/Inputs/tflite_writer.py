@@ -27,7 +27,7 @@ class Tensor:
 
 
 def nibbles(values, *quantization, **fields):
-    """A constant of INT4, or of Circle's UINT4 if the values are unsigned."""
+    """A constant of INT4, or of UINT4 if the values are unsigned."""
     return Tensor(pack(values.flatten()), *quantization, shape=values.shape,
                   type="UINT4" if values.dtype.kind == "u" else "INT4",
                   **fields)
@@ -126,14 +126,19 @@ class Model:
         self.root["subgraphs"].append(other.graph)
         return len(self.root["subgraphs"]) - 1
 
-    def save(self):
+    def save(self, schema=SCHEMA):
         source = self.path.with_suffix(".json")
         source.write_text(json.dumps(self.root))
-        subprocess.run(["flatc", "--binary", "-o", harness.FOLDER, SCHEMA,
+        subprocess.run(["flatc", "--binary", "-o", harness.FOLDER, schema,
                         source], check=True)
         return source.with_suffix(".bin").replace(self.path)
 
     def save_as_circle(self):
+        for tensor in self.graph["tensors"]:
+            if tensor["type"] == "UINT4":
+                tensor["type"] = "CIRCLE_UINT4"
+            if "details" in tensor.get("quantization", {}):
+                tensor["quantization"]["details_type"] = "InCircle"
         path, data = self.path.with_suffix(".circle"), self.save().read_bytes()
         path.write_bytes(data[:4] + b"CIR0" + data[8:])
         return path
