@@ -18,6 +18,7 @@ struct Reals {
   /// 0, 1, 2 and so on.
   static Reals below(GraphBuilder &b, Size count, Type real);
 
+  Reals as(Type real) const { return {b, convert(*b, values, real)}; }
   Reals like(double number) const {
     return {b, scalar(*b, elementOf(values), number)};
   }

@@ -30,6 +30,8 @@ struct Resizing {
     Early
   } rounding = Early;
   Interpolation weights = {};
+  /// Whether each axis has a size of its own, and no scale.
+  bool stretches = false;
 };
 
 struct NewAxis {
@@ -58,13 +60,10 @@ static Reals placesOf(const Reals &index, const Reals &size, const Reals &count,
   if (grid == Resizing::Starts)
     return index / scale;
   if (grid == Resizing::Symmetric) {
-    GraphBuilder &b = *index.b;
-    auto wide = [&](const Reals &x) -> Reals {
-      return {&b, convert(b, x.values, b.getF64Type())};
-    };
+    Type wide = index.b->getF64Type();
     Reals offset = size / 2.0 * (size.like(1) - count / (scale * size));
-    Reals place = wide(offset) + (wide(index) + 0.5) / wide(scale) - 0.5;
-    return {&b, convert(b, place.values, b.getF32Type())};
+    return (offset.as(wide) + (index.as(wide) + 0.5) / scale.as(wide) - 0.5)
+        .as(elementOf(index.values));
   }
   Reals centre = (index + 0.5) / scale;
   if (grid == Resizing::CentresToStarts)
@@ -86,6 +85,17 @@ static Reals nearest(const Reals &places, const Reals &scale,
   return rounding == Resizing::Up ? up : down;
 }
 
+/// PyTorch's nearest to given sizes, where it multiplies by their ratio. If
+/// that takes another element than `found`, exact arithmetic decides.
+static Reals arbitrated(const Reals &found, const Reals &index,
+                        const Reals &size, const Reals &count) {
+  Type wide = index.b->getF64Type();
+  Reals exact =
+      (index.as(wide) * size.as(wide) / count.as(wide)).with(Unary::Floor);
+  return found.with(Binary::Equal, (index * (size / count)).with(Unary::Floor))
+      .choose(found, exact.as(elementOf(found.values)));
+}
+
 static Value resize(GraphBuilder &b, Value x, ArrayRef<NewAxis> axes,
                     const Resizing &how) {
   // An image that keeps all its sizes is copied, whatever the scales are.
@@ -105,9 +115,15 @@ static Value resize(GraphBuilder &b, Value x, ArrayRef<NewAxis> axes,
     Reals index = Reals::below(b, count, b.getF32Type()),
           size = realOf(b, old[axis]);
     Reals places = placesOf(index, size, realOf(b, count), scale, how.grid);
-    x = how.mode == Resizing::Nearest
-            ? sample(x, axis, nearest(places, scale, how.rounding))
-            : interpolate(x, axis, places, how.weights);
+    if (how.mode != Resizing::Nearest) {
+      x = interpolate(x, axis, places, how.weights);
+      continue;
+    }
+    places = nearest(places, scale, how.rounding);
+    if (how.stretches && how.grid == Resizing::Starts &&
+        how.rounding == Resizing::Down)
+      places = arbitrated(places, index, size, realOf(b, count));
+    x = sample(x, axis, places);
   }
   return x;
 }
@@ -200,6 +216,7 @@ static Values importResize(const Node &n) {
     return list && !llvm::is_contained(typeOf(list).getShape(), 0);
   };
   require(isGiven(2) != isGiven(3), "it needs either scales or sizes");
+  how.stretches = isGiven(3) && !keeps;
   return {resize(n.b, x,
                  isGiven(2) ? byScales(n.b, x, axes, n.input(2))
                             : toSizes(n.b, x, axes, n.input(3), keeps),

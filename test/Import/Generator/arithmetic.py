@@ -34,7 +34,7 @@ def division(g):
     op = g.pick(["Div", "Div", "Mod"])
     x = g.some("fiu", exact=op == "Mod")
     y = g.numbers(broadcastable(g, x.shape), x.dtype)
-    how = {"fmod": int(x.dtype.kind == "f" or g.chance())}
+    how = {"fmod": int(x.dtype.kind == "f" and g.opset < 28 or g.chance())}
     # ONNX Runtime takes this remainder in f64, and traps on a divisor of -1.
     if x.dtype.kind != "f" and abs(x.value.astype("d")).max(initial=0) > 2**30:
         raise Unfit
@@ -67,8 +67,10 @@ def logic(g):
 
 @recipe()
 def shift(g):
-    x = g.some("u")
-    by = g.numbers(broadcastable(g, x.shape), x.dtype) % x.dtype.type(8)
+    x = g.some("iu" if g.opset >= 28 else "u")
+    by = g.numbers(broadcastable(g, x.shape), x.dtype)
+    if g.opset < 28:
+        by = by % x.dtype.type(8)
     g.add("BitShift", x, g.given(by), direction=g.pick(["LEFT", "RIGHT"]))
 
 
@@ -131,7 +133,8 @@ def ranking(g):
 @recipe(2)
 def running_sum(g):
     x = g.some("fi", RANKED)
-    g.add("CumSum", x, axis_of(g, x.rank), exact=True,
+    op = "CumProd" if g.opset >= 26 and g.chance() else "CumSum"
+    g.add(op, x, axis_of(g, x.rank), exact=op == "CumSum",
           **flags(g, "exclusive", "reverse"))
 
 
@@ -202,8 +205,10 @@ def einsum(g):
     g.add("Einsum", *operands, equation=",".join(terms) + result, exact=True)
 
 
-@recipe(2)
+@recipe(6)
 def attention(g):
+    if g.opset < 23:
+        raise Unfit
     q = g.some("f", [4])
     batch, heads, length, width = q.shape
     shared = g.pick(n for n in (1, 2, heads) if n and heads % n == 0)
@@ -212,9 +217,24 @@ def attention(g):
         raise Unfit
     k, v, old_k, old_v = [g.shaped([batch, shared, n, size], q.dtype)
                           for n in (keys, past) for size in (width, wide)]
-    mask = g.shaped([length, past + keys], q.dtype) if g.chance() else None
-    g.add("Attention", q, k, v, mask, *[old_k, old_v] * (past > 0),
-          outputs=3 if past else 1, **flags(g, "is_causal"))
+    mask = g.pick([None, g.shaped(
+        [*g.pick([[], [batch, 1], [batch, heads]]), length, past + keys],
+        g.pick([q.dtype, np.dtype(bool)]))])
+    how = flags(g, "is_causal")
+    choices = {"scale": [0.25, 1.0], "softcap": [0.5, 4.0]}
+    if g.opset >= 25:
+        choices["left_window_size"] = [-1, 0, 1, 3]
+        choices["right_window_size"] = [-1, 0, 2 * (not how.get("is_causal"))]
+    how |= {name: g.pick(values) for name, values in choices.items()
+            if g.chance(0.4)}
+    if past:
+        g.add("Attention", q, k, v, mask, old_k, old_v, outputs=g.pick([3, 4]),
+              qk_matmul_output_mode=g.between(0, 3), **how)
+    elif g.opset >= 24 and g.chance():
+        g.add("Attention", q, k, v, mask, None, None,
+              g.given(g.random.integers(0, keys + 1, batch)), **how)
+    else:
+        g.add("Attention", q, k, v, mask, **how)
 
 
 @recipe()

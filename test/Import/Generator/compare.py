@@ -75,13 +75,14 @@ def check(graph, runner, folder):
 
 
 def attempt(seed, runner, folder):
-    """The graph's ops, and the fault of its shortest start that has one."""
+    """The graph's ops and rulings, and its shortest failing start's fault."""
     graph = generate(seed, sys.maxsize)
     fault = check(graph, runner, folder)
     shorter = (check(generate(seed, count), runner, folder / "shorter")
                for count in range(1, len(graph.nodes)))
-    return ([node.op_type for node in graph.nodes],
-            fault and next(filter(None, shorter), fault))
+    faults = [next(filter(None, shorter), fault)] if fault else []
+    return ([node.op_type for node in graph.nodes], graph.ruled,
+            "\n".join(faults + [text[:3000] for text in graph.disputes]))
 
 
 def main():
@@ -93,25 +94,28 @@ def main():
     parser.add_argument("--folder", type=Path, default=Path("build/graphs"),
                         help="where failing graphs stay")
     args = parser.parse_args()
-    done, failed, ops = 0, 0, Counter()
+    done, failed, ops, rulings = 0, 0, Counter(), Counter()
     # ONNX Runtime crashes on a few nodes, so it runs in another process.
     worker = ProcessPoolExecutor(1)
     for seed in itertools.count(args.seed):
         try:
-            names, fault = worker.submit(attempt, seed, args.runner,
-                                         args.folder / str(seed)).result()
+            names, ruled, fault = worker.submit(
+                attempt, seed, args.runner, args.folder / str(seed)).result()
         except BrokenProcessPool:
             print(f"seed {seed}: no graph, as the generator died", flush=True)
             worker = ProcessPoolExecutor(1)
             continue
         done, failed = done + 1, failed + bool(fault)
         ops.update(names)
+        rulings.update(ruled)
         if fault:
             print(f"seed {seed}: {fault}", flush=True)
         if done % 250 == 0 or done >= args.count:
             print(f"{done} graphs, {ops.total()} nodes of {len(ops)} ops: "
                   f"{failed} failed", flush=True)
         if done >= args.count:
+            for ruling, count in sorted(rulings.items()):
+                print(f"{count} rulings on {ruling}")
             return bool(failed)
 
 

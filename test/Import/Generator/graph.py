@@ -1,10 +1,13 @@
 """An ONNX graph that knows the value of each tensor as it grows.
 
-ONNX Runtime and ONNX's reference evaluator compute each new node. A node is
-left out if the first cannot, if they disagree, or if rounding could decide its
-result, so that any mismatch is a fault.
+ONNX Runtime and ONNX's reference evaluator compute each new node. Where they
+disagree, a ruling decides, and without one the graph fails. A node is left out
+if the first cannot run it, or if rounding could decide its result, so that any
+mismatch is a fault.
 """
+import os
 import warnings
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,13 +16,17 @@ import onnxruntime
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
+from rulings import RULINGS
+
 # What one layer may be off by, as a share of its largest value or of 1.
 NOISE = {"float16": 1e-3, "float32": 2e-6, "float64": 2e-6}
 # In units of that: how far errors may grow, and what is then a mismatch.
 GROWTH, TOLERANCE = 8, 40
 MOST_ELEMENTS = 20_000
+OPSETS = [13, 17, 18, 21, *range(23, onnx.defs.onnx_opset_version() + 1)]
 
 warnings.simplefilter("ignore")
+os.environ["ALLOW_RELEASED_ONNX_OPSET_ONLY"] = "0"
 onnxruntime.set_default_logger_severity(4)
 OPTIONS = onnxruntime.SessionOptions()
 OPTIONS.intra_op_num_threads = 1
@@ -48,7 +55,7 @@ class Tensor:
 
 def unit(array):
     return NOISE.get(array.dtype.name, 0) * float(
-        np.abs(array.astype("d")).max(initial=1))
+        np.abs(array.astype("d")).max(initial=1, where=np.isfinite(array)))
 
 
 def agree(got, want, units):
@@ -56,7 +63,27 @@ def agree(got, want, units):
         return False
     if want.dtype.kind != "f":
         return np.array_equal(got, want)
-    return np.allclose(got.astype("d"), want, 0, units * unit(want))
+    return np.allclose(got.astype("d"), want, 0, units * unit(want), True)
+
+
+def all_agree(first, second):
+    return all(agree(got, want, GROWTH) for got, want in zip(first, second))
+
+
+def run_by(runtime):
+    return lambda feeds: [np.asarray(x) for x in runtime.run(None, feeds)]
+
+
+def run_by_ruling(node):
+    def plain(value):
+        return value.decode() if isinstance(value, bytes) else value
+
+    how = {a.name: plain(helper.get_attribute_value(a))
+           for a in node.attribute}
+    return lambda feeds: [
+        np.asarray(x) for x, name in zip(
+            RULINGS[node.op_type](*map(feeds.get, node.input), **how),
+            node.output) if name]
 
 
 def is_coarse(array):
@@ -73,12 +100,14 @@ def code_of(dtype):
 class Graph:
     def __init__(self, seed):
         self.random = np.random.default_rng(seed)
-        self.opset = self.pick([13, 17, 18, 21, 23, 24, 24])
+        self.opset = self.pick(OPSETS)
         self.nodes, self.inputs, self.constants = [], [], []
         # What later nodes may read.
         self.pool = []
         self.count = 0
         self.needs_fixed_sizes = False
+        # The ops that a ruling has decided, and the nodes that lack one.
+        self.ruled, self.disputes = Counter(), []
 
     def pick(self, choices):
         choices = list(choices)
@@ -172,28 +201,35 @@ class Graph:
                        for out in typed.graph.output):
                 raise Unfit
         feeds = {t.name: t.value for t in operands}
-        answers = []
-        for load in (lambda: onnxruntime.InferenceSession(
-                         model.SerializeToString(), OPTIONS),
-                     lambda: ReferenceEvaluator(model)):
-            try:
-                runtime = load()
-                answers.append((runtime, [np.asarray(result) for result
-                                          in runtime.run(None, feeds)]))
-            except Exception:  # Each has errors of its own for what it lacks.
-                continue
-        # The evaluator alone takes much that the specification forbids.
-        if not answers or isinstance(answers[0][0], ReferenceEvaluator):
+        try:
+            run = run_by(onnxruntime.InferenceSession(
+                model.SerializeToString(), OPTIONS))
+            results = run(feeds)
+        except Exception as error:  # It has many kinds for what it lacks.
+            # The evaluator alone takes much that the specification forbids.
+            raise Unfit from error
+        has_ruling = not node.domain and node.op_type in RULINGS
+        try:
+            others = run_by(ReferenceEvaluator(model))(feeds)
+            # Both may be wrong in a Resize, each by its own arithmetic.
+            is_settled = (all_agree(others, results)
+                          and node.op_type != "Resize")
+        except Exception:
+            is_settled = not has_ruling
+        if not is_settled and not has_ruling:
+            self.disputes.append(
+                f"no ruling on {onnx.printer.to_text(node).strip()} in opset "
+                f"{self.opset}, for {feeds}: ONNX Runtime gives {results}, "
+                f"and the evaluator {others}")
             raise Unfit
-        runtime, results = answers[0]
-        # The evaluator ignores their lengths and directions.
-        if node.op_type in ("RNN", "GRU", "LSTM"):
-            del answers[1:]
-        if not all(agree(other, result, GROWTH)
-                   for other, result in zip(answers[-1][1], results)):
-            raise Unfit
+        if not is_settled:
+            run = run_by_ruling(node)
+            ruled = run(feeds)
+            side = "for" if all_agree(ruled, results) else "against"
+            self.ruled[f"{node.op_type} {side} ONNX Runtime"] += 1
+            results = ruled
         moved = {t.name: t.nearby for t in operands if t.nearby is not None}
-        return results, runtime.run(None, feeds | moved) if moved else results
+        return results, run(feeds | moved) if moved else results
 
     def add(self, op, *operands, outputs=1, exact=False, **attributes):
         """`exact` says that the op only moves, adds and multiplies."""

@@ -15,16 +15,15 @@ def image(g, ranks=(3, 4, 4, 5)):
 def sliding(g, x, dilates=True):
     """A window, which may be larger than the image, and its attributes."""
     taps = [g.between(1, 4) for _ in x.shape[2:]]
-    how = {"strides": [g.pick([1, 1, 2, 3]) for _ in taps]}
-    # Runtimes disagree where that padding would be negative.
-    if g.chance(0.4) and all(map(int.__le__, how["strides"], taps)):
+    how = {"strides": [g.pick([1, 1, 1, 2, 2, 3, 4]) for _ in taps]}
+    if dilates and g.chance(0.7):
+        how["dilations"] = [g.pick([1, 1, 2]) for _ in taps]
+    if g.chance(0.4):
         how["auto_pad"] = g.pick(["SAME_UPPER", "SAME_LOWER"])
         return taps, how
     how["pads"] = [g.between(0, size - 1) for size in taps * 2]
-    if dilates:
-        how["dilations"] = [g.pick([1, 1, 2]) for _ in taps]
     for axis, size in enumerate(x.shape[2:]):
-        reach = (taps[axis] - 1) * (how["dilations"][axis] if dilates else 1)
+        reach = (taps[axis] - 1) * how.get("dilations", [1] * 3)[axis]
         if size + sum(how["pads"][axis::len(taps)]) <= reach:
             raise Unfit
     return taps, how
@@ -100,25 +99,32 @@ def pooling(g):
 @recipe()
 def shuffle(g):
     x = image(g, [4])
-    size = g.pick([2, 3])
+    size, how = g.pick([2, 3]), {"mode": g.pick(["DCR", "CRD"])}
     if x.shape[1] % size**2 == 0:
-        g.add("DepthToSpace", x, blocksize=size, mode=g.pick(["DCR", "CRD"]),
-              exact=True)
+        g.add("DepthToSpace", x, blocksize=size, exact=True, **how)
     elif x.shape[2] % size == 0 and x.shape[3] % size == 0:
-        g.add("SpaceToDepth", x, blocksize=size, exact=True)
+        g.add("SpaceToDepth", x, blocksize=size, exact=True,
+              **how if g.opset >= 28 else {})
 
 
-@recipe(2)
+@recipe(4)
 def resize(g):
-    x = image(g, [4])
-    sizes = [*x.shape[:2], g.between(1, 9), g.between(1, 9)]
-    # The reference evaluator is slow at this op.
-    if x.value.size * np.prod(sizes) >= 20_000:
+    x = image(g, [3, 4, 4])
+    scales = [g.pick([1 / 3, 0.2, 0.5, 0.6, 0.7, 0.8, 1, 1.02, 1.1, 1.6, 5 / 3,
+                      2, 3]) for _ in x.shape[2:]]
+    if min(np.multiply(scales, x.shape[2:])) < 1:
         raise Unfit
-    g.add("Resize", x, None, None, sizes,
-          mode=g.pick(["nearest", "linear", "cubic"]),
+    sizes = [*x.shape[:2], *(g.between(1, 24) for _ in scales)]
+    mode = g.pick(["nearest", "nearest", "linear", "cubic"])
+    g.add("Resize", x, None,
+          *[None, sizes] if g.chance(0.4) else
+          [g.constant([1, 1, *scales], "f")], mode=mode,
+          exact=mode == "nearest",
+          nearest_mode=g.pick(["floor", "floor", "ceil", "round_prefer_floor",
+                               "round_prefer_ceil"]),
           coordinate_transformation_mode=g.pick(
-              ["half_pixel", "align_corners", "asymmetric"]))
+              ["half_pixel", "pytorch_half_pixel", "align_corners",
+               "asymmetric", "asymmetric"]))
 
 
 @recipe(2)

@@ -136,6 +136,9 @@ v, floor = m.input(x, [1]), {grid: "asymmetric", "nearest_mode": "floor"}
 m.check((m.Resize(v, "", f32([1, 1 / 3]), **floor), x[:, ::3]),
         *[(m.Resize(v, "", f32([1, count / 30]), **floor),
            x[:, np.arange(count) * 30 // count]) for count in (24, 48)],
+        # ONNX Runtime alone takes element 14 for 15.
+        (m.Resize(m.input(x[:, :25], [1]), "", "", [2, 15], **floor),
+         x[:, np.arange(15) * 5 // 3]),
         # These are ties, though f32 puts some just below the half.
         (m.Resize(m.input(x[:, :20], [1]), "", "", [2, 6],
                   nearest_mode="round_prefer_ceil"),
