@@ -63,6 +63,12 @@ def integer_convolution(op, x, w, zero, w_zero, **how):
     return [convolve(np.int32(x) - zero, np.int32(w) - w_zero, 0, **how)]
 
 
+@ruling("MatMulInteger")
+def integer_product(op, x, w, zero, w_zero):
+    """ONNX Runtime leaves a sum of nothing unwritten."""
+    return [(np.int32(x) - zero) @ (np.int32(w) - w_zero)]
+
+
 @ruling("QLinearConv")
 def quantized_convolution(op, x, scale, zero, w, w_scale, w_zero, y_scale,
                           y_zero, bias=0, **how):
