@@ -197,9 +197,7 @@ static Values importResize(const Node &n) {
                                     "floor", "ceil"}))};
   how.weights = {how.mode == Resizing::Cubic, n.real("cubic_coeff_a", -0.75),
                  n.flag("exclude_outside")};
-  // These two count only in a crop, which is refused.
-  n.optionalInput(1);
-  n.real("extrapolation_value", 0);
+  n.optionalInput(1); // The region is for a crop.
   std::optional<Binary> keeps;
   if (size_t policy = n.choice("keep_aspect_ratio_policy",
                                {"stretch", "not_larger", "not_smaller"}))
@@ -223,8 +221,9 @@ static Values importResize(const Node &n) {
                  how)};
 }
 
-constexpr OnnxOp kOps[] = {{"Resize", widely<importResize>},
-                           {"Upsample", widely<importUpsample>}};
+constexpr OnnxOp kOps[] = {
+    {"Resize", widely<importResize>, "extrapolation_value"},
+    {"Upsample", widely<importUpsample>}};
 
 ArrayRef<OnnxOp> onnxResizeOps() { return kOps; }
 

@@ -149,8 +149,6 @@ constexpr OnnxOp kOps[] = {
     {"LpPool", widely<importLpPool>},
     {"MaxPool",
      [](const Node &n) -> Values {
-       // It orders only the indices, which are refused.
-       n.flag("storage_order");
        return {maxPool(n.b, n.input(0), poolingOf(n))};
      },
      "storage_order"},

@@ -157,7 +157,7 @@ m.check((m.Upsample(m.input(x, [1]), f32([1, 1.6])),
 m = Model("scales_and_sizes")
 m.refused(m.Resize(m.input(x), "", f32([1, 2]), [2, 9]), "scales or sizes")
 
-m, x = Model("space_to_depth", 26), floats(1, 3, 2, 2)
+m, x = Model("space_to_depth", 28), floats(1, 3, 2, 2)
 m.check((m.SpaceToDepth(m.input(x), blocksize=2, mode="CRD"),
          x.reshape(1, 12, 1, 1)))
 
