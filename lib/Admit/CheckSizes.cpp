@@ -81,16 +81,19 @@ static LogicalResult settle(Block &block) {
     auto constants = llvm::map_to_vector(op.getOperands(), [](Value operand) {
       return getConstantIntValue(operand);
     });
+    StringRef message = op.getAttrOfType<StringAttr>(kMessageAttr);
+    // What a loop or a branch itself asks of its results is a limit of ours.
+    Operation *parent = op.getParentOp();
     if (constants[0].value_or(0) != 0) {
       op.erase();
-    } else if (constants[0] && isa<scf::IfOp, scf::ForOp>(op.getParentOp())) {
+    } else if (constants[0] && isa<scf::IfOp, scf::ForOp>(parent) &&
+               !message.starts_with(parent->getName().getStringRef())) {
       endAt(cast<func::CallOp>(op));
       break;
     } else if (constants[0] && constants[1] && constants[2]) {
-      return emitError(
-          op.getLoc(),
-          fillCheckMessage(op.getAttrOfType<StringAttr>(kMessageAttr),
-                           Twine(*constants[1]), Twine(*constants[2])));
+      return emitError(op.getLoc(),
+                       fillCheckMessage(message, Twine(*constants[1]),
+                                        Twine(*constants[2])));
     }
   }
   return success();
