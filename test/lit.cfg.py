@@ -3,11 +3,13 @@
 import os
 import platform
 import shutil
+import site
 
-import lit.formats
+site.addsitedir(os.path.dirname(__file__))
+import strict_format  # noqa: E402
 
 config.name = "RefOps"
-config.test_format = lit.formats.ShTest()
+config.test_format = strict_format.StrictTest()
 config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
@@ -25,22 +27,29 @@ config.substitutions.append(("%cc", config.c_compiler))
 config.substitutions.append(("%cxx", config.cxx_compiler))
 config.substitutions.append(("%libomp", config.openmp_library))
 
-config.available_features.add(f"{platform.machine()}-host")
-if config.importers:
-    config.available_features.add("importers")
-if config.python_package:
-    config.available_features.add("python-package")
+config.possible_features = set()
+
+
+def feature(name, holds):
+    """Tests may name only the features that pass through here."""
+    config.possible_features.add(name)
+    if holds:
+        config.available_features.add(name)
+    return holds
+
+
+for machine in ("x86_64", "aarch64"):
+    feature(f"{machine}-host", platform.machine() == machine)
+feature("importers", config.importers)
+if feature("python-package", config.python_package):
     config.environment["PYTHONPATH"] = os.path.join(config.build_dir, "python")
     # The user's own cache stays out of the tests.
     config.environment["REFOPS_CACHE"] = ""
-if "-fsanitize=address" in config.cxx_flags:
-    config.available_features.add("asan")
+if feature("asan", "-fsanitize=address" in config.cxx_flags):
     # docs/testing.md gives the reason.
     config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
 for program in ("clang-22", "qemu-i386", "qemu-x86_64"):
-    if shutil.which(program):
-        config.available_features.add(program)
+    feature(program, shutil.which(program))
 for emulator, triple in (("qemu-aarch64", "aarch64-linux-gnu"),
                          ("qemu-arm", "arm-linux-gnueabihf")):
-    if shutil.which(emulator) and shutil.which(f"{triple}-gcc"):
-        config.available_features.add(emulator)
+    feature(emulator, shutil.which(emulator) and shutil.which(f"{triple}-gcc"))

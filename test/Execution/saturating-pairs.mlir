@@ -1,8 +1,8 @@
 // vpmaddubsw adds two products in 16 bits. The columns have pairs just within
 // that, just past it, and at the far ends; the last pair is in a short group.
 
-// REQUIRES: target=x86_64{{.*}}
-// RUN: ref-runner %s --cpu nehalem --input 1x6xu8=255,255,255,255,255,255 \
+// REQUIRES: x86_64-host
+// RUN: ref-runner %s --cpu nehalem --input 1x6xui8=255,255,255,255,255,255 \
 // RUN:   --expect 1x4xi32=0,32895,-195840,194310
 
 !x = tensor<1x6x!quant.uniform<u8:f32, 1.0>>
