@@ -15,6 +15,21 @@ static bool lists(StringRef list, StringRef controller) {
   return llvm::is_contained(llvm::split(list, ','), controller);
 }
 
+/// mountinfo gives a space, tab, newline or backslash as three octal digits.
+static std::string unescape(StringRef field) {
+  std::string path;
+  for (; !field.empty(); field = field.drop_front()) {
+    unsigned code = 0;
+    if (field[0] == '\\' && !field.substr(1, 3).getAsInteger(8, code)) {
+      path += static_cast<char>(code);
+      field = field.substr(std::min<size_t>(3, field.size() - 1));
+    } else {
+      path += field[0];
+    }
+  }
+  return path;
+}
+
 /// The process's group in the hierarchy of a controller, or in version 2's,
 /// which names none.
 static StringRef groupOf(StringRef groups, StringRef controller) {
@@ -39,14 +54,15 @@ static std::vector<std::string> foldersOf(StringRef process,
     llvm::SmallVector<StringRef> fields(llvm::split(mount, ' '));
     if (fields.size() < 5 || !(isVersion1 || system.starts_with("cgroup2 ")))
       continue;
-    StringRef root = fields[3].rtrim('/'), point = fields[4];
+    std::string root = unescape(fields[3].rtrim('/')),
+                point = unescape(fields[4]);
     StringRef group = groupOf(groups, isVersion1 ? controller : "").rtrim('/');
     // A container has only its own part of the hierarchy mounted.
     if (!group.consume_front(root) || !(group.empty() || group[0] == '/'))
       continue;
     for (; !group.empty(); group = group.rsplit('/').first)
       folders.push_back((point + group).str());
-    folders.push_back(point.str());
+    folders.push_back(point);
   }
   return folders;
 }

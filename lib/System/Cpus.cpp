@@ -4,6 +4,7 @@
 #include "System/Files.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
@@ -78,9 +79,49 @@ cpu_set_t refops::usableCpus() {
   return cpus;
 }
 
-unsigned refops::defaultThreadCount() {
-  cpu_set_t cpus = usableCpus();
-  uint64_t count = std::min<uint64_t>(CPU_COUNT(&cpus), cpuQuota());
+/// Reads a list such as "0-3,8".
+static cpu_set_t readCpuList(const llvm::Twine &path) {
+  cpu_set_t cpus{};
+  std::string text = readSystemFile(path);
+  for (llvm::StringRef range : llvm::split(text, ','))
+    if (std::optional<uint64_t> first = numberAfter(range))
+      for (uint64_t cpu = *first;
+           cpu <= numberAfter(range, "-").value_or(*first); ++cpu)
+        CPU_SET(cpu, &cpus);
+  return cpus;
+}
+
+/// The threads of a core share its vector units, which one of them fills. And
+/// as all parts are alike, the slowest core in use sets the pace of all.
+static uint64_t countUsefulCores(cpu_set_t cpus, llvm::StringRef devices) {
+  // Linux's scale, on which Intel's small cores are often not rated. They have
+  // half the vector width, and a slower clock.
+  constexpr uint64_t kFullSpeed = 1024, kAtomSpeed = 400;
+  cpu_set_t atoms = readCpuList(devices + "/cpu_atom/cpus");
+  std::vector<uint64_t> speeds;
+  for (unsigned cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &cpus))
+      continue;
+    std::string folder = (devices + "/system/cpu/cpu" + llvm::Twine(cpu)).str();
+    speeds.push_back(CPU_ISSET(cpu, &atoms)
+                         ? kAtomSpeed
+                         : numberAfter(readSystemFile(folder + "/cpu_capacity"))
+                               .value_or(kFullSpeed));
+    cpu_set_t siblings = readCpuList(folder + "/topology/thread_siblings_list");
+    CPU_AND(&siblings, &siblings, &cpus);
+    CPU_XOR(&cpus, &cpus, &siblings);
+  }
+  llvm::sort(speeds, std::greater<>());
+  uint64_t best = 1;
+  for (uint64_t count = 2; count <= speeds.size(); ++count)
+    if (count * speeds[count - 1] > best * speeds[best - 1])
+      best = count;
+  return best;
+}
+
+unsigned refops::defaultThreadCount(llvm::StringRef devices) {
+  uint64_t count =
+      std::min(countUsefulCores(usableCpus(), devices), cpuQuota());
   // In a list such as "4,2", the first is for the outermost level.
   for (const char *name : {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT"})
     if (uint64_t most = numberAfter(getenv(name)).value_or(0))

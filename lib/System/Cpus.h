@@ -3,6 +3,8 @@
 #ifndef REFOPS_LIB_SYSTEM_CPUS_H
 #define REFOPS_LIB_SYSTEM_CPUS_H
 
+#include "llvm/ADT/StringRef.h"
+
 #include <sched.h>
 
 namespace refops {
@@ -11,8 +13,9 @@ namespace refops {
 /// OpenMP library in the process pinned them.
 cpu_set_t usableCpus();
 
-/// The usable CPUs, or fewer if a CPU quota or OpenMP's variables say so.
-unsigned defaultThreadCount();
+/// One for each usable core that adds speed, or fewer if a CPU quota or
+/// OpenMP's variables say so.
+unsigned defaultThreadCount(llvm::StringRef devices = "/sys/devices");
 
 } // namespace refops
 
