@@ -1,9 +1,10 @@
 // A run of kernel calls becomes one OpenMP region. Every thread walks the whole
-// run, does its parts of each step, and then waits for the others. Another
+// run, and in each step does the parts that kNextPartFunction gives it. Another
 // construct or clause needs its function in Engine/OpenMP.cpp.
 
 #include "Codegen/KernelFunctions.h"
 #include "Codegen/Passes.h"
+#include "Dialect/NextPart.h"
 #include "Support/Entry.h"
 #include "Support/Index.h"
 
@@ -47,29 +48,59 @@ static SmallVector<SmallVector<Operation *>> runsOf(Block &block) {
   return runs;
 }
 
+static func::FuncOp internalFunction(OpsBuilder &b, StringRef name,
+                                     FunctionType type) {
+  auto function = func::FuncOp::create(b, name, type);
+  function.setPrivate();
+  function->setAttr(
+      "llvm.linkage",
+      LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
+  b.setInsertionPointToStart(function.addEntryBlock());
+  return function;
+}
+
+/// In OpenMP's terms: each thread has its own parts, and then meets the others.
+static func::FuncOp buildNextPart(Location location) {
+  OpsBuilder b(location, location.getContext());
+  Type index = b.getIndexType();
+  func::FuncOp function =
+      internalFunction(b, kNextPartFunction,
+                       b.getFunctionType({index, index, index, index}, index));
+  Value thread = function.getArgument(0), team = function.getArgument(1),
+        parts = function.getArgument(2), finished = function.getArgument(3);
+  using Is = arith::CmpIPredicate;
+  Value isFirst =
+      arith::CmpIOp::create(b, Is::slt, finished, Index(0).build(b));
+  Value next = arith::SelectOp::create(
+      b, isFirst, thread, arith::AddIOp::create(b, finished, team));
+  Value isOver = arith::CmpIOp::create(b, Is::sge, next, parts);
+  // A team of one is in no region of ours, but may be in one of the host's.
+  Value hasOthers = arith::CmpIOp::create(b, Is::ne, team, Index(1).build(b));
+  scf::IfOp::create(b, arith::AndIOp::create(b, isOver, hasOthers),
+                    [&](OpBuilder &, Location) {
+                      omp::BarrierOp::create(b);
+                      scf::YieldOp::create(b);
+                    });
+  func::ReturnOp::create(b, next);
+  return function;
+}
+
 namespace {
 
 /// A function with some steps of a run. It takes the thread's number and the
 /// size of its team, and then `operands`.
 class Chapter {
 public:
-  Chapter(Steps steps, bool isShared, bool waitsFirst)
+  Chapter(Steps steps, bool isShared)
       : b(steps[0]->getLoc(), steps[0]->getContext()) {
-    function = func::FuncOp::create(b, "ref.run", b.getFunctionType({}, {}));
-    function.setPrivate();
-    function->setAttr(
-        "llvm.linkage",
-        LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
-    Block *body = function.addEntryBlock();
+    function = internalFunction(b, "ref.run", b.getFunctionType({}, {}));
+    Block *body = &function.front();
     thread = body->addArgument(b.getIndexType(), b.getLoc());
     team = body->addArgument(b.getIndexType(), b.getLoc());
-    b.setInsertionPointToStart(body);
     while (!steps.empty()) {
       size_t count = std::max<size_t>(
           1,
           llvm::find_if(steps, llvm::IsaPred<scf::ParallelOp>) - steps.begin());
-      if (isShared && std::exchange(waitsFirst, true))
-        waitForTeam();
       add(steps.take_front(count), isShared);
       steps = steps.drop_front(count);
     }
@@ -96,14 +127,22 @@ private:
     }
   }
 
-  /// A team of one is in no region of ours, but may be in one of the host's.
-  void waitForTeam() {
-    Value hasOthers = arith::CmpIOp::create(b, arith::CmpIPredicate::ne, team,
-                                            Index(1).build(b));
-    scf::IfOp::create(b, hasOthers, [&](OpBuilder &, Location) {
-      omp::BarrierOp::create(b);
-      scf::YieldOp::create(b);
-    });
+  /// Starts a loop over this thread's parts, and gives the part.
+  Value loopOverParts(Value parts) {
+    Type index = b.getIndexType();
+    auto loop = scf::WhileOp::create(b, index, Index(-1).build(b));
+    Block *ask = b.createBlock(&loop.getBefore(), {}, index, b.getLoc());
+    Value next = func::CallOp::create(
+                     b, kNextPartFunction, index,
+                     ValueRange{thread, team, parts, ask->getArgument(0)})
+                     .getResult(0);
+    scf::ConditionOp::create(
+        b, arith::CmpIOp::create(b, arith::CmpIPredicate::slt, next, parts),
+        next);
+    Value part =
+        b.createBlock(&loop.getAfter(), {}, index, b.getLoc())->getArgument(0);
+    b.setInsertionPoint(scf::YieldOp::create(b, part));
+    return part;
   }
 
   /// One parallel step, or several for one thread.
@@ -117,13 +156,11 @@ private:
     OpBuilder::InsertionGuard guard(b);
     auto shared = dyn_cast<scf::ParallelOp>(steps[0]);
     if (isShared) {
-      // Every part is done even if OpenMP grants fewer threads.
-      Value parts = shared ? mapping.lookup(shared.getUpperBound()[0])
-                           : Index(1).build(b);
-      auto loop = scf::ForOp::create(b, thread, parts, team);
-      b.setInsertionPointToStart(loop.getBody());
+      Value part =
+          loopOverParts(shared ? mapping.lookup(shared.getUpperBound()[0])
+                               : Index(1).build(b));
       if (shared)
-        mapping.map(shared.getInductionVars()[0], loop.getInductionVar());
+        mapping.map(shared.getInductionVars()[0], part);
     }
     if (shared)
       for (Operation &op : shared.getBody()->without_terminator())
@@ -178,13 +215,15 @@ private:
     for (Operation *step : steps)
       if (auto shared = dyn_cast<scf::ParallelOp>(step))
         bounds.insert(shared.getUpperBound()[0]);
+    if (!bounds.empty() && !symbols.lookup(kNextPartFunction))
+      symbols.insert(buildNextPart(module.getLoc()), module.begin());
     Index threads = 1;
     for (Value bound : bounds)
       threads = max(threads, Index(b, bound));
     SmallVector<std::pair<func::FuncOp, Values>> chapters;
     for (size_t first = 0; first < steps.size(); first += kMaxStepsInFunction) {
       Chapter chapter(steps.drop_front(first).take_front(kMaxStepsInFunction),
-                      isa<scf::ParallelOp>(steps[0]), /*waitsFirst=*/first > 0);
+                      isa<scf::ParallelOp>(steps[0]));
       chapter.function.setName(("ref.run." + Twine(count++)).str());
       symbols.insert(chapter.function);
       chapters.emplace_back(chapter.function, chapter.operands);

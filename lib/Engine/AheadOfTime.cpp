@@ -219,7 +219,9 @@ Error refops::printProgram(const Program &program,
   Program::Impl &source = program.getImpl();
   std::lock_guard lock(source.mutex);
   Specialized copy;
-  if (!options.entry.empty() || !options.inputShapes.empty() ||
+  // Printed without its `main`, a program would run another entry.
+  bool lacksMain = source.refused && source.refused->lookupSymbol("main");
+  if (!options.entry.empty() || !options.inputShapes.empty() || lacksMain ||
       source.module->getBody()->empty())
     if (Error error = specialize(source, options.entry, options.inputShapes)
                           .moveInto(copy))

@@ -10,6 +10,7 @@ refops_library(Engine
   SOURCES
     AheadOfTime.cpp
     Backend.cpp
+    Bytecode.cpp
     CHeader.cpp
     Cache.cpp
     Constants.cpp

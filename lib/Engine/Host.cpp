@@ -1,6 +1,7 @@
 #include "Engine/Host.h"
 
 #include "Dialect/Interface.h"
+#include "Dialect/NextPart.h"
 #include "Engine/Backend.h"
 #include "Engine/CpuFeatures.h"
 #include "Engine/OpenMP.h"
@@ -41,7 +42,7 @@ static int64_t nanosecondsNow() {
 llvm::Expected<void *> refops::findHostFunction(StringRef name) {
   if (name == mlir::ref::kClockFunction)
     return reinterpret_cast<void *>(&nanosecondsNow);
-  void *address = isOpenMPSymbol(name)
+  void *address = isOpenMPSymbol(name) || name == mlir::ref::kNextPartFunction
                       ? findOpenMPFunction(name)
                       : dlsym(RTLD_DEFAULT, name.str().c_str());
   if (!address)

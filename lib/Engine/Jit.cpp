@@ -1,10 +1,12 @@
 #include "Engine/Jit.h"
 
 #include "Dialect/Interface.h"
+#include "Dialect/NextPart.h"
 #include "Engine/Backend.h"
 #include "Engine/Cache.h"
 #include "Engine/Host.h"
 #include "Engine/Lowering.h"
+#include "Tensor/InputFiles.h"
 
 #include "llvm/IR/IRBuilder.h"
 
@@ -81,6 +83,10 @@ static Expected<Image> compile(Program::Impl &program,
   collectErrors(context, errors);
   context.setDiscardValueNames(true);
   auto module = translate(program, *lowered, context, [&](llvm::Module &part) {
+    if (llvm::Function *own = part.getFunction(mlir::ref::kNextPartFunction)) {
+      own->deleteBody();
+      own->setDSOLocal(false);
+    }
     if (emulation.makePortable)
       emulation.makePortable(part);
     optimize(part, target, machine);
@@ -124,7 +130,9 @@ Expected<Executable> refops::compileInProcess(Program::Impl &program,
       compile(program, options, *target, **machine, emulation);
   if (!image)
     return image.takeError();
-  if (cached)
+  // The system breaks the lease of a mapping while this process is suspended.
+  if (cached &&
+      !(program.files && llvm::errorToBool(program.files->checkUnchanged())))
     cached->write(*image);
   return link(std::move(*image), options.profile, program.linked);
 }

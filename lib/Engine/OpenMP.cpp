@@ -3,6 +3,7 @@
 
 #include "Engine/OpenMP.h"
 
+#include "Dialect/NextPart.h"
 #include "System/Team.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -35,7 +36,11 @@ static void runRegion(void *, int32_t captures, Region region, ...) {
   });
 }
 
-static void barrier(void *, int32_t) { waitForTeam(); }
+/// A team of one may be in no region.
+static intptr_t takePart(intptr_t, intptr_t team, intptr_t parts,
+                         intptr_t finished) {
+  return team == 1 ? finished + 1 : nextPart(parts, finished);
+}
 
 bool refops::isOpenMPSymbol(llvm::StringRef name) {
   return name.starts_with("__kmpc_") || name.starts_with("omp_");
@@ -49,7 +54,7 @@ void *refops::findOpenMPFunction(llvm::StringRef name) {
       .Case("__kmpc_global_thread_num", address(threadNumber))
       .Case("__kmpc_push_num_threads", address(wantThreads))
       .Case("__kmpc_fork_call", address(runRegion))
-      .Case("__kmpc_barrier", address(barrier))
+      .Case(mlir::ref::kNextPartFunction, address(takePart))
       .Case("omp_get_num_threads", address(teamSize))
       .Case("omp_get_thread_num", address(indexInTeam))
       .Default(nullptr);

@@ -1,3 +1,4 @@
+#include "Engine/Bytecode.h"
 #include "Engine/Diagnostics.h"
 #include "Engine/Entry.h"
 #include "Engine/Jit.h"
@@ -49,7 +50,8 @@ llvm::Expected<Program> refops::readProgram(
   return Program(std::move(program));
 }
 
-llvm::Expected<Program> refops::parseMlir(StringRef bytes, StringRef path) {
+static llvm::Expected<Program> parse(StringRef bytes, StringRef path,
+                                     bool isTrusted) {
   bool isText = !isBytecode(llvm::MemoryBufferRef(bytes, path));
   if (isText) {
     bytes.consume_front("\xEF\xBB\xBF");
@@ -71,11 +73,22 @@ llvm::Expected<Program> refops::parseMlir(StringRef bytes, StringRef path) {
   Digest source;
   source.add(path);
   source.add(bytes);
+  std::unique_ptr<llvm::MemoryBuffer> sound;
+  if (!isText && !isTrusted) {
+    if (llvm::Error error = soundBytecode(bytes, path).moveInto(sound))
+      return error;
+    bytes = sound->getBuffer();
+    copy = Buffer();
+  }
   return readProgram(path, [&](Program::Impl &program) {
     program.digestOfFiles = [text = source.finish()] { return text; };
     ParserConfig config(&program.context, /*verifyAfterParse=*/false);
     return parseSourceString<ModuleOp>(bytes, config, path);
   });
+}
+
+llvm::Expected<Program> refops::parseMlir(StringRef bytes, StringRef path) {
+  return parse(bytes, path, /*isTrusted=*/false);
 }
 
 llvm::Expected<Program> Program::fromModule(ModuleOp module) {
@@ -84,7 +97,7 @@ llvm::Expected<Program> Program::fromModule(ModuleOp module) {
   llvm::raw_string_ostream stream(bytes);
   if (!module || failed(writeBytecodeToFile(module, stream)))
     return llvm::createStringError("the module cannot be copied");
-  return parseMlir(bytes, "<module>");
+  return parse(bytes, "<module>", /*isTrusted=*/true);
 }
 
 std::vector<std::string> Program::entries() const {

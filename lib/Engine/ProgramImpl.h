@@ -14,6 +14,8 @@
 
 namespace refops {
 
+class InputFiles;
+
 using OwnedModule = mlir::OwningOpRef<mlir::ModuleOp>;
 
 struct Program::Impl {
@@ -28,10 +30,12 @@ struct Program::Impl {
 
   /// Names the content of the files that the program was made from.
   std::function<std::string()> digestOfFiles;
+  /// Those of a model, if they may be mapped.
+  std::shared_ptr<const InputFiles> files;
   /// The options that it was loaded with.
   std::vector<std::string> selection;
 
-  /// For a model: the declarations of the entries that cannot be imported.
+  /// The declarations of the entries that cannot be imported or selected.
   OwnedModule refused;
   /// For a model: imports an entry again, for these sizes. Shapes then fold
   /// before any layer sees them, and may decide a rank or a branch.

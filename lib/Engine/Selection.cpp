@@ -60,18 +60,17 @@ static llvm::Error narrow(func::FuncOp entry, ArrayRef<std::string> results,
   return llvm::Error::success();
 }
 
-llvm::Error refops::select(Program::Impl &program,
-                           ArrayRef<std::string> results,
-                           const std::map<std::string, int64_t> &sizes) {
-  llvm::Error errors = llvm::Error::success();
-  for (func::FuncOp entry : entriesOf(program)) {
+void refops::select(Program::Impl &program, ArrayRef<std::string> results,
+                    const std::map<std::string, int64_t> &sizes) {
+  program.refused = ModuleOp::create(program.module->getLoc());
+  for (func::FuncOp entry : entriesOf(*program.module)) {
     if (llvm::Error error = narrow(entry, results, sizes)) {
+      func::FuncOp outline = entry.cloneWithoutRegions();
+      outline->setAttr(
+          ref::kRefusalAttr,
+          StringAttr::get(&program.context, llvm::toString(std::move(error))));
+      program.refused->push_back(outline);
       entry.setPrivate();
-      errors = llvm::joinErrors(std::move(errors), std::move(error));
     }
   }
-  if (entriesOf(program).empty())
-    return errors;
-  llvm::consumeError(std::move(errors));
-  return llvm::Error::success();
 }

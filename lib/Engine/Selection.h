@@ -10,10 +10,10 @@
 
 namespace refops {
 
-/// An entry that lacks one of the results is an entry no more. Fails if none is
-/// left.
-llvm::Error select(Program::Impl &program, llvm::ArrayRef<std::string> results,
-                   const std::map<std::string, int64_t> &sizes);
+/// An entry that lacks one of the results, or cannot take the sizes, is
+/// refused. It keeps its name, so that no other is taken for it.
+void select(Program::Impl &program, llvm::ArrayRef<std::string> results,
+            const std::map<std::string, int64_t> &sizes);
 
 } // namespace refops
 

@@ -9,7 +9,8 @@ using namespace mlir::ref::importer;
 
 llvm::Expected<OwningOpRef<ModuleOp>>
 ref::importModel(StringRef bytes, StringRef path, MLIRContext *context) {
-  auto model = openModel(bytes, path);
+  refops::InputFiles files(/*mayMap=*/false);
+  auto model = openModel(bytes, path, files);
   llvm::Expected<Imported> imported =
       model ? importEntries(**model, path, {}, context) : model.takeError();
   if (!imported)

@@ -38,8 +38,6 @@ struct Declarations {
 struct File {
   refops::SharedFile buffer;
   std::string path;
-  /// Whether it, and its data files, may be mapped.
-  bool staysAsItIs = false;
 
   StringRef bytes() const { return buffer->getBuffer(); }
 };

@@ -28,18 +28,19 @@ void refuseUnknownTensor(StringRef name, ArrayRef<StringRef> known) {
 }
 
 llvm::Expected<std::shared_ptr<Model>>
-openModel(StringRef bytes, StringRef path, const refops::SharedFile &mapped) {
+openModel(StringRef bytes, StringRef path, refops::InputFiles &files,
+          const refops::SharedFile &owner) {
   try {
     require(!bytes.empty(), "the file is empty");
     if (StringRef other = describeOtherFormat(bytes); !other.empty())
       refuse("{0}", other);
-    File file{mapped, path.str(), /*staysAsItIs=*/mapped != nullptr};
-    if (!mapped) {
+    File file{owner, path.str()};
+    if (!owner) {
       require(refops::checkMemory(bytes.size()));
       file.buffer = llvm::MemoryBuffer::getMemBufferCopy(bytes);
       require(file.buffer != nullptr, "out of memory");
     }
-    return formatOf(bytes, path) == Format::Onnx ? openOnnx(file)
+    return formatOf(bytes, path) == Format::Onnx ? openOnnx(file, files)
                                                  : openTFLite(file);
   } catch (const Refusal &refusal) {
     return llvm::createStringError(refusal.reason);

@@ -6,7 +6,7 @@
 
 #include "Import/Metadata.h"
 #include "RefOps/Tensor/TensorInfo.h"
-#include "System/Mappings.h"
+#include "Tensor/InputFiles.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -42,11 +42,11 @@ struct Imported {
   bool isHollow = false;
 };
 
-/// Fails unless the bytes are a well-formed model. Copies them, unless they are
-/// those of `mapped`; data files are then mapped too.
+/// Fails unless the bytes are a well-formed model. Copies them, unless they
+/// have an `owner`. Reads all its data files at once, through `files`.
 llvm::Expected<std::shared_ptr<Model>>
-openModel(StringRef bytes, StringRef path,
-          const refops::SharedFile &mapped = {});
+openModel(StringRef bytes, StringRef path, refops::InputFiles &files,
+          const refops::SharedFile &owner = {});
 
 /// Of the model's file, and the data that it refers to.
 std::string digestOf(Model &model, MLIRContext *context);

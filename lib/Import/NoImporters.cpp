@@ -10,6 +10,7 @@ static llvm::Error noImporters() {
 }
 
 llvm::Expected<std::shared_ptr<Model>> openModel(StringRef, StringRef,
+                                                 refops::InputFiles &,
                                                  const refops::SharedFile &) {
   return noImporters();
 }

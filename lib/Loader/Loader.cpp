@@ -6,6 +6,7 @@
 #include "Import/ModelFile.h"
 #include "Loader/Open.h"
 #include "RefOps/Import/Import.h"
+#include "Tensor/InputFiles.h"
 #include "Tensor/Text.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -22,15 +23,20 @@ namespace importer = mlir::ref::importer;
 
 static Expected<OwnedModule> importInto(Program::Impl &program, StringRef bytes,
                                         const LoadOptions &options,
-                                        const SharedFile &mapped,
+                                        const SharedFile &owner,
+                                        InputFiles &files,
                                         importer::Metadata *metadata) {
   auto inFile = [&program](Error error) {
     return llvm::createFileError(printable(program.path), std::move(error));
   };
   std::shared_ptr<importer::Model> model;
-  if (Error error =
-          importer::openModel(bytes, program.path, mapped).moveInto(model))
+  if (Error error = importer::openModel(bytes, program.path, files, owner)
+                        .moveInto(model))
     return inFile(std::move(error));
+  if (Error error = files.checkUnchanged())
+    return inFile(std::move(error));
+  if (options.mapsFiles)
+    program.files = std::make_shared<InputFiles>(files);
   program.digestOfFiles = [&program, model, known = std::string()]() mutable {
     if (known.empty())
       known = importer::digestOf(*model, &program.context);
@@ -75,9 +81,7 @@ static Expected<Program> readMlir(StringRef bytes, StringRef path,
         llvm::createStringError("MLIR bytecode is not allowed here"));
   Expected<Program> program = parseMlir(bytes, path);
   if (program && !(options.results.empty() && options.sizes.empty()))
-    if (Error error =
-            select(program->getImpl(), options.results, options.sizes))
-      return llvm::createFileError(printable(path), std::move(error));
+    select(program->getImpl(), options.results, options.sizes);
   if (program && options.tracesLayers)
     giveEveryTensor(program->getImpl());
   return program;
@@ -110,10 +114,10 @@ static Error checkSizeNames(const Program &program,
   return Error::success();
 }
 
-Expected<Program> refops::openProgram(StringRef bytes, StringRef path,
-                                      const LoadOptions &options,
-                                      const SharedFile &mapped,
-                                      importer::Metadata *metadata) {
+static Expected<Program> openBytes(StringRef bytes, StringRef path,
+                                   const LoadOptions &options,
+                                   const SharedFile &owner, InputFiles &files,
+                                   importer::Metadata *metadata) {
   for (const auto &[name, size] : options.sizes)
     if (size < 0)
       return llvm::createStringError("the size of '" + printable(name) +
@@ -122,7 +126,7 @@ Expected<Program> refops::openProgram(StringRef bytes, StringRef path,
       mlir::ref::isModelFile(bytes, path)
           ? readProgram(path,
                         [&](Program::Impl &impl) {
-                          return importInto(impl, bytes, options, mapped,
+                          return importInto(impl, bytes, options, owner, files,
                                             metadata);
                         })
           : readMlir(bytes, path, options);
@@ -134,15 +138,22 @@ Expected<Program> refops::openProgram(StringRef bytes, StringRef path,
   return program;
 }
 
+Expected<Program> refops::openProgram(StringRef bytes, StringRef path,
+                                      const LoadOptions &options,
+                                      importer::Metadata *metadata) {
+  InputFiles files(/*mayMap=*/false);
+  return openBytes(bytes, path, options, nullptr, files, metadata);
+}
+
 Expected<Program> refops::openFile(StringRef path, const LoadOptions &options,
                                    importer::Metadata *metadata) {
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
-  if (!file)
-    return llvm::createFileError(printable(path), file.getError());
-  SharedFile shared = shareFile(std::move(*file));
-  return openProgram(shared->getBuffer(), path, options,
-                     options.mapsFiles ? shared : nullptr, metadata);
+  InputFiles files(options.mapsFiles);
+  SharedFile file;
+  if (Error error = files.read(path).moveInto(file))
+    return llvm::createFileError(printable(path), std::move(error));
+  if (Error error = files.checkUnchanged())
+    return llvm::createFileError(printable(path), std::move(error));
+  return openBytes(file->getBuffer(), path, options, file, files, metadata);
 }
 
 /// Fails with the first entry's refusal if every entry is refused.

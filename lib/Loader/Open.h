@@ -6,13 +6,12 @@
 
 #include "Import/Metadata.h"
 #include "RefOps/Loader/Loader.h"
-#include "System/Mappings.h"
 
 namespace refops {
 
 llvm::Expected<Program>
 openProgram(llvm::StringRef bytes, llvm::StringRef path,
-            const LoadOptions &options, const SharedFile &mapped = {},
+            const LoadOptions &options,
             mlir::ref::importer::Metadata *metadata = nullptr);
 llvm::Expected<Program>
 openFile(llvm::StringRef path, const LoadOptions &options,

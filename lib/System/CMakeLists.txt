@@ -1,4 +1,4 @@
 refops_library(System NO_PCH
-  SOURCES ControlGroups.cpp Cpus.cpp Files.cpp Mappings.cpp PrivateFolder.cpp
-    Team.cpp
+  SOURCES Child.cpp ControlGroups.cpp Cpus.cpp Files.cpp Mappings.cpp
+    PrivateFolder.cpp Team.cpp
   USES -pthread ${CMAKE_DL_LIBS})

@@ -13,11 +13,12 @@ namespace refops {
 
 using SharedFile = std::shared_ptr<const llvm::MemoryBuffer>;
 
-/// Makes the file known to `evict` for as long as it is open.
-SharedFile shareFile(std::unique_ptr<llvm::MemoryBuffer> file);
+/// The bytes stay as they are, even if the file is written. Null where the
+/// system cannot promise that, as for another user's file.
+SharedFile mapFile(int descriptor);
 
-/// Gives back the memory of bytes in a shared file that is mapped. They stay
-/// readable. Does nothing for any other bytes.
+/// Gives back the memory of bytes in a mapped file. They stay readable. Does
+/// nothing for any other bytes.
 void evict(llvm::ArrayRef<char> bytes);
 
 } // namespace refops

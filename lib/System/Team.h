@@ -9,9 +9,9 @@
 
 namespace refops {
 
-/// Runs `work` on this thread and on helpers, `threads` in all, and returns
-/// when all have finished. They are fewer if the process has fewer CPUs, or the
-/// system refuses a thread. `work` must not call this again.
+/// Runs `work` on this thread, and on each of up to `threads` - 1 helpers that
+/// gets a CPU before it is over. They are fewer if the process has fewer CPUs,
+/// or the system refuses a thread. `work` must not call this again.
 void runInTeam(unsigned threads, llvm::function_ref<void()> work);
 
 // For `work` to call.
@@ -21,8 +21,11 @@ unsigned teamSize();
 /// The caller of runInTeam is 0.
 unsigned indexInTeam();
 
-/// Returns when the whole team has called it.
-void waitForTeam();
+/// `work` is a row of steps, the same on every thread, each of some `parts`.
+/// Gives a part that is this thread's to do, after the one that it has
+/// `finished`, which is -1 at the start of a step. Once all parts are done,
+/// by whichever threads, gives `parts` or more.
+intptr_t nextPart(intptr_t parts, intptr_t finished);
 
 } // namespace refops
 

@@ -1,6 +1,7 @@
 refops_library(Tensor NO_PCH SOURCES
   Compare.cpp
   Convert.cpp
+  InputFiles.cpp
   Limits.cpp
   Npy.cpp
   Tensor.cpp

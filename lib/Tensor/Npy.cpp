@@ -4,6 +4,7 @@
 #include "RefOps/Tensor/Npy.h"
 
 #include "Tensor/Elements.h"
+#include "Tensor/InputFiles.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
@@ -222,10 +223,11 @@ llvm::Expected<Tensor> refops::parseNpy(StringRef bytes) {
 }
 
 llvm::Expected<Tensor> refops::loadNpy(StringRef path) {
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
-  if (!file)
-    return llvm::createFileError(printable(path), file.getError());
+  InputFiles files(/*mayMap=*/true);
+  llvm::Expected<SharedFile> file = files.read(path);
+  if (llvm::Error error = files.checkUnchanged(); error || !file)
+    return llvm::createFileError(
+        printable(path), llvm::joinErrors(file.takeError(), std::move(error)));
   llvm::Expected<Tensor> tensor = parseNpy((*file)->getBuffer());
   if (!tensor)
     return llvm::createFileError(printable(path), tensor.takeError());

@@ -2,14 +2,6 @@
 
 #include "Tensor/Text.h"
 
-#include "llvm/Support/Errno.h"
-
-#include <csignal>
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 namespace refops::python {
 
 nb::str toPython(llvm::StringRef text) {
@@ -59,36 +51,6 @@ void withoutInterpreter(llvm::function_ref<void()> work) {
   }
   if (failure)
     std::rethrow_exception(failure);
-}
-
-bool survives(llvm::function_ref<void()> work) {
-  // The answer comes through a pipe, since the host may reap children itself.
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0)
-    orThrow(llvm::errorCodeToError(llvm::errnoAsErrorCode()));
-  char answer = 0;
-  pid_t child = fork();
-  if (child == 0) {
-    prctl(PR_SET_DUMPABLE, 0);
-    close(STDERR_FILENO);
-    for (int fault : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV})
-      std::ignore = std::signal(fault, SIG_DFL);
-    try {
-      work();
-    } catch (...) {
-      _exit(1);
-    }
-    _exit(write(ends[1], &answer, 1) != 1);
-  }
-  std::error_code refusal =
-      child < 0 ? llvm::errnoAsErrorCode() : std::error_code();
-  close(ends[1]);
-  bool hasAnswered =
-      llvm::sys::RetryAfterSignal(-1, read, ends[0], &answer, 1) == 1;
-  close(ends[0]);
-  orThrow(llvm::errorCodeToError(refusal));
-  llvm::sys::RetryAfterSignal(-1, waitpid, child, nullptr, 0);
-  return hasAnswered;
 }
 
 } // namespace refops::python

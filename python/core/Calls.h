@@ -38,9 +38,6 @@ void translateFailures();
 
 void withoutInterpreter(llvm::function_ref<void()> work);
 
-/// Whether `work` returns, when it is tried in a child process.
-bool survives(llvm::function_ref<void()> work);
-
 nb::str toPython(llvm::StringRef text);
 
 } // namespace refops::python

@@ -16,8 +16,6 @@
 #include "Runtime/NewStates.h"
 #include "Tensor/Text.h"
 
-#include "mlir/Bytecode/BytecodeReader.h"
-
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -47,16 +45,9 @@ static Opened open(const nb::bytes &path,
   StringRef name = textOf(path), bytes = content ? textOf(*content) : "";
   Opened opened;
   withoutInterpreter([&] {
-    auto read = [&] {
-      return content ? openProgram(bytes, name, options, {}, &opened.metadata)
-                     : openFile(name, options, &opened.metadata);
-    };
-    if (mlir::isBytecode({bytes, name}) &&
-        !survives([&] { llvm::consumeError(read().takeError()); }))
-      throw Failure(kError,
-                    printable(name) +
-                        ": reading it crashed; the file may be damaged");
-    opened.program = orThrow(read());
+    opened.program =
+        orThrow(content ? openProgram(bytes, name, options, &opened.metadata)
+                        : openFile(name, options, &opened.metadata));
   });
   return opened;
 }
@@ -206,7 +197,6 @@ static void bindOptions(nb::module_ &module) {
       .def(nb::init<>())
       .def_rw("results", &LoadOptions::results)
       .def_rw("sizes", &LoadOptions::sizes)
-      .def_rw("allows_bytecode", &LoadOptions::allowsBytecode)
       .def_rw("maps_files", &LoadOptions::mapsFiles)
       .def_rw("traces_layers", &LoadOptions::tracesLayers);
   nb::class_<CompileOptions>(module, "CompileOptions")

@@ -26,7 +26,6 @@ class Precision(enum.Enum):
 class LoadOptions:
     results: list[str]
     sizes: dict[str, int]
-    allows_bytecode: bool
     maps_files: bool
     traces_layers: bool
 

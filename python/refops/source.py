@@ -14,8 +14,6 @@ from refops.errors import Error, InputError, checking
 Location = str | os.PathLike[str]
 Origin = Location | bytes | bytearray | memoryview
 
-_BYTECODE = b"ML\xefR"
-
 
 @dataclasses.dataclass(frozen=True)
 class Metadata:
@@ -48,8 +46,7 @@ class Source:
         with checking(f"the model {os.fspath(origin)!r}"):
             self.path = Path(origin).absolute()
             with self.path.open("rb") as file:
-                # Bytecode is tried in a child first, and a pipe is read once.
-                if not file.seekable() or file.peek().startswith(_BYTECODE):
+                if not file.seekable():  # A pipe is read once.
                     self._content = file.read()
 
     def open(self, *, traces_layers: bool = False,
@@ -58,7 +55,6 @@ class Source:
         options = _core.LoadOptions()
         with checking("result= or size="):
             options.results, options.sizes = self._results, self._sizes
-        options.allows_bytecode = self._content is not None
         options.maps_files = not is_kept
         options.traces_layers = traces_layers
         name = os.fsencode(self.path or "<memory>")

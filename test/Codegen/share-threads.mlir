@@ -1,11 +1,11 @@
 // RUN: ref-opt %s --ref-share-threads --split-input-file \
-// RUN:   | FileCheck %s --implicit-check-not=omp.parallel --implicit-check-not=scf.parallel \
-// RUN:       --implicit-check-not=omp.barrier
+// RUN:   | FileCheck %s --implicit-check-not=omp.parallel --implicit-check-not=scf.parallel
 
 func.func private @kernel(index)
 
-// The serial calls at the ends stay outside. The two within fall to one thread,
-// with no barrier between them.
+// The serial calls at the ends stay outside. The two within are one part.
+// CHECK-LABEL: func.func private @ref.next_part
+// CHECK: omp.barrier
 // CHECK-LABEL: @a_run_shares_one_region
 // CHECK: call @kernel(%arg0)
 // CHECK: omp.parallel num_threads(
@@ -13,14 +13,13 @@ func.func private @kernel(index)
 // CHECK: omp.terminator
 // CHECK: call @kernel(%arg0)
 // CHECK: func.func private @ref.run.0(%[[THREAD:.*]]: index, %[[TEAM:.*]]: index, %{{.*}}: index)
-// CHECK: scf.for %[[PART:.*]] = %[[THREAD]] to %c2 step %[[TEAM]]
+// CHECK: call @ref.next_part(%[[THREAD]], %[[TEAM]], %c2
+// CHECK: ^bb0(%[[PART:.*]]: index):
 // CHECK-NEXT: call @kernel(%[[PART]])
-// CHECK: omp.barrier
-// CHECK: scf.for %{{.*}} = %[[THREAD]] to %c1{{.*}} step %[[TEAM]]
+// CHECK: call @ref.next_part(%[[THREAD]], %[[TEAM]], %c1
+// CHECK: call @kernel
 // CHECK-NEXT: call @kernel
-// CHECK-NEXT: call @kernel
-// CHECK: omp.barrier
-// CHECK: scf.for %{{.*}} = %[[THREAD]] to %c2
+// CHECK: call @ref.next_part(%[[THREAD]], %[[TEAM]], %c2
 func.func @a_run_shares_one_region(%x: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -14,7 +14,6 @@ import refops
 from support import (NAMES, ROOT, Test, dense, equal, identity, onnx_model,
                      relu, value, whole)
 
-BYTECODE = ROOT / "test/Compatibility/Inputs/version1.mlirbc"
 W, X = whole(4, 3), whole(2, 4, seed=1)
 
 
@@ -99,19 +98,13 @@ class Loading(Test):
             with self.subTest(origin), self.refuses(pattern):
                 refops.load(origin)
 
-    def test_damaged_bytecode(self):
-        content = BYTECODE.read_bytes()
-        model = refops.load(content, entry="quantized")
-        self.assertEqual(model.inputs[0].shape, (None, 2))
-        refused = 0
-        for position in range(40, len(content), len(content) // 25):
-            damaged = bytearray(content)
-            damaged[position] ^= 0x7e
-            try:
-                refops.load(damaged, entry="quantized")
-            except refops.Error:
-                refused += 1
-        self.assertGreater(refused, 0)
+    def test_name_that_only_another_entry_has(self):
+        path = ROOT / "test/ref-runner/other-entries.mlir"
+        for options in {"result": "square"}, {"size": {"n": 3}}:
+            with self.refuses("'square'|'x'"):
+                refops.load(path, **options)
+            model = refops.load(path, entry="other", **options)
+            equal(model(np.int32([3, 4, 5]))["square"], [9, 16, 25])
 
     def test_bad_options(self):
         for options, pattern in [

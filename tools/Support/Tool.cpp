@@ -7,7 +7,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Signals.h"
 
@@ -85,17 +84,11 @@ Program ProgramOptions::load(bool tracesLayers) const {
            printable(text) + "'");
   }
 
-  // MLIR's bytecode reader trusts its input, and damage can crash it.
-  std::optional<Program> program;
   culprit = printable(path) + ": ";
-  llvm::CrashRecoveryContext::Enable();
-  if (!llvm::CrashRecoveryContext().RunSafely(
-          [&] { program = loadFileOrInput(path, options); }))
-    failInside("reading it crashed; the file may be damaged");
-  llvm::CrashRecoveryContext::Disable();
+  Program program = loadFileOrInput(path, options);
   culprit.clear();
-  program->getImpl().lendsFiles = true;
-  return std::move(*program);
+  program.getImpl().lendsFiles = true;
+  return program;
 }
 
 CompileOptions ProgramOptions::compileOptions(unsigned threads) const {

@@ -112,11 +112,11 @@ void refops_load_options_add_result(refops_load_options *options,
 /* Fixes every input dimension of that name. */
 void refops_load_options_set_size(refops_load_options *options,
                                   const char *name, int64_t size);
-/* With 0, MLIR bytecode is refused; its reader may crash on a damaged file. */
+/* With 0, MLIR bytecode is refused. Reading it starts a child process. */
 void refops_load_options_allow_bytecode(refops_load_options *options,
                                         int allow);
 /* With 1, refops_program_load_with maps a model's files, so that weights are in
-   memory only once. The files must not change until the program is destroyed.
+   memory only once; see docs/limits.md.
  */
 void refops_load_options_map_files(refops_load_options *options, int map);
 /* With 1, the results are those of every layer, in order. */

@@ -8,7 +8,7 @@ namespace {
 
 class OnnxModel final : public Model {
 public:
-  explicit OnnxModel(const File &file)
+  OnnxModel(const File &file, refops::InputFiles &files)
       : constants(file), model(onnx::parseModel(file.bytes())) {
     require(
         model.graph && model.hasOpsets,
@@ -20,17 +20,17 @@ public:
     llvm::erase_if(model.graph->inputs, [&](const onnx::ValueInfo &input) {
       return initialized.contains(input.name);
     });
+    openData(files, *model.graph);
+    for (const onnx::Function &function : model.functions) {
+      openData(files, function.body);
+      openData(files, function.defaults);
+    }
   }
 
   SmallVector<StringRef> entries() const override { return {"main"}; }
 
-  void addContent(Builder &b, refops::Digest &digest) override {
-    digest.add(constants.fileBytes());
-    addExternalData(b, digest, *model.graph);
-    for (const onnx::Function &function : model.functions) {
-      addExternalData(b, digest, function.body);
-      addExternalData(b, digest, function.defaults);
-    }
+  void addContent(Builder &, refops::Digest &digest) override {
+    constants.addContent(digest);
   }
 
   Metadata metadata() const override {
@@ -81,22 +81,21 @@ public:
   }
 
 private:
-  void addExternalData(Builder &b, refops::Digest &digest,
-                       ArrayRef<onnx::Attribute> attributes) {
+  void openData(refops::InputFiles &files,
+                ArrayRef<onnx::Attribute> attributes) {
     for (const onnx::Attribute &attribute : attributes) {
       if (attribute.tensor)
-        constants.addExternalData(b, digest, *attribute.tensor);
+        constants.openData(files, *attribute.tensor);
       if (attribute.graph)
-        addExternalData(b, digest, *attribute.graph);
+        openData(files, *attribute.graph);
     }
   }
 
-  void addExternalData(Builder &b, refops::Digest &digest,
-                       const onnx::Graph &graph) {
+  void openData(refops::InputFiles &files, const onnx::Graph &graph) {
     for (const onnx::Tensor &tensor : graph.initializers)
-      constants.addExternalData(b, digest, tensor);
+      constants.openData(files, tensor);
     for (const onnx::Layer &layer : graph.layers)
-      addExternalData(b, digest, layer.attributes);
+      openData(files, layer.attributes);
   }
 
   OnnxConstants constants;
@@ -105,8 +104,8 @@ private:
 
 } // namespace
 
-std::shared_ptr<Model> openOnnx(const File &file) {
-  return std::make_shared<OnnxModel>(file);
+std::shared_ptr<Model> openOnnx(const File &file, refops::InputFiles &files) {
+  return std::make_shared<OnnxModel>(file, files);
 }
 
 } // namespace mlir::ref::importer

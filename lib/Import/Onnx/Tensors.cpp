@@ -95,16 +95,45 @@ static std::string externalPath(StringRef model, StringRef location) {
   return real.str().str();
 }
 
-static refops::SharedFile externalData(const onnx::Tensor &tensor,
-                                       RankedTensorType type,
-                                       const File &model) {
+static StringRef locationOf(const onnx::Tensor &tensor) {
   StringRef location;
-  uint64_t length = type.getNumElements() * bytesOf(type), offset = 0,
-           declared = 0;
-  for (auto [key, value] : tensor.external) {
+  for (auto [key, value] : tensor.external)
     if (key == "location")
       location = value;
-    else if (key == "offset" || key == "length")
+  return location;
+}
+
+void OnnxConstants::openData(refops::InputFiles &files,
+                             const onnx::Tensor &tensor) {
+  StringRef location = locationOf(tensor);
+  if (!tensor.isExternal || dataFiles.count(location))
+    return;
+  DataFile &data = dataFiles[location];
+  try {
+    std::string path = externalPath(file.path, location);
+    require(llvm::sys::fs::is_regular_file(path),
+            "its data file {0} is not a regular file", quoted(location));
+    if (llvm::Error error = files.read(path).moveInto(data.bytes))
+      refuse("cannot read its data file {0}: {1}", quoted(location),
+             llvm::toString(std::move(error)));
+  } catch (const Refusal &refusal) {
+    data.refusal = refusal.reason;
+  }
+}
+
+void OnnxConstants::addContent(refops::Digest &digest) const {
+  digest.add(file.bytes());
+  for (const auto &[location, data] : dataFiles)
+    digest.add(data.bytes ? data.bytes->getBuffer() : "");
+}
+
+FileBytes OnnxConstants::externalData(const onnx::Tensor &tensor,
+                                      RankedTensorType type) {
+  StringRef location = locationOf(tensor);
+  uint64_t length = type.getNumElements() * ref::bytesOf(type), offset = 0,
+           declared = 0;
+  for (auto [key, value] : tensor.external) {
+    if (key == "offset" || key == "length")
       require(!value.getAsInteger(10, key == "offset" ? offset : declared),
               "the {0} of its data is {1}, not a number", key, quoted(value));
   }
@@ -113,21 +142,14 @@ static refops::SharedFile externalData(const onnx::Tensor &tensor,
           "it has {0} bytes in {1}, but {2} needs {3}", declared,
           quoted(location), describe(type), length);
 
-  std::string path = externalPath(model.path, location);
-  llvm::sys::fs::file_status status;
-  require(!llvm::sys::fs::status(path, status) &&
-              llvm::sys::fs::is_regular_file(status),
-          "its data file {0} is not a regular file", quoted(location));
-  require(offset <= status.getSize() && length <= status.getSize() - offset,
+  const DataFile &data = dataFiles[location];
+  require(data.bytes != nullptr, "{0}", data.refusal);
+  uint64_t size = data.bytes->getBufferSize();
+  require(offset <= size && length <= size - offset,
           "its data file {0} has {1} bytes, too few for {2} from byte {3} on",
-          quoted(location), status.getSize(), length, offset);
+          quoted(location), size, length, offset);
   require(refops::checkMemory(length));
-  auto file =
-      llvm::MemoryBuffer::getFileSlice(path, length, offset,
-                                       /*IsVolatile=*/!model.staysAsItIs);
-  require(!file.getError(), "cannot read its data file {0}: {1}",
-          quoted(location), file.getError().message());
-  return refops::shareFile(std::move(*file));
+  return {{data.bytes->getBufferStart() + offset, length}, data.bytes};
 }
 
 constexpr int64_t kUint4 = 21, kInt4 = 22;
@@ -147,38 +169,27 @@ static RankedTensorType storedType(Builder &b, const onnx::Tensor &tensor) {
   return tensorType((count + 1) / 2, b.getI8Type());
 }
 
-static FileBytes load(const onnx::Tensor &tensor, RankedTensorType type,
-                      const File &file) {
+FileBytes OnnxConstants::load(const onnx::Tensor &tensor,
+                              RankedTensorType type) {
   uint64_t number = tensor.message.data() - file.bytes().data();
   if (tensor.isExternal) {
-    auto data = externalData(tensor, type, file);
-    return {{data->getBufferStart(), data->getBufferSize()}, data, number};
+    FileBytes data = externalData(tensor, type);
+    data.number = number;
+    return data;
   }
   if (!tensor.raw.empty())
     return {{tensor.raw.data(), tensor.raw.size()}, file.buffer, number};
   // Narrow types, 16-bit floats among them, keep their bits in wider fields.
   auto data =
-      std::make_shared<SmallVector<char>>(tensor.typedData(bytesOf(type)));
+      std::make_shared<SmallVector<char>>(tensor.typedData(ref::bytesOf(type)));
   return {*data, data, number};
 }
 
 const FileBytes &OnnxConstants::bytesOf(Builder &b,
                                         const onnx::Tensor &tensor) {
   if (!loaded.contains(&tensor))
-    loaded.insert({&tensor, load(tensor, storedType(b, tensor), file)});
+    loaded.insert({&tensor, load(tensor, storedType(b, tensor))});
   return loaded[&tensor];
-}
-
-void OnnxConstants::addExternalData(Builder &b, refops::Digest &digest,
-                                    const onnx::Tensor &tensor) {
-  if (!tensor.isExternal)
-    return;
-  try {
-    digest.add(llvm::toStringRef(bytesOf(b, tensor).bytes));
-  } catch (const Refusal &) {
-    // No layer that is compiled can have read it.
-    digest.add("");
-  }
 }
 
 Value OnnxConstants::read(GraphBuilder &b, const onnx::Tensor &tensor) {

@@ -6,6 +6,9 @@
 #include "Import/Builders/Known.h"
 #include "Import/Model.h"
 #include "Import/Onnx/Messages.h"
+#include "Tensor/InputFiles.h"
+
+#include <map>
 
 namespace mlir::ref::importer {
 
@@ -14,7 +17,7 @@ Type onnxElementType(Builder &b, int64_t code);
 
 RankedTensorType onnxTensorType(Builder &b, const onnx::ValueInfo &info);
 
-/// Reads constants from the model's file, and external data once, on first use.
+/// Reads constants from the model's file and its data files.
 class OnnxConstants {
 public:
   explicit OnnxConstants(File file) : file(std::move(file)) {}
@@ -23,14 +26,24 @@ public:
 
   StringRef fileBytes() const { return file.bytes(); }
 
-  /// Adds the very bytes that `read` gives, if they lie in another file.
-  void addExternalData(Builder &b, refops::Digest &digest,
-                       const onnx::Tensor &tensor);
+  /// Comes before `read`, so that all files are of one time. One that cannot be
+  /// opened is refused only if a layer needs it.
+  void openData(refops::InputFiles &files, const onnx::Tensor &tensor);
+
+  void addContent(refops::Digest &digest) const;
 
 private:
+  struct DataFile {
+    refops::SharedFile bytes;
+    std::string refusal = "its data file was not opened";
+  };
+
+  FileBytes externalData(const onnx::Tensor &tensor, RankedTensorType type);
+  FileBytes load(const onnx::Tensor &tensor, RankedTensorType type);
   const FileBytes &bytesOf(Builder &b, const onnx::Tensor &tensor);
 
   File file;
+  std::map<StringRef, DataFile> dataFiles;
   DenseMap<const onnx::Tensor *, FileBytes> loaded;
 };
 
