@@ -221,6 +221,10 @@ void Team::waitAsCaller(llvm::function_ref<bool()> holds, bool needsAll) {
       lends = helper.borrowsCpu = true;
     }
   }
+  // Asleep, it might be woken on the CPU that the other process has.
+  for (auto start = Clock::now();
+       lends && !holds() && Clock::now() - start < kSleepAfter;)
+    sched_yield();
   progress.sleepUntil(holds);
   for (Member &helper : helpers)
     returnCpu(helper);
