@@ -81,7 +81,7 @@ refops::soundBytecode(StringRef bytes, StringRef path) {
   // Ops cost far more than weights, but fill only so much of a file.
   uint64_t ofOps = std::min<uint64_t>(bytes.size(), 16 << 20);
   uint64_t work = 128 * ofOps + 4 * bytes.size();
-  Allowance allowance{std::chrono::milliseconds(2000 + (work >> 16)),
+  Allowance allowance{std::chrono::milliseconds(1000 + (work >> 16)),
                       (256 << 20) + work, (1 << 20) + ofOps + bytes.size()};
   auto answer =
       askChild(allowance, [&](raw_ostream &out) { rewrite(bytes, path, out); });

@@ -101,7 +101,7 @@ class Loading(Test):
     def test_name_that_only_another_entry_has(self):
         path = ROOT / "test/ref-runner/other-entries.mlir"
         for options in {"result": "square"}, {"size": {"n": 3}}:
-            with self.refuses("'square'|'x'"):
+            with self.refuses("no result named 'square'|3 does not fit 2"):
                 refops.load(path, **options)
             model = refops.load(path, entry="other", **options)
             equal(model(np.int32([3, 4, 5]))["square"], [9, 16, 25])

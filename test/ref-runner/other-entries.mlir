@@ -7,7 +7,7 @@
 // RUN: not ref-runner %s --size n=3 2>> %t
 // RUN: FileCheck %s < %t
 // CHECK-COUNT-4: 'main' has no result named 'square'
-// CHECK-NEXT: input 'x'
+// CHECK: shape 3 does not fit 2
 
 // RUN: ref-runner %s --entry other --result square --size n=3 --input 3xi32=3,4,5 --expect 3xi32=9,16,25
 // RUN: ref-runner %s --result twice --input 2xi32=3,4 --expect 2xi32=6,8
