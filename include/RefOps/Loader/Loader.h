@@ -18,13 +18,11 @@ struct LoadOptions {
   /// Fixes every input dimension that has one of these names.
   std::map<std::string, int64_t> sizes;
 
-  /// MLIR's reader may crash on damaged bytecode. Turn this off for files from
-  /// strangers.
+  /// Bytecode is checked in a child process. Off, it is an error.
   bool allowsBytecode = true;
 
   /// Has loadProgram map a model's files, and not copy them, so that weights
-  /// are in memory only once. The files must then stay as they are until the
-  /// program is destroyed. Executables do not need them.
+  /// are in memory only once. See docs/limits.md for files that change.
   bool mapsFiles = false;
 
   /// Gives the result of every layer that the results need, in the order that
