@@ -122,7 +122,7 @@ def race(path: Path, calls: dict[str, Call], options: argparse.Namespace,
         for label, call in calls.items():
             our_ns, their_ns = take_turns(
                 [in_a_loop(partial(side.session.run, None, side.feed(call)))
-                 for side in sides], options)
+                 for side in sides], options, least=1)
             ratio = speedup(our_ns, their_ns)
             findings.ratios.setdefault(threads, {})[label] = ratio
             if label not in findings.speed:
@@ -198,7 +198,7 @@ def parse_options() -> argparse.Namespace:
     add("--folder", type=Path, default=cache / "refops/trained",
         help="keeps the files; delete a model's folder to make it anew")
     add_turn_options(parser)
-    parser.set_defaults(rounds=5)
+    parser.set_defaults(rounds=5, turn_ms=100)
     options = parser.parse_args()
     for name in options.names:
         if name not in MODELS:

@@ -54,11 +54,11 @@ def rest() -> None:
     raise Failure("idle threads keep spinning; is OMP_WAIT_POLICY active?")
 
 
-def take_turn(repeat: Repeat, turn_ms: int) -> float:
-    """Nanoseconds a call, in the median batch."""
+def take_turn(repeat: Repeat, turn_ms: int, least: int = 3) -> float:
+    """Nanoseconds a call, in the median of at least `least` batches."""
     samples: list[float] = []
     calls, spent = 1, 0
-    while spent < turn_ms * 1e6 or len(samples) < 3:
+    while spent < turn_ms * 1e6 or len(samples) < least:
         start = perf_counter_ns()
         repeat(calls)
         ns = perf_counter_ns() - start
@@ -70,10 +70,10 @@ def take_turn(repeat: Repeat, turn_ms: int) -> float:
     return median_low(samples)
 
 
-def take_turns(sides: Sequence[Repeat],
-               options: argparse.Namespace) -> list[list[float]]:
+def take_turns(sides: Sequence[Repeat], options: argparse.Namespace,
+               least: int = 3) -> list[list[float]]:
     """Each side's nanoseconds a call, round by round."""
-    rounds = [[take_turn(side, options.turn_ms) for side in sides]
+    rounds = [[take_turn(side, options.turn_ms, least) for side in sides]
               for _ in range(options.rounds)]
     return [list(times) for times in zip(*rounds)]
 
