@@ -12,9 +12,9 @@ Named = dict[str, np.ndarray]
 # other. Floats round in another order in each of the three. A file of integers
 # has an error of its own, which every runtime shares.
 FLOAT_SLACK, INTEGER_SLACK = 4.0, 1.5
-# The peers count as at least this far apart: they may agree by luck on a few
-# numbers, and ONNX Runtime computes most of an f16 file in f32.
-LEAST_ROUNDINGS = 4
+# The peers may agree by luck on a few numbers, so they count as at least four
+# roundings of an f32 apart.
+LEAST_GAP = 4 * 2.0**-24
 
 
 class Call(NamedTuple):
@@ -62,9 +62,8 @@ class Model:
 
     def tolerance(self, gap: float) -> float:
         """Given how far ONNX Runtime is from PyTorch."""
-        rounding = 2.0**-11 if self.form == "f16" else 2.0**-24
         slack = INTEGER_SLACK if self.has_integers else FLOAT_SLACK
-        return slack * max(gap, LEAST_ROUNDINGS * rounding)
+        return slack * max(gap, LEAST_GAP)
 
     def converted(self, form: str) -> "Model":
         return replace(self, form=form)
