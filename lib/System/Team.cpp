@@ -272,9 +272,12 @@ intptr_t Team::nextPart(Member &me, intptr_t parts, intptr_t finished) {
   auto isOver = [&] { return finishedShares >= me.step; };
   if (maySpin && !me.standsIn ? spinUntil(isOver, kTakeAfter) : isOver())
     return parts;
-  for (intptr_t i = 1; i <= shares; ++i)
-    if (intptr_t share = (me.index + i) % shares; (me.standsIn = take(share)))
+  for (intptr_t i = 1; i <= shares; ++i) {
+    intptr_t share = (me.index + i) % shares;
+    me.standsIn = take(share);
+    if (me.standsIn)
       return share;
+  }
   if (me.index == 0)
     waitAsCaller(isOver, /*needsAll=*/false);
   else
