@@ -74,13 +74,14 @@ Integers axesFrom(Value x, int64_t axis) {
   return llvm::to_vector(llvm::seq(axisOf(axis, rankOf(x)), rankOf(x)));
 }
 
-/// Some element along the axes, for each position on the others.
+/// A typical value along the axes, for each position on the others. Differences
+/// from an extreme one would share an offset, whose rounding adds up.
 static Value sampleOf(GraphBuilder &b, Value x, ArrayRef<int64_t> axes) {
   SmallVector<Span> spans = wholeSpans(b, x);
   for (int64_t axis : axes) {
     Size &count = spans[axisOf(axis, rankOf(x))].count;
     if (getConstantIntValue(count).value_or(0) == 0)
-      return reduce(b, Binary::Max, x, axes, /*keepDims=*/true);
+      return mean(b, x, axes, /*keepDims=*/true);
     count = b.size(1);
   }
   return slice(b, x, spans);

@@ -19,6 +19,14 @@ m.check((m.GlobalAveragePool(image), exact),
                                 [-1, 16]), axes=[0]), exact.reshape(1, 16)),
         (m.ReduceMean(m.input(line, [0])), line[:1]), atol=0, rtol=3e-5)
 
+# A click in silence, whose size must not spoil the mean of the rest.
+m, click = Model("click"), np.full((1, 1, 15_000), f32(0.001))
+click[..., 7] = 30.7
+sound = m.Conv(m.input(click, [2]), gains[..., 0])
+m.check((m.InstanceNormalization(sound, np.ones(16, f32), np.zeros(16, f32)),
+         f32(standardize(np.float64(click * gains[:, 0, 0]), -1, 1e-5))),
+        atol=1e-6, rtol=1e-5)
+
 x = (floats(2, 3, 64) * 400).astype(f16)
 wide, epsilon = x.astype(f32), f16(1e-5)
 m = Model("f16_chains")
