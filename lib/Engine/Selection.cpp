@@ -24,11 +24,10 @@ static void keepResults(func::FuncOp entry, ArrayRef<size_t> kept) {
   entry.setFunctionType(
       FunctionType::get(entry.getContext(), entry.getArgumentTypes(), types));
   entry.setAllResultAttrs(attributes);
-  entry.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-      });
+  entry.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
 }
 
 static llvm::Error narrow(func::FuncOp entry, ArrayRef<std::string> results,

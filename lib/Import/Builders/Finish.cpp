@@ -76,11 +76,11 @@ static void transposeConstants(GraphBuilder &b) {
 
 /// The canonicalizer is not used, as it would fold quantizing casts.
 static void eraseUnused(func::FuncOp function) {
-  function.front().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-      });
+  // A block's or a region's own walk goes forwards, whatever it is told.
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
 }
 
 Values finish(GraphBuilder &b, ArrayRef<Value> results) {

@@ -179,6 +179,10 @@ for name, build, words in [
     m = Model(name, 21)
     m.refused(build(m), words)
 
+m = Model("only_its_shape")
+y = n_bits(m, floats(2, 32), 16, 4)[0]
+m.check((m.Shape(m.Neg(m.Neg(m.Neg(y)))), np.int64([2, N])))
+
 m = Model("no_such_row", domain=MICROSOFT)
 rows = m.input(np.array([3, -1, -4, 0]), [0])
 m.check_as_runtime(
