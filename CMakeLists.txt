@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(RefOps VERSION 0.1.0 LANGUAGES C CXX)
+project(RefOps VERSION 0.2.0 LANGUAGES C CXX)
 
 option(REFOPS_BUILD_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
 option(REFOPS_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})

@@ -28,7 +28,8 @@ function(refops_library name)
     target_link_options(RefOps${name} PRIVATE
       LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
     set_target_properties(RefOps${name} PROPERTIES
-      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+      VERSION ${PROJECT_VERSION}
+      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
     set(visibility PRIVATE)
   else()
     add_library(RefOps${name} STATIC ${ARG_SOURCES})

@@ -18,25 +18,18 @@ int main(int argc, char **argv) {
     fprintf(stderr, "usage: embed-c seven-segment.mlir\n");
     return 1;
   }
-  refops_program *program;
-  refops_executable *network;
-  check(refops_program_load(argv[1], &program));
-  check(refops_compile(program, NULL, &network));
-  refops_program_destroy(program);
-
-  refops_plan *plan;
-  refops_shape shape = {2, (int64_t[]){2, 7}};
-  check(refops_plan_create(network, 1, &shape, &plan));
-  void *workspace = malloc(refops_plan_workspace_size(plan));
+  refops_session *network;
+  check(refops_session_load(argv[1], NULL, &network));
 
   float segments[2][7] = {{0, 1, 1, 0, 0, 1, 1}, {1, 1, 0, 1, 1, 0, 1}};
-  float digits[2];
-  check(refops_run(network, plan, (const void *[]){segments},
-                   (void *[]){digits}, workspace));
+  const char *name = refops_session_signature(network)->inputs[0].name;
+  refops_tensor input = {name, REFOPS_F32, {2, (int64_t[]){2, 7}}, segments};
+  refops_results *results;
+  check(refops_session_run(network, 1, &input, NULL, &results));
+  const float *digits = refops_results_at(results, 0)->data;
   printf("digits: %g %g\n", digits[0], digits[1]);
 
-  free(workspace);
-  refops_plan_destroy(plan);
-  refops_executable_destroy(network);
+  refops_results_destroy(results);
+  refops_session_destroy(network);
   return 0;
 }

@@ -1,6 +1,6 @@
 // Reads two seven-segment displays: embed-cpp ../seven-segment.mlir
 
-#include "RefOps/Loader/Loader.h"
+#include "RefOps/Runtime/Session.h"
 
 #include <iostream>
 
@@ -12,13 +12,12 @@ int main(int argc, char **argv) {
   // Errors are values. This prints one and exits; a service would not.
   llvm::ExitOnError check("error: ");
 
-  refops::Program program = check(refops::loadProgram(argv[1]));
-  refops::Executable network = check(program.compile());
-  refops::Plan plan = check(network.plan({{2, 7}}));
-  std::vector<char> workspace(plan.workspaceSize());
+  refops::Session network = check(refops::Session::load(argv[1]));
 
   float segments[2][7] = {{0, 1, 1, 0, 0, 1, 1}, {1, 1, 0, 1, 1, 0, 1}};
-  float digits[2];
-  check(network.run(plan, {segments}, {digits}, workspace.data()));
+  std::string name = network.signature().inputs.at(0).name;
+  refops::Results results = check(
+      network.run({{name, {refops::ElementType::F32, {2, 7}, segments}}}));
+  const auto *digits = results.tensors.at(0).tensor.data<float>();
   std::cout << "digits: " << digits[0] << " " << digits[1] << "\n";
 }

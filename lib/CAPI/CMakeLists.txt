@@ -2,4 +2,4 @@
 # needs to know nothing of C++ or LLVM.
 refops_library(CAPI SHARED NO_PCH
   SOURCES RefOps.cpp
-  USES RefOps::Loader)
+  USES RefOps::Session)

@@ -1,6 +1,6 @@
 #include "RefOps/CAPI/RefOps.h"
 
-#include "RefOps/Loader/Loader.h"
+#include "RefOps/Runtime/Session.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -27,6 +27,14 @@ static refops_tensor_info viewOf(const TensorInfo &info) {
                     source->max};
   return {info.name.c_str(), static_cast<refops_type>(info.type),
           viewOf(info.shape), quantization};
+}
+
+static refops_tensor viewOf(const NamedTensor &named) {
+  const auto &[type, shape, bytes] = named.tensor;
+  return {named.name.data(),
+          static_cast<refops_type>(type),
+          {shape.size(), shape.data()},
+          bytes};
 }
 
 template <typename T>
@@ -56,9 +64,19 @@ struct refops_error {
   std::string message;
 };
 
-struct refops_load_options : LoadOptions {};
+struct refops_settings : SessionOptions {};
 
-struct refops_settings : CompileOptions {};
+struct refops_session {
+  Session session;
+  SignatureView signature{session.signature()};
+};
+
+struct refops_session_state : SessionState {};
+
+struct refops_results {
+  Results results;
+  llvm::SmallVector<refops_tensor, 0> tensors = viewsOf(results.tensors);
+};
 
 struct refops_program {
   Program program;
@@ -131,12 +149,121 @@ const char *refops_signature_dimension_name(const refops_signature *signature,
   return nullptr;
 }
 
-refops_load_options *refops_load_options_create() {
-  return new refops_load_options;
+static SessionOptions fromC(const refops_settings *settings) {
+  return settings ? *settings : refops_settings();
 }
 
-void refops_load_options_destroy(refops_load_options *options) {
-  delete options;
+static NamedTensor fromC(const refops_tensor &tensor) {
+  return {tensor.name,
+          {static_cast<ElementType>(tensor.type),
+           {tensor.shape.sizes, tensor.shape.rank},
+           tensor.data}};
+}
+
+refops_settings *refops_settings_create() { return new refops_settings; }
+
+void refops_settings_destroy(refops_settings *settings) { delete settings; }
+
+refops_error *refops_settings_set(refops_settings *settings, const char *name,
+                                  const char *value) {
+  return toC(settings->set(name, value));
+}
+
+void refops_settings_set_cancel(refops_settings *settings,
+                                int (*isCancelled)(void *), void *context) {
+  settings->isCancelled = [=] { return isCancelled && isCancelled(context); };
+}
+
+refops_error *refops_session_load(const char *path,
+                                  const refops_settings *settings,
+                                  refops_session **session) {
+  return toC(Session::load(path, fromC(settings)), session);
+}
+
+refops_error *refops_session_parse(const void *bytes, size_t size,
+                                   const char *path,
+                                   const refops_settings *settings,
+                                   refops_session **session) {
+  auto program = parseProgram({static_cast<const char *>(bytes), size},
+                              path ? path : "<memory>", fromC(settings));
+  return toC(program ? Session::create(std::move(*program), fromC(settings))
+                     : program.takeError(),
+             session);
+}
+
+void refops_session_destroy(refops_session *session) { delete session; }
+
+const refops_signature *
+refops_session_signature(const refops_session *session) {
+  return &session->signature;
+}
+
+refops_error *refops_session_run(const refops_session *session, size_t count,
+                                 const refops_tensor *inputs,
+                                 refops_session_state *state,
+                                 refops_results **results) {
+  llvm::SmallVector<NamedTensor, 8> named;
+  for (const refops_tensor &input : llvm::ArrayRef(inputs, count))
+    named.push_back(fromC(input));
+  return toC(session->session.run(named, state), results);
+}
+
+const refops_tensor *refops_results_at(const refops_results *results,
+                                       size_t index) {
+  return index < results->tensors.size() ? &results->tensors[index] : nullptr;
+}
+
+const refops_tensor *refops_results_find(const refops_results *results,
+                                         const char *name) {
+  for (const refops_tensor &tensor : results->tensors)
+    if (llvm::StringRef(name) == tensor.name)
+      return &tensor;
+  return nullptr;
+}
+
+void refops_results_destroy(refops_results *results) { delete results; }
+
+refops_session_state *refops_session_state_create(const refops_session *session,
+                                                  int64_t capacity) {
+  return new refops_session_state{session->session.newState(
+      capacity == REFOPS_DYNAMIC ? std::nullopt : std::optional(capacity))};
+}
+
+refops_error *refops_session_state_clone(const refops_session_state *state,
+                                         refops_session_state **copy) {
+  return toC(state->clone(), copy);
+}
+
+void refops_session_state_destroy(refops_session_state *state) { delete state; }
+
+int64_t refops_session_state_length(const refops_session_state *state) {
+  return state->length();
+}
+
+refops_error *refops_session_state_rewind(refops_session_state *state,
+                                          int64_t steps) {
+  return toC(state->rewind(steps));
+}
+
+void refops_session_state_reset(refops_session_state *state) { state->reset(); }
+
+refops_error *refops_session_state_set(refops_session_state *state,
+                                       const refops_tensor *value) {
+  return toC(state->set(value->name, fromC(*value).tensor));
+}
+
+refops_error *refops_session_state_get(const refops_session_state *state,
+                                       const char *name,
+                                       refops_results **value) {
+  llvm::Expected<Tensor> copy = state->get(name);
+  *value = nullptr;
+  if (copy) {
+    auto own = std::make_shared<std::pair<std::string, Tensor>>(
+        name, std::move(*copy));
+    *value = new refops_results{
+        {{{own->first, refops::viewOf(own->second)}}, {}, own}};
+  }
+  return toC(copy.takeError());
 }
 
 void refops_load_options_add_result(refops_load_options *options,
@@ -165,8 +292,7 @@ void refops_load_options_trace_layers(refops_load_options *options, int trace) {
 refops_error *refops_program_load_with(const char *path,
                                        const refops_load_options *options,
                                        refops_program **program) {
-  return toC(loadProgram(path, options ? *options : refops_load_options()),
-             program);
+  return toC(loadProgram(path, fromC(options)), program);
 }
 
 refops_error *refops_program_parse_with(const void *bytes, size_t size,
@@ -174,8 +300,7 @@ refops_error *refops_program_parse_with(const void *bytes, size_t size,
                                         const refops_load_options *options,
                                         refops_program **program) {
   return toC(parseProgram({static_cast<const char *>(bytes), size},
-                          path ? path : "<memory>",
-                          options ? *options : refops_load_options()),
+                          path ? path : "<memory>", fromC(options)),
              program);
 }
 
@@ -208,33 +333,6 @@ refops_error *refops_program_signature(const refops_program *program,
   return nullptr;
 }
 
-refops_settings *refops_settings_create() { return new refops_settings; }
-
-void refops_settings_destroy(refops_settings *settings) { delete settings; }
-
-void refops_settings_add_state(refops_settings *settings, const char *pair) {
-  settings->states.emplace_back(pair);
-}
-
-void refops_settings_set_weights(refops_settings *settings,
-                                 refops_precision precision) {
-  settings->weights = static_cast<Precision>(precision);
-}
-
-void refops_settings_set_compute(refops_settings *settings,
-                                 refops_precision precision) {
-  settings->compute = static_cast<Precision>(precision);
-}
-
-void refops_settings_set_cache(refops_settings *settings, const char *folder) {
-  settings->cache = llvm::StringRef(folder);
-}
-
-void refops_settings_set_cache_bytes(refops_settings *settings,
-                                     uint64_t bytes) {
-  settings->cacheBytes = bytes;
-}
-
 refops_error *refops_compile(const refops_program *program,
                              const refops_compile_options *options,
                              refops_executable **executable) {
@@ -245,7 +343,7 @@ refops_error *refops_compile_with(const refops_program *program,
                                   const refops_compile_options *options,
                                   const refops_settings *settings,
                                   refops_executable **executable) {
-  CompileOptions all = settings ? *settings : refops_settings();
+  CompileOptions all = fromC(settings);
   if (options) {
     all.entry = llvm::StringRef(options->entry);
     all.cpu = llvm::StringRef(options->cpu);

@@ -21,29 +21,35 @@ using llvm::Expected;
 using llvm::StringRef;
 namespace importer = mlir::ref::importer;
 
-static Expected<OwnedModule> importInto(Program::Impl &program, StringRef bytes,
-                                        const LoadOptions &options,
-                                        const SharedFile &owner,
-                                        InputFiles &files,
-                                        importer::Metadata *metadata) {
+static std::vector<std::string> selectionOf(const LoadOptions &options) {
+  std::vector<std::string> words{options.tracesLayers ? "layers" : "results"};
+  for (const std::string &result : options.results)
+    words.push_back("result " + result);
+  for (const auto &[name, size] : options.sizes)
+    words.push_back(std::to_string(size) + " " + name);
+  return words;
+}
+
+static Expected<OwnedModule>
+importInto(Program::Impl &program,
+           const std::shared_ptr<importer::Model> &model,
+           const LoadOptions &options, const InputFiles &files) {
   auto inFile = [&program](Error error) {
     return llvm::createFileError(printable(program.path), std::move(error));
   };
-  std::shared_ptr<importer::Model> model;
-  if (Error error = importer::openModel(bytes, program.path, files, owner)
-                        .moveInto(model))
-    return inFile(std::move(error));
-  if (Error error = files.checkUnchanged())
-    return inFile(std::move(error));
   if (options.mapsFiles)
     program.files = std::make_shared<InputFiles>(files);
+  program.selection = selectionOf(options);
+  program.reopen = [path = program.path, model, options, files] {
+    return readProgram(path, [&](Program::Impl &other) {
+      return importInto(other, model, options, files);
+    });
+  };
   program.digestOfFiles = [&program, model, known = std::string()]() mutable {
     if (known.empty())
       known = importer::digestOf(*model, &program.context);
     return known;
   };
-  if (metadata)
-    *metadata = importer::metadataOf(*model);
   auto import = [&program, model, options](StringRef entry,
                                            llvm::ArrayRef<Shape> shapes,
                                            bool mayBeHollow) {
@@ -72,6 +78,20 @@ static Expected<OwnedModule> importInto(Program::Impl &program, StringRef bytes,
   return std::move(imported->module);
 }
 
+static Expected<Program> readModel(StringRef bytes, StringRef path,
+                                   const LoadOptions &options,
+                                   const SharedFile &owner, InputFiles &files,
+                                   importer::Metadata *metadata) {
+  auto model = importer::openModel(bytes, path, files, owner);
+  if (Error error = model ? files.checkUnchanged() : model.takeError())
+    return llvm::createFileError(printable(path), std::move(error));
+  if (metadata)
+    *metadata = importer::metadataOf(**model);
+  return readProgram(path, [&](Program::Impl &program) {
+    return importInto(program, *model, options, files);
+  });
+}
+
 static Expected<Program> readMlir(StringRef bytes, StringRef path,
                                   const LoadOptions &options) {
   if (!options.allowsBytecode &&
@@ -85,15 +105,6 @@ static Expected<Program> readMlir(StringRef bytes, StringRef path,
   if (program && options.tracesLayers)
     giveEveryTensor(program->getImpl());
   return program;
-}
-
-static std::vector<std::string> selectionOf(const LoadOptions &options) {
-  std::vector<std::string> words{options.tracesLayers ? "layers" : "results"};
-  for (const std::string &result : options.results)
-    words.push_back("result " + result);
-  for (const auto &[name, size] : options.sizes)
-    words.push_back(std::to_string(size) + " " + name);
-  return words;
 }
 
 /// A size for a name that no input has is most likely misspelt.
@@ -124,11 +135,7 @@ static Expected<Program> openBytes(StringRef bytes, StringRef path,
                                      "' is negative");
   Expected<Program> program =
       mlir::ref::isModelFile(bytes, path)
-          ? readProgram(path,
-                        [&](Program::Impl &impl) {
-                          return importInto(impl, bytes, options, owner, files,
-                                            metadata);
-                        })
+          ? readModel(bytes, path, options, owner, files, metadata)
           : readMlir(bytes, path, options);
   if (program)
     program->getImpl().selection = selectionOf(options);
@@ -179,12 +186,4 @@ Expected<Program> refops::parseProgram(StringRef bytes, StringRef path,
 Expected<Program> refops::loadProgram(StringRef path,
                                       const LoadOptions &options) {
   return withUsableEntry(openFile(path, options));
-}
-
-Expected<Program> refops::parseProgram(StringRef bytes, StringRef path) {
-  return parseProgram(bytes, path, {});
-}
-
-Expected<Program> refops::loadProgram(StringRef path) {
-  return loadProgram(path, {});
 }

@@ -21,8 +21,6 @@ constexpr size_t kMostGuesses = 200;
 
 namespace {
 
-using Shapes = std::vector<Shape>;
-
 /// One `?` in all the states that look alike, such as the layers' keys.
 struct Unknown {
   unsigned axis = 0;
@@ -107,9 +105,10 @@ static size_t countEmpty(const Shapes &shapes) {
       shapes, [](const Shape &shape) { return llvm::is_contained(shape, 0); });
 }
 
-Error refops::settleNewStates(const Signature &signature,
-                              ArrayRef<State> states, ResultShapes resultsOf,
-                              Shapes &inputs) {
+llvm::Expected<Shapes> refops::settleNewStates(const Signature &signature,
+                                               ArrayRef<State> states,
+                                               ResultShapes resultsOf,
+                                               const Shapes &inputs) {
   Shapes guess = inputs;
   for (const State &state : states)
     for (auto [axis, size] : llvm::enumerate(guess[state.input]))
@@ -129,7 +128,7 @@ Error refops::settleNewStates(const Signature &signature,
     }
   }
   if (unknowns.empty())
-    return Error::success();
+    return guess;
 
   Shapes results;
   if (Error error = makeValid(unknowns, resultsOf, guess).moveInto(results))
@@ -159,6 +158,5 @@ Error refops::settleNewStates(const Signature &signature,
       std::tie(guess, results) = std::pair(empty, *theirs);
     llvm::consumeError(theirs.takeError());
   }
-  inputs = std::move(guess);
-  return Error::success();
+  return guess;
 }

@@ -13,11 +13,13 @@ namespace refops::python {
 
 static nb::module_ arrays() { return nb::module_::import_("refops.arrays"); }
 
-nb::tuple toPython(llvm::ArrayRef<int64_t> shape) {
-  nb::list sizes;
-  for (int64_t size : shape)
-    sizes.append(size == kDynamic ? nb::none() : nb::cast(size));
-  return nb::tuple(sizes);
+static nb::tuple toPython(llvm::ArrayRef<int64_t> shape) {
+  auto sizes = nb::steal<nb::tuple>(PyTuple_New(std::ptrdiff_t(shape.size())));
+  for (auto [axis, size] : llvm::enumerate(shape))
+    PyTuple_SET_ITEM(
+        sizes.ptr(), axis,
+        (size == kDynamic ? nb::none() : nb::cast(size)).release().ptr());
+  return sizes;
 }
 
 nb::object infoFor(const TensorInfo &info) {
@@ -42,8 +44,9 @@ Slot::Slot(const TensorInfo &info)
       dtype(described.attr("dtype")),
       empty(nb::module_::import_("numpy").attr("empty")) {}
 
-nb::object Slot::allocate(nb::handle shape) const {
-  PyObject *arguments[] = {shape.ptr(), dtype.ptr()};
+nb::object Slot::allocate(llvm::ArrayRef<int64_t> shape) const {
+  nb::tuple sizes = toPython(shape);
+  PyObject *arguments[] = {sizes.ptr(), dtype.ptr()};
   PyObject *array = PyObject_Vectorcall(empty.ptr(), arguments, 2, nullptr);
   if (array)
     return nb::steal(array);
@@ -141,12 +144,16 @@ BorrowedList Inputs::bind(const nb::tuple &positional,
     if (!value.is_valid())
       refuseNames(count, named);
     all[input] = Borrowed::checked(value, slot, /*isWritten=*/false);
-    if (!slot.info.accepts(all[input].shape()))
-      refuse(llvm::formatv(
-          "input '{0}' has shape {1}, but wants {2}", printable(slot.info.name),
-          toString(all[input].shape()), refops::describe(slot.info)));
   }
   return all;
+}
+
+llvm::SmallVector<TensorView, 8>
+Inputs::viewsOf(const BorrowedList &all) const {
+  llvm::SmallVector<TensorView, 8> views;
+  for (auto [slot, array] : llvm::zip(slots, all))
+    views.push_back({slot.info.type, array.shape(), array.data()});
+  return views;
 }
 
 } // namespace refops::python

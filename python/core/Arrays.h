@@ -4,7 +4,7 @@
 #define REFOPS_PYTHON_CORE_ARRAYS_H
 
 #include "Calls.h"
-#include "RefOps/Engine/Executable.h"
+#include "RefOps/Runtime/Session.h"
 
 namespace refops::python {
 
@@ -12,7 +12,7 @@ namespace refops::python {
 struct Slot {
   explicit Slot(const TensorInfo &info);
 
-  nb::object allocate(nb::handle shape) const;
+  nb::object allocate(llvm::ArrayRef<int64_t> shape) const;
 
   TensorInfo info;
   nb::str name;
@@ -24,7 +24,6 @@ private:
 };
 
 nb::object infoFor(const TensorInfo &info);
-nb::tuple toPython(llvm::ArrayRef<int64_t> shape);
 
 /// Holds an array, so that nobody frees or resizes it during a call.
 class Borrowed {
@@ -43,8 +42,6 @@ public:
   /// One of ours, whose type is known. It has no `shape`.
   static Borrowed trusted(nb::handle array);
 
-  explicit operator bool() const { return view.obj != nullptr; }
-  nb::handle array() const { return view.obj; }
   char *data() const { return static_cast<char *>(view.buf); }
   size_t size() const { return view.len; }
   llvm::ArrayRef<int64_t> shape() const { return sizes; }
@@ -65,6 +62,7 @@ public:
 
   /// One for each input, and an empty one for each state.
   BorrowedList bind(const nb::tuple &positional, const nb::dict &named) const;
+  llvm::SmallVector<TensorView, 8> viewsOf(const BorrowedList &all) const;
 
 private:
   [[noreturn]] void refuse(const llvm::Twine &problem) const;

@@ -2,6 +2,8 @@
 
 #include "Tensor/Text.h"
 
+#include <unistd.h>
+
 namespace refops::python {
 
 nb::str toPython(llvm::StringRef text) {
@@ -10,8 +12,10 @@ nb::str toPython(llvm::StringRef text) {
 }
 
 static void raise(const char *kind, llvm::StringRef message) {
-  PyErr_SetObject(nb::module_::import_("refops.errors").attr(kind).ptr(),
-                  toPython(message).ptr());
+  // Such as the KeyboardInterrupt that has cancelled the work.
+  if (!PyErr_Occurred())
+    PyErr_SetObject(nb::module_::import_("refops.errors").attr(kind).ptr(),
+                    toPython(message).ptr());
 }
 
 void translateFailures() {
@@ -33,24 +37,16 @@ void translateFailures() {
       });
 }
 
-void withoutInterpreter(llvm::function_ref<void()> work) {
-  PyThreadState *thread = PyEval_SaveThread();
-  std::exception_ptr failure;
+void Interpreter::hold() {
   try {
-    work();
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  try {
-    PyEval_RestoreThread(thread);
+    if (thread)
+      PyEval_RestoreThread(std::exchange(thread, nullptr));
   } catch (...) {
     // An interpreter that is shutting down unwinds its daemon threads, whose
     // destructors would then use it.
     for (;;)
       pause();
   }
-  if (failure)
-    std::rethrow_exception(failure);
 }
 
 } // namespace refops::python

@@ -36,7 +36,23 @@ T orThrow(llvm::Expected<T> value, const char *kind = kError) {
 /// From then on, every C++ exception and fatal error of LLVM's is an Error.
 void translateFailures();
 
-void withoutInterpreter(llvm::function_ref<void()> work);
+/// The interpreter's lock, which the thread has at the start and at the end.
+class Interpreter {
+public:
+  ~Interpreter() { hold(); }
+  void release() { thread = thread ? thread : PyEval_SaveThread(); }
+  void hold();
+
+private:
+  PyThreadState *thread = nullptr;
+};
+
+template <typename Work>
+auto withoutInterpreter(Work work) {
+  Interpreter interpreter;
+  interpreter.release();
+  return work();
+}
 
 nb::str toPython(llvm::StringRef text);
 

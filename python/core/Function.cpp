@@ -7,61 +7,26 @@
 
 namespace refops::python {
 
-Function::Function(Executable compiled)
-    : executable(std::move(compiled)),
-      inputs(executable.signature(), executable.states()),
-      results(executable.signature().results.begin(),
-              executable.signature().results.end()),
-      isState(results.size()) {
-  for (const State &state : executable.states())
-    isState[state.result] = true;
-}
-
-std::shared_ptr<const Function::Planned>
-Function::planFor(llvm::ArrayRef<llvm::ArrayRef<int64_t>> shapes,
-                  int64_t capacity) {
-  if (last && last->capacity == capacity &&
-      llvm::equal(shapes, last->inputShapes,
-                  std::equal_to<llvm::ArrayRef<int64_t>>()))
-    return last;
-  std::vector<Shape> inputShapes(shapes.begin(), shapes.end());
-  Plan plan = orThrow(executable.plan(inputShapes, capacity), kInputError);
-  std::vector<nb::tuple> resultShapes;
-  for (const Shape &shape : plan.resultShapes())
-    resultShapes.push_back(toPython(shape));
-  last = std::make_shared<Planned>(Planned{std::move(inputShapes), capacity,
-                                           std::move(plan),
-                                           std::move(resultShapes)});
-  return last;
-}
-
-Buffer Function::takeWorkspace(size_t bytes) {
-  Buffer workspace;
-  if (!idleWorkspaces.empty()) {
-    workspace = std::move(idleWorkspaces.back());
-    idleWorkspaces.pop_back();
-  }
-  if (workspace.data() && workspace.size() >= bytes)
-    return workspace;
-  // Sizes that have grown once tend to go on growing.
-  size_t spare = workspace.data() ? bytes / 4 : 0;
-  workspace = {};
-  return orThrow(Buffer::allocate(bytes + spare));
+Function::Function(Session created, bool mayCompile)
+    : session(std::move(created)),
+      inputs(session.signature(), session.states()), mayCompile(mayCompile) {
+  for (const State &state : session.states())
+    stateResults.insert(state.result);
 }
 
 void Function::checkNames(const nb::dict &out) const {
   for (auto [key, array] : out) {
-    size_t result = orThrow(
-        executable.signature().findResult(nb::str(key).c_str()), kInputError);
-    if (isState[result])
-      throw Failure(kInputError, "result '" +
-                                     printable(results[result].info.name) +
+    std::string name = nb::str(key).c_str();
+    if (stateResults.contains(
+            orThrow(session.signature().findResult(name), kInputError)))
+      throw Failure(kInputError, "result '" + printable(name) +
                                      "' is a state, and stays in the State");
   }
 }
 
 static Borrowed borrowResult(nb::handle array, const Slot &slot,
-                             const Shape &shape, const BorrowedList &others) {
+                             const Shape &shape, const BorrowedList &inputs,
+                             const BorrowedList &results) {
   Borrowed own = Borrowed::checked(array, slot, /*isWritten=*/true);
   std::string name = printable(slot.info.name);
   if (own.shape() != llvm::ArrayRef(shape))
@@ -70,7 +35,7 @@ static Borrowed borrowResult(nb::handle array, const Slot &slot,
         llvm::formatv(
             "the array for result '{0}' has shape {1}, but must have {2}", name,
             toString(own.shape()), toString(shape)));
-  for (const Borrowed &other : others)
+  for (const Borrowed &other : llvm::concat<const Borrowed>(inputs, results))
     if (std::max(own.data(), other.data(), std::less<>()) <
         std::min(own.data() + own.size(), other.data() + other.size(),
                  std::less<>()))
@@ -80,58 +45,48 @@ static Borrowed borrowResult(nb::handle array, const Slot &slot,
 }
 
 nb::dict Function::call(const nb::tuple &positional, const nb::dict &named,
-                        nb::handle out, nb::handle windows, int64_t capacity) {
-  BorrowedList held = inputs.bind(positional, named);
-  llvm::SmallVector<llvm::ArrayRef<int64_t>, 8> shapes;
-  llvm::SmallVector<const void *, 8> inputBuffers;
-  llvm::SmallVector<void *, 8> resultBuffers(results.size());
-  for (const Borrowed &input : held) {
-    shapes.push_back(input.shape());
-    inputBuffers.push_back(input.data());
-  }
-  llvm::SmallVector<Window *, 8> updated;
-  for (auto [index, state] : llvm::enumerate(executable.states())) {
-    Window *window = updated.emplace_back(nb::cast<Window *>(windows[index]));
-    held[state.input] = Borrowed::trusted(window->buffer);
-    shapes[state.input] = window->shape;
-    inputBuffers[state.input] = resultBuffers[state.result] =
-        held[state.input].data();
-  }
-  std::shared_ptr<const Planned> planned = planFor(shapes, capacity);
-  const Plan &plan = planned->plan;
-
+                        nb::handle out, SessionState *state,
+                        KernelTimes *profile) {
+  BorrowedList given = inputs.bind(positional, named), held;
   if (!out.is_none())
     checkNames(nb::borrow<nb::dict>(out));
   nb::dict arrays;
-  for (auto [index, slot] : llvm::enumerate(results)) {
-    if (isState[index])
-      continue;
-    nb::object array = nb::borrow(
-        out.is_none() ? nullptr : PyDict_GetItem(out.ptr(), slot.name.ptr()));
-    if (array.is_valid()) {
-      held.push_back(
-          borrowResult(array, slot, plan.resultShapes()[index], held));
-    } else {
-      array = slot.allocate(planned->resultShapes[index]);
-      held.push_back(Borrowed::trusted(array));
+  Interpreter interpreter;
+  auto place = [&](llvm::ArrayRef<TensorInfo> infos,
+                   llvm::ArrayRef<Shape> shapes,
+                   llvm::MutableArrayRef<void *> buffers) {
+    interpreter.hold();
+    held.clear();
+    arrays.clear();
+    for (auto [index, info, shape] : llvm::enumerate(infos, shapes)) {
+      if (stateResults.contains(index))
+        continue;
+      // Code for other sizes may have other results.
+      results.resize(std::max(results.size(), infos.size()));
+      std::shared_ptr<const Slot> slot = results[index];
+      if (!slot || slot->info.type != info.type || slot->info.name != info.name)
+        results[index] = slot = std::make_shared<Slot>(info);
+      nb::object array = nb::borrow(
+          out.is_none() ? nullptr
+                        : PyDict_GetItem(out.ptr(), slot->name.ptr()));
+      if (array.is_valid()) {
+        held.push_back(borrowResult(array, *slot, shape, given, held));
+      } else {
+        array = slot->allocate(shape);
+        held.push_back(Borrowed::trusted(array));
+      }
+      buffers[index] = held.back().data();
+      arrays[slot->name] = array;
     }
-    resultBuffers[index] = held.back().data();
-    arrays[slot.name] = array;
-  }
-
-  Buffer workspace = takeWorkspace(plan.workspaceSize());
-  withoutInterpreter([&] {
-    orThrow(executable.run(plan, inputBuffers, resultBuffers, workspace.data()),
-            kInputError);
-  });
-  idleWorkspaces.push_back(std::move(workspace));
-  for (auto [state, window] : llvm::zip_equal(executable.states(), updated))
-    window->shape = plan.resultShapes()[state.result];
+    interpreter.release();
+    return llvm::Error::success();
+  };
+  llvm::SmallVector<TensorView, 8> views = inputs.viewsOf(given);
+  if (mayCompile)
+    interpreter.release();
+  orThrow(session.runInto(views, state, place, profile), kInputError);
+  interpreter.hold();
   return arrays;
-}
-
-std::vector<KernelTime> Function::kernelTimes() const {
-  return executable.kernelTimes(idleWorkspaces.back().data());
 }
 
 } // namespace refops::python

@@ -3,24 +3,22 @@
 #include "Engine/AheadOfTime.h"
 #include "Engine/CHeader.h"
 #include "Engine/Cache.h"
-#include "Engine/Entry.h"
 #include "Engine/Outline.h"
 #include "Engine/Profile.h"
 #include "Engine/ProgramImpl.h"
 #include "Engine/ReferenceRun.h"
 #include "Engine/Settings.h"
-#include "Engine/Signatures.h"
-#include "Engine/Weights.h"
 #include "Function.h"
 #include "Loader/Open.h"
-#include "Runtime/NewStates.h"
+#include "Runtime/Waiting.h"
 #include "Tensor/Text.h"
 
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+
+#include <unistd.h>
 
 using namespace nanobind::literals;
 using llvm::StringRef;
@@ -30,8 +28,9 @@ namespace refops::python {
 
 namespace {
 struct Opened {
-  std::optional<Program> program;
+  Program program;
   Metadata metadata;
+  std::string digest;
 };
 } // namespace
 
@@ -39,17 +38,63 @@ static StringRef textOf(const nb::bytes &bytes) {
   return {bytes.c_str(), bytes.size()};
 }
 
+/// From a list of values for each flag.
+static SessionOptions optionsOf(const nb::dict &flags) {
+  SessionOptions options;
+  for (auto [name, values] : flags)
+    for (nb::handle value : values)
+      orThrow(options.set(nb::str(name).c_str(), textOf(nb::bytes(value))),
+              kInputError);
+  options.isCancelled = [] {
+    // Python handles signals on its first thread alone.
+    if (gettid() != getpid())
+      return false;
+    nb::gil_scoped_acquire interpreter;
+    return PyErr_Occurred() || PyErr_CheckSignals() != 0;
+  };
+  return options;
+}
+
 static Opened open(const nb::bytes &path,
                    const std::optional<nb::bytes> &content,
-                   const LoadOptions &options) {
-  StringRef name = textOf(path), bytes = content ? textOf(*content) : "";
-  Opened opened;
-  withoutInterpreter([&] {
-    opened.program =
-        orThrow(content ? openProgram(bytes, name, options, &opened.metadata)
-                        : openFile(name, options, &opened.metadata));
-  });
-  return opened;
+                   const nb::dict &flags) {
+  SessionOptions options = optionsOf(flags);
+  auto read =
+      [options, name = textOf(path).str(),
+       bytes = content ? std::optional(textOf(*content))
+                       : std::nullopt](const auto &) -> llvm::Expected<Opened> {
+    Metadata metadata;
+    auto program = bytes ? openProgram(*bytes, name, options, &metadata)
+                         : openFile(name, options, &metadata);
+    if (!program)
+      return program.takeError();
+    std::string digest = program->getImpl().digestOfFiles();
+    return Opened{std::move(*program), metadata, digest};
+  };
+  auto opened = withoutInterpreter(
+      [&] { return waitFor<Opened>("loading", options, read); });
+  // Work that was cancelled may still be reading it.
+  if (content && PyErr_Occurred())
+    content->inc_ref();
+  return orThrow(std::move(opened));
+}
+
+/// Uses the program up.
+static Function *compile(Opened &opened, const nb::dict &flags) {
+  SessionOptions options = optionsOf(flags);
+  bool mayCompile =
+      orThrow(outlineOf(opened.program, options.entry)).wantsSizes;
+  Session session = orThrow(withoutInterpreter(
+      [&] { return Session::create(std::move(opened.program), options); }));
+  return new Function(std::move(session), mayCompile);
+}
+
+static nb::object toPython(const Tensor &tensor) {
+  nb::object array =
+      Slot({"", tensor.type(), {}, std::nullopt}).allocate(tensor.shape());
+  std::copy_n(tensor.data<char>(), tensor.byteSize(),
+              Borrowed::trusted(array).data());
+  return array;
 }
 
 static nb::tuple describeAll(llvm::ArrayRef<TensorInfo> infos) {
@@ -86,36 +131,27 @@ static nb::object toPython(const Metadata &metadata) {
 }
 
 static nb::tuple evaluate(const Opened &opened, const std::string &entry,
-                          const nb::tuple &positional, const nb::dict &named,
-                          bool withTolerances) {
-  Signature signature = orThrow(opened.program->signature(entry));
+                          const nb::tuple &positional, const nb::dict &named) {
+  Signature signature = orThrow(opened.program.signature(entry));
   std::vector<Tensor> inputs;
   for (auto [info, given] : llvm::zip_equal(
            signature.inputs, Inputs(signature, {}).bind(positional, named))) {
     inputs.push_back(orThrow(Tensor::create(info.type, given.shape())));
     std::copy_n(given.data(), given.size(), inputs.back().data<char>());
   }
-  ReferenceResults results;
-  withoutInterpreter([&] {
-    results =
-        orThrow(runReference(*opened.program, entry, inputs, withTolerances));
-  });
+  ReferenceResults results = orThrow(withoutInterpreter(
+      [&] { return runReference(opened.program, entry, inputs, true); }));
   nb::list arrays;
-  for (auto [info, tensor] : llvm::zip(signature.results, results.tensors)) {
-    TensorInfo own{info.name, tensor.type(), tensor.shape(), std::nullopt};
-    nb::object array = Slot(own).allocate(toPython(tensor.shape()));
-    std::copy_n(tensor.data<char>(), tensor.byteSize(),
-                Borrowed::trusted(array).data());
-    arrays.append(array);
-  }
+  for (const Tensor &tensor : results.tensors)
+    arrays.append(toPython(tensor));
   return nb::make_tuple(arrays, results.tolerances);
 }
 
 /// Uses the program up, and gives the header.
-static nb::str emit(Opened &opened, const CompileOptions &options,
+static nb::str emit(Opened &opened, const nb::dict &flags,
                     const std::string &triple, const std::string &name,
                     const nb::bytes &path, int descriptor) {
-  ObjectOptions object{options, triple, name,
+  ObjectOptions object{optionsOf(flags), triple, name,
                        namesSharedLibrary(textOf(path))
                            ? CodeFormat::SharedLibrary
                            : CodeFormat::Object};
@@ -123,7 +159,7 @@ static nb::str emit(Opened &opened, const CompileOptions &options,
   withoutInterpreter([&] {
     llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/false);
     llvm::Expected<ObjectInfo> info =
-        emitCode(std::move(*opened.program), object, out);
+        emitCode(std::move(opened.program), object, out);
     out.flush();
     std::error_code unwritten = out.error();
     out.clear_error();
@@ -153,140 +189,38 @@ fromDLPack(const nb::ndarray<nb::device::cpu, Access...> &array) {
   return nb::make_tuple(view, array.dtype().code, bits.bits);
 }
 
-/// `opened` is for a model that may need to know its sizes.
-static std::vector<Shape> settle(const Function *general, const Opened *opened,
-                                 const CompileOptions &options,
-                                 std::vector<Shape> shapes) {
-  auto resultsOf =
-      [&](llvm::ArrayRef<Shape> inputs) -> llvm::Expected<std::vector<Shape>> {
-    if (general) {
-      llvm::Expected<Plan> plan = general->executable.plan(inputs, INT64_MAX);
-      if (plan)
-        return plan->resultShapes();
-      if (!opened)
-        return plan.takeError();
-      llvm::consumeError(plan.takeError());
-    }
-    Program::Impl &program = opened->program->getImpl();
-    std::scoped_lock lock(program.mutex);
-    Weights imported(program.context);
-    auto copy = specialize(program, options.entry, inputs);
-    if (!copy)
-      return copy.takeError();
-    return shapesOf(llvm::cantFail(signatureOf(copy->entry)).results);
-  };
-  withoutInterpreter([&] {
-    Signature signature =
-        general ? general->executable.signature()
-                : orThrow(opened->program->signature(options.entry));
-    std::vector<State> states =
-        general ? general->executable.states().vec()
-                : orThrow(findStates(signature, options.states));
-    orThrow(settleNewStates(signature, states, resultsOf, shapes), kInputError);
-  });
-  return shapes;
-}
-
-static void bindOptions(nb::module_ &module) {
-  nb::enum_<Precision>(module, "Precision")
-      .value("as_given", Precision::AsGiven)
-      .value("bf16", Precision::BF16)
-      .value("int8", Precision::Int8)
-      .value("int4", Precision::Int4);
-  nb::class_<LoadOptions>(module, "LoadOptions")
-      .def(nb::init<>())
-      .def_rw("results", &LoadOptions::results)
-      .def_rw("sizes", &LoadOptions::sizes)
-      .def_rw("maps_files", &LoadOptions::mapsFiles)
-      .def_rw("traces_layers", &LoadOptions::tracesLayers);
-  nb::class_<CompileOptions>(module, "CompileOptions")
-      .def(nb::init<>())
-      .def(nb::init<const CompileOptions &>())
-      .def_rw("entry", &CompileOptions::entry)
-      .def_rw("cpu", &CompileOptions::cpu)
-      .def_rw("features", &CompileOptions::features)
-      .def_rw("threads", &CompileOptions::threads)
-      .def_rw("input_shapes", &CompileOptions::inputShapes)
-      .def_rw("profile", &CompileOptions::profile)
-      .def_rw("states", &CompileOptions::states)
-      .def_rw("weights", &CompileOptions::weights)
-      .def_rw("compute", &CompileOptions::compute)
-      .def_rw("cache_bytes", &CompileOptions::cacheBytes)
-      .def("set_cache",
-           [](CompileOptions &options, const nb::bytes &folder) {
-             options.cache = textOf(folder);
-             return toPython(llvm::toString(checkCacheFolder(options.cache)));
-           })
-      .def("asks_for_useless_bf16", [](const CompileOptions &options) {
-        return asksForUselessBF16(options, "");
-      });
-}
-
 static void bindProgram(nb::module_ &module) {
-  nb::class_<Inputs>(module, "Inputs")
-      .def("bind", [](const Inputs &inputs, const nb::tuple &positional,
-                      const nb::dict &named) {
-        nb::list arrays;
-        for (const Borrowed &input : inputs.bind(positional, named))
-          arrays.append(input ? input.array() : nb::none());
-        return arrays;
-      });
   nb::class_<Opened>(module, "Program")
-      .def_static("open", open, "path"_a, "content"_a.none(), "options"_a)
+      .def_static("open", open, "path"_a, "content"_a.none(), "flags"_a)
+      .def_ro("digest", &Opened::digest)
       .def("metadata",
            [](const Opened &opened) { return toPython(opened.metadata); })
-      .def("digest",
-           [](const Opened &opened) {
-             std::string digest;
-             withoutInterpreter([&] {
-               std::scoped_lock lock(opened.program->getImpl().mutex);
-               digest = opened.program->getImpl().digestOfFiles();
-             });
-             return digest;
-           })
       .def("signature",
            [](const Opened &opened, const std::string &entry) {
-             return toPython(orThrow(opened.program->signature(entry)));
+             return toPython(orThrow(opened.program.signature(entry)));
            })
-      .def("needs_sizes",
-           [](const Opened &opened, const std::string &entry) {
-             return !orThrow(outlineOf(*opened.program, entry)).refusal.empty();
-           })
-      .def("wants_sizes",
-           [](const Opened &opened, const std::string &entry) {
-             return orThrow(outlineOf(*opened.program, entry)).wantsSizes;
-           })
-      .def("inputs",
-           [](const Opened &opened, const CompileOptions &options) {
-             Signature signature =
-                 orThrow(opened.program->signature(options.entry));
-             std::vector<State> states =
-                 orThrow(findStates(signature, options.states));
-             nb::list positions;
-             for (const State &state : states)
-               positions.append(state.input);
-             return nb::make_tuple(Inputs(signature, states), positions);
-           })
-      .def("compile",
-           [](const Opened &opened, const CompileOptions &options) {
-             std::optional<Executable> compiled;
-             withoutInterpreter(
-                 [&] { compiled = orThrow(opened.program->compile(options)); });
-             return new Function(std::move(*compiled));
-           })
+      .def("compile", compile)
       .def("evaluate", evaluate)
       .def("emit", emit);
+  module.def("check_cache", [](const nb::bytes &folder) {
+    return toPython(llvm::toString(checkCacheFolder(textOf(folder).str())));
+  });
+  module.def("asks_for_useless_bf16", [](const nb::dict &flags) {
+    return asksForUselessBF16(optionsOf(flags), "");
+  });
 }
 
-static nb::tuple profile(const Function &function, const nb::callable &call,
-                         double seconds) {
-  llvm::ArrayRef<Kernel> kernels = function.executable.kernels();
+static nb::tuple profile(Function &function, const nb::tuple &positional,
+                         const nb::dict &named, const SessionState &state) {
+  KernelTimes last;
   std::vector<KernelTime> times = medianTimes(
       [&] {
-        call();
-        return function.kernelTimes();
+        SessionState copy = orThrow(state.clone());
+        function.call(positional, named, nb::none(), &copy, &last);
+        return last.times;
       },
-      seconds);
+      /*seconds=*/0.2);
+  llvm::ArrayRef<Kernel> kernels = last.code->kernels();
   nb::list rows;
   for (auto [kernel, time] : llvm::zip_equal(kernels, times)) {
     nb::list layers;
@@ -302,26 +236,76 @@ static nb::tuple profile(const Function &function, const nb::callable &call,
   return nb::make_tuple(rows, toPython(table));
 }
 
+static void setState(SessionState &state, const std::string &name,
+                     nb::handle value) {
+  for (const TensorInfo &info : state.inputs()) {
+    if (info.name != name)
+      continue;
+    Borrowed array = Borrowed::checked(value, Slot(info), /*isWritten=*/false);
+    return orThrow(state.set(name, {info.type, array.shape(), array.data()}),
+                   kInputError);
+  }
+  orThrow(state.set(name, {}), kInputError);
+}
+
 static void bindFunction(nb::module_ &module) {
-  nb::class_<Window>(module, "Window")
-      .def(nb::init<nb::object, Shape>())
-      .def_ro("buffer", &Window::buffer)
-      .def_rw("shape", &Window::shape);
+  nb::class_<SessionState>(module, "State")
+      .def("length", &SessionState::length)
+      .def("reset", &SessionState::reset)
+      .def("rewind",
+           [](SessionState &state, int64_t steps) {
+             orThrow(state.rewind(steps), kInputError);
+           })
+      .def("clone",
+           [](const SessionState &state) { return orThrow(state.clone()); })
+      .def("names",
+           [](const SessionState &state) {
+             nb::list names;
+             for (const TensorInfo &info : state.inputs())
+               if (state.has(info.name))
+                 names.append(toPython(info.name));
+             return names;
+           })
+      .def("get",
+           [](const SessionState &state, const std::string &name) {
+             return toPython(orThrow(state.get(name)));
+           })
+      .def("set", setState);
   nb::class_<Function>(module, "Function")
-      .def("call", &Function::call, "positional"_a, "named"_a, "out"_a.none(),
-           "windows"_a.none(), "capacity"_a)
+      .def(
+          "call",
+          [](Function &function, const nb::tuple &positional,
+             const nb::dict &named, nb::handle out, SessionState *state) {
+            return function.call(positional, named, out, state);
+          },
+          "positional"_a, "named"_a, "out"_a.none(), "state"_a.none())
+      .def("start",
+           [](const Function &function, const nb::tuple &positional,
+              const nb::dict &named, SessionState &state) {
+             BorrowedList given = function.inputs.bind(positional, named);
+             orThrow(withoutInterpreter([&] {
+                       return function.session.start(
+                           function.inputs.viewsOf(given), state);
+                     }),
+                     kInputError);
+           })
       .def("signature",
            [](const Function &function) {
-             return toPython(function.executable.signature());
+             return toPython(function.session.signature());
            })
       .def("states",
            [](const Function &function) {
-             nb::list all;
-             for (const State &state : function.executable.states())
-               all.append(
-                   nb::make_tuple(state.input, state.axis, state.appends));
-             return all;
+             nb::list positions;
+             for (const State &state : function.session.states())
+               positions.append(state.input);
+             return positions;
            })
+      .def(
+          "new_state",
+          [](const Function &function, std::optional<int64_t> capacity) {
+            return function.session.newState(capacity);
+          },
+          "capacity"_a.none())
       .def("profile", profile);
 }
 
@@ -334,9 +318,6 @@ NB_MODULE(_core, module) {
   module.attr("version") = REFOPS_VERSION;
   module.def("read_dlpack", fromDLPack<nb::ro>);
   module.def("write_dlpack", fromDLPack<>);
-  bindOptions(module);
   bindProgram(module);
   bindFunction(module);
-  module.def("settle", settle, "general"_a.none(), "program"_a.none(),
-             "options"_a, "shapes"_a);
 }

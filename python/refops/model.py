@@ -1,19 +1,20 @@
 """Loading a model, and all that can be done with it."""
 import contextlib
 import functools
+import operator
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from refops import _core, options as keywords
+from refops import _core
 from refops.arrays import Array, TensorInfo, as_array
-from refops.code import Code
 from refops.errors import Error, InputError, checking
-from refops.options import Names, Shapes, States
+from refops.options import (Flags, Location, Names, Shapes, States,
+                            cache_flags, flags_of, shape_flags)
 from refops.reports import Difference, KernelTime, Profile, Trace, compare
-from refops.source import Location, Metadata, Origin, Source
+from refops.source import Metadata, Origin, Source
 from refops.state import State
 
 _Call = tuple[tuple[Any, ...], dict[str, Any], State | None]
@@ -22,19 +23,18 @@ _Call = tuple[tuple[Any, ...], dict[str, Any], State | None]
 class Model:
     """Made by refops.load. Any number of threads may call it at once."""
 
-    def __init__(self, source: Source, options: _core.CompileOptions,
+    def __init__(self, source: Source, flags: Flags, entry: str,
                  input_shape: Shapes, real_values: bool) -> None:
-        program = source.open()
-        keywords.set_shapes(options, program.signature(options.entry)[0],
-                            input_shape)
-        self._source, self._options = source, options
-        self._real_values = real_values
-        self._code = Code(source, program, options)
-        self._plain = (None if real_values or options.states
-                       or not self._code.is_general else self._code.function)
-        self.inputs: tuple[TensorInfo, ...] = self._code.inputs
-        self.results: tuple[TensorInfo, ...] = self._code.results
+        program = source.open(flags)
+        self._source, self._entry = source, entry
+        self._flags = flags | shape_flags(program.signature(entry)[0],
+                                          input_shape)
         self.metadata: Metadata = program.metadata()
+        self._function = program.compile(self._flags)
+        self.inputs, self.results = self._function.signature()
+        self._states = self._function.states()
+        self._real_values = real_values
+        self._is_plain = not real_values and not self._states
 
     def __repr__(self) -> str:
         def show(infos: Sequence[TensorInfo]) -> str:
@@ -47,14 +47,20 @@ class Model:
         out={name: array} has results written into those arrays, and state=
         passes a State. Returns the results by name, in order.
         """
-        if self._plain and "out" not in named and "state" not in named and (
+        if self._is_plain and "out" not in named and "state" not in named and (
                 not positional or type(positional[0]) is not dict):
-            return self._plain.call(positional, named, None, None, 0)
+            return self._function.call(positional, named, None, None)
         out = self._take_out(named)
         positional, named, state = self._split(positional, named)
-        if self._plain and state is None:
-            return self._plain.call(positional, named, out, None, 0)
-        results = self._code.call(positional, named, out, state)
+        if state is not None:
+            with state._lock:
+                results = self._function.call(positional, named, out,
+                                              state._held)
+        elif self._states:
+            raise InputError("the model has states, so a call needs state=, "
+                             "which model.new_state() makes")
+        else:
+            results = self._function.call(positional, named, out, None)
         if self._real_values:
             for info in self.results:
                 if info.quantization and info.name in results:
@@ -64,42 +70,38 @@ class Model:
 
     def new_state(self, capacity: int | None = None) -> State:
         """The capacity is the most steps that a state that grows can hold."""
-        if not self._options.states:
+        if not self._states:
             raise Error("the model has no states; name them with "
                         "refops.load(..., state={'input': 'result'})")
-        return self._code.new_state(capacity)
+        with checking(f"capacity={capacity!r}"):
+            if capacity is not None and operator.index(capacity) < 0:
+                raise ValueError
+            return State(self._function.new_state(capacity))
 
     def trace(self, /, *positional: Any, **named: Any) -> Trace:
         """Takes what a call does, and leaves a state as it is."""
-        return Trace(self._traced.call(*self._stateless(positional, named)))
+        return Trace(self._traced.call(*self._stateless(positional, named),
+                                       None, None))
 
     def check(self, /, *positional: Any, **named: Any) -> Difference | None:
         """The first layer that differs from the plain reference, if any."""
         positional, named = self._stateless(positional, named)
-        trace = self._traced.call(positional, named)
-        program = self._source.open(traces_layers=True, is_kept=True)
+        trace = self._traced.call(positional, named, None, None)
+        program = self._source.open(self._flags | flags_of(trace_layers=1))
         found = (compare(name, ours, theirs, tolerance, 0)
                  for (name, ours), theirs, tolerance in zip(
                      trace.items(), *program.evaluate(
-                         self._options.entry, positional, named, True)))
+                         self._entry, positional, named)))
         return next(filter(None, found), None)
 
     def profile(self, /, *positional: Any, **named: Any) -> Profile:
         """Times each kernel for 0.2 s, and leaves a state as it is."""
         positional, named, given = self._split(positional, named)
-        options = _core.CompileOptions(self._options)
-        options.profile = True
-        code = Code(self._source, self._source.open(), options)
-        state = code.check_state(given).copy()
-        function = code.prepare(positional, named, state)
-        shapes = [window.shape for window in state._windows]
-
-        def call() -> None:
-            for window, shape in zip(state._windows, shapes):
-                window.shape = shape
-            function.call(positional, named, None, state._windows,
-                          state._capacity)
-        rows, table = function.profile(call, 0.2)
+        flags = self._flags | flags_of(profile=1)
+        function = self._source.open(flags).compile(flags)
+        rows, table = function.profile(
+            positional, named,
+            function.new_state(None) if given is None else given.copy()._held)
         return Profile([KernelTime(*row) for row in rows], table)
 
     def export(self, path: Location, *, header: Location | None = None,
@@ -107,14 +109,9 @@ class Model:
                mattr: Names | None = None, threads: int = 1,
                input_shape: Shapes | None = None) -> None:
         """Writes what ref-compile does: model.so is a shared library."""
-        options = _core.CompileOptions(self._options)
-        keywords.assign(options, threads=threads)
-        if cpu is not None or triple:
-            options.cpu = ",".join(keywords.listed("cpu", cpu or ()))
-        if mattr is not None or triple:
-            options.features = ",".join(keywords.listed("mattr", mattr or ()))
-        if input_shape is not None:
-            keywords.set_shapes(options, self.inputs, input_shape)
+        flags = (self._flags | (flags_of(cpu="", mattr="") if triple else {})
+                 | flags_of(cpu=cpu, mattr=mattr, threads=threads)
+                 | shape_flags(self.inputs, input_shape))
         with checking(f"the export to {path!r}"), \
                 contextlib.ExitStack() as stack:
             paths = [Path(one).resolve() for one in (path, header)
@@ -124,17 +121,15 @@ class Model:
                 raise InputError("the model, the export and the header must "
                                  "be different files")
             files = [stack.enter_context(_replacing(one)) for one in paths]
-            text = self._source.open().emit(
-                options, triple, name, os.fsencode(path), files[0].fileno())
+            text = self._source.open(flags).emit(
+                flags, triple, name, os.fsencode(path), files[0].fileno())
             for file in files[1:]:
                 file.write(text.encode())
 
     @functools.cached_property
-    def _traced(self) -> Code:
-        options = _core.CompileOptions(self._options)
-        options.states = []
-        return Code(self._source, self._source.open(traces_layers=True),
-                    options, traces_layers=True)
+    def _traced(self) -> _core.Function:
+        flags = self._flags | flags_of(state=(), trace_layers=1)
+        return self._source.open(flags).compile(flags)
 
     def _take_out(self, named: dict[str, Any]) -> dict[str, Any] | None:
         """A model may have an input named "out", which is no mapping."""
@@ -164,7 +159,7 @@ class Model:
             positional = ()
         if self._real_values:
             given = [info for position, info in enumerate(self.inputs)
-                     if position not in self._code.state_positions]
+                     if position not in self._states]
             positional = (*map(_quantized, positional, given),
                           *positional[len(given):])
             named |= {info.name: _quantized(named[info.name], info)
@@ -177,8 +172,8 @@ class Model:
         positional, named, state = self._split(positional, named)
         if state is None:
             return positional, named
-        state = self._code.check_state(state).copy()
-        self._code.prepare(positional, named, state)
+        state = state.copy()
+        self._function.start(positional, named, state._held)
         others = [info.name for info in self.inputs if info.name not in state]
         return (), {**dict(zip(others, positional)), **named, **state}
 
@@ -210,27 +205,18 @@ def load(model: Origin, *, entry: str = "", threads: int = 0, cpu: str = "",
          input_shape: Shapes = (), result: Names = (), state: States = (),
          weights: Literal["int8", "int4"] | None = None,
          compute: Literal["bf16", "int8"] | None = None,
-         real_values: bool = False, no_specialize: bool = True,
+         real_values: bool = False,
          cache: Location | bool | None = True,
          cache_limit: int | None = None) -> Model:
     """Compiles a .onnx, .tflite, .circle or MLIR model, from a path or bytes.
 
-    The keywords are the flags of ref-runner. Sizes are fixed only by size= and
-    input_shape=, whatever no_specialize says.
+    The keywords are the flags of ref-runner.
     """
-    options = _core.CompileOptions()
-    keywords.assign(
-        options, entry=entry or "", threads=threads or 0, cpu=cpu or "",
-        features=",".join(keywords.listed("mattr", mattr)),
-        states=keywords.pairs_of(state),
-        weights=keywords.precision_of("weights", weights),
-        compute=keywords.precision_of("compute", compute))
-    if cache_limit is not None:
-        keywords.assign(options, cache_bytes=cache_limit)
-    keywords.set_cache(options, cache)
-    if options.asks_for_useless_bf16():
+    flags = flags_of(
+        entry=entry or None, threads=threads or 0, cpu=cpu or None,
+        mattr=mattr, size=size, result=result, state=state, weights=weights,
+        compute=compute, cache_limit=cache_limit) | cache_flags(cache)
+    if _core.asks_for_useless_bf16(flags):
         warnings.warn("this CPU cannot multiply bf16, so products stay f32",
                       RuntimeWarning, stacklevel=2)
-    with checking(f"size={size!r}"):
-        source = Source(model, keywords.listed("result", result), size or {})
-    return Model(source, options, input_shape, real_values)
+    return Model(Source(model), flags, entry or "", input_shape, real_values)

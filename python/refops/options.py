@@ -1,54 +1,58 @@
 """Turns keywords, named as the commands' flags, into the library's options."""
+import operator
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from refops import _core
 from refops.arrays import TensorInfo
 from refops.errors import InputError, checking
-from refops.source import Location
 
+Location = str | os.PathLike[str]
+#: The values of each, as SessionOptions::set takes them.
+Flags = dict[str, list[bytes]]
 Names = str | Sequence[str]
 States = Names | Mapping[str, str]
 Shape = Sequence[int | None]
 Shapes = Sequence[Shape] | Mapping[str, Shape]
 
 
-def listed(keyword: str, names: Names) -> list[str]:
-    with checking(f"{keyword}={names!r}"):
-        return [names] if isinstance(names, str) else [
-            str.__str__(name) for name in names]
+def _words(keyword: str, value: Any) -> Iterable[Any]:
+    if keyword == "size":
+        return [f"{name}={operator.index(size)}"
+                for name, size in dict(value).items()]
+    if keyword == "input_shape":
+        return ["x".join("?" if size in (None, -1) else f"{size:d}"
+                         for size in shape) for shape in value]
+    if keyword == "state" and isinstance(value, Mapping):
+        return [f"{given}={result}" for given, result in value.items()]
+    if keyword in ("result", "state", "cpu", "mattr"):
+        names = [value] if isinstance(value, str) else value
+        return names if keyword in ("result", "state") else [",".join(names)]
+    return [value if isinstance(value, str) else str(operator.index(value))]
 
 
-def pairs_of(state: States) -> list[str]:
-    if isinstance(state, Mapping):
-        return [f"{given}={result}" for given, result in state.items()]
-    return listed("state", state)
+def flags_of(**keywords: Any) -> Flags:
+    """Leaves out those that are None."""
+    flags = {}
+    for keyword, value in keywords.items():
+        if value is not None:
+            with checking(f"{keyword}={value!r}"):
+                flags[keyword.replace("_", "-")] = [
+                    str.encode(word) for word in _words(keyword, value)]
+    return flags
 
 
-def precision_of(keyword: str, name: str | None) -> _core.Precision:
-    with checking(f"{keyword}={name!r}"):
-        return _core.Precision["as_given" if name is None else name]
-
-
-def assign(options: _core.CompileOptions, **values: object) -> None:
-    for name, value in values.items():
-        with checking(f"{name}={value!r}"):
-            setattr(options, name, value)
-
-
-def set_shapes(options: _core.CompileOptions, inputs: Sequence[TensorInfo],
-               shapes: Shapes) -> None:
+def shape_flags(inputs: Sequence[TensorInfo], shapes: Shapes | None) -> Flags:
     if isinstance(shapes, Mapping):
         names = [info.name for info in inputs]
         for name in shapes.keys() - names:
             raise InputError(f"input_shape= names {name!r}, but the inputs "
                              f"are {', '.join(map(repr, names))}")
         shapes = [shapes.get(info.name, info.shape) for info in inputs]
-    with checking(f"input_shape={shapes!r}, a shape for each input,"):
-        options.input_shapes = [[-1 if size is None else size
-                                 for size in shape] for shape in shapes]
+    return flags_of(input_shape=shapes)
 
 
 def _default_cache() -> str:
@@ -58,13 +62,14 @@ def _default_cache() -> str:
     return str(Path(root, "refops", "compiled")) if os.path.isabs(root) else ""
 
 
-def set_cache(options: _core.CompileOptions,
-              cache: Location | bool | None) -> None:
+def cache_flags(cache: Location | bool | None) -> Flags:
     folder = _default_cache() if cache is True else cache
     if not folder:
-        return
+        return {}
     with checking(f"cache={cache!r}"):
-        complaint = options.set_cache(os.fsencode(os.path.abspath(folder)))
+        path = os.fsencode(os.path.abspath(folder))
+    complaint = _core.check_cache(path)
     # Nobody asked for the default one, as on a system that is read-only.
     if complaint and cache is not True:
         warnings.warn(complaint, RuntimeWarning, stacklevel=3)
+    return {"cache": [path]}

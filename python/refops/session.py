@@ -50,7 +50,7 @@ def _named_sizes(origin: Origin, sizes: Mapping[str, int]) -> dict[str, int]:
     """One SessionOptions may serve models with different dimensions."""
     if not sizes:
         return {}
-    inputs, _ = Source(origin, [], {}).open().signature("")
+    inputs, _ = Source(origin).open({}).signature("")
     return {name: size for name, size in sizes.items()
             if any(name in info.dimensions for info in inputs)}
 
@@ -174,7 +174,7 @@ class InferenceSession:
         self._labels = {name: labels for name, labels
                         in self.model.metadata.labels.items()
                         if name in self._names}
-        self._function = self.model._plain
+        self._function = self.model._function
 
     def run(self, output_names: Sequence[str] | None,
             input_feed: Mapping[str, Any],
@@ -184,9 +184,8 @@ class InferenceSession:
         if type(input_feed) is not dict:
             with checking("a feed that is no mapping"):
                 input_feed = dict(input_feed)
-        results: dict[str, Any] = (
-            self._function.call((), input_feed, None, None, 0)
-            if self._function else self.model(input_feed))
+        results: dict[str, Any] = self._function.call((), input_feed, None,
+                                                      None)
         if self._labels:
             for name, labels in self._labels.items():
                 rows = results[name].reshape(-1, len(labels)).tolist()

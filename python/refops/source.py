@@ -3,15 +3,13 @@
 A model keeps no copy of its weights but the packed one.
 """
 import dataclasses
-import operator
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from refops import _core
 from refops.errors import Error, InputError, checking
+from refops.options import Flags, Location
 
-Location = str | os.PathLike[str]
 Origin = Location | bytes | bytearray | memoryview
 
 
@@ -30,10 +28,7 @@ class Metadata:
 
 
 class Source:
-    def __init__(self, origin: Origin, results: list[str],
-                 sizes: Mapping[str, int]) -> None:
-        self._results, self._sizes = results, {
-            name: operator.index(size) for name, size in dict(sizes).items()}
+    def __init__(self, origin: Origin) -> None:
         self._content: bytes | None = None
         self._digest = ""
         self.path: Path | None = None
@@ -49,18 +44,12 @@ class Source:
                 if not file.seekable():  # A pipe is read once.
                     self._content = file.read()
 
-    def open(self, *, traces_layers: bool = False,
-             is_kept: bool = False) -> _core.Program:
-        """Unless the program is kept, it maps the files: drop it soon."""
-        options = _core.LoadOptions()
-        with checking("result= or size="):
-            options.results, options.sizes = self._results, self._sizes
-        options.maps_files = not is_kept
-        options.traces_layers = traces_layers
+    def open(self, flags: Flags) -> _core.Program:
         name = os.fsencode(self.path or "<memory>")
-        program = _core.Program.open(name, self._content, options)
-        self._digest = self._digest or program.digest()
-        if program.digest() != self._digest:
+        program = _core.Program.open(name, self._content,
+                                     flags | {"map-files": [b"1"]})
+        self._digest = self._digest or program.digest
+        if program.digest != self._digest:
             raise Error(f"{os.fsdecode(name)} has changed since it was "
                         "loaded; load it again")
         return program

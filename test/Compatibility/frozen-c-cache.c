@@ -23,9 +23,8 @@ int main(int argc, char **argv) {
 
   refops_executable *executable;
   refops_settings *settings = refops_settings_create();
-  refops_settings_set_cache(settings, NULL);
-  refops_settings_set_cache(settings, argv[argc - 2]);
-  refops_settings_set_cache_bytes(settings, strtoull(argv[argc - 1], NULL, 10));
+  check(refops_settings_set(settings, "cache", argv[argc - 2]));
+  check(refops_settings_set(settings, "cache-limit", argv[argc - 1]));
   check(refops_compile_with(program, NULL, settings, &executable));
   refops_settings_destroy(settings);
   refops_program_destroy(program);

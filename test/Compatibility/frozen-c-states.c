@@ -43,9 +43,9 @@ int main(int argc, char **argv) {
   refops_executable *executable;
   check(refops_program_load(argv[argc - 1], &program));
   refops_settings *settings = refops_settings_create();
-  refops_settings_add_state(settings, "past.*=present.*");
-  refops_settings_set_weights(settings, REFOPS_IN_INT4);
-  refops_settings_set_compute(settings, REFOPS_IN_BF16);
+  check(refops_settings_set(settings, "state", "past.*=present.*"));
+  check(refops_settings_set(settings, "weights", "int4"));
+  check(refops_settings_set(settings, "compute", "bf16"));
   check(refops_compile_with(program, NULL, settings, &executable));
   refops_settings_destroy(settings);
   refops_program_destroy(program);

@@ -24,15 +24,12 @@ def save(model, external=False):
 
 
 def compiled(program):
-    options = _core.CompileOptions()
-    options.set_cache(b"cache")
-    return program.compile(options).call((X,), {}, None, None, 0)["y"]
+    function = program.compile({"cache": [b"cache"]})
+    return function.call((X,), {}, None, None)["y"]
 
 
 def opened(maps):
-    options = _core.LoadOptions()
-    options.maps_files = maps
-    return _core.Program.open(b"m.onnx", None, options)
+    return _core.Program.open(b"m.onnx", None, {"map-files": [b"%d" % maps]})
 
 
 class ChangingFiles(Test):
@@ -46,7 +43,6 @@ class ChangingFiles(Test):
                     self.setUp()
                     save(dense(OLD), external)
                     program = opened(bool(maps))
-                    program.digest()
                     change(external)
                     equal(compiled(program), relu(X @ OLD))
                     save(dense(OLD), external)

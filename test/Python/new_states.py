@@ -39,6 +39,16 @@ class NewStates(Test):
             with self.subTest(past):
                 self.check(APPEND, x, past)
 
+    def test_length_and_rewind(self):
+        x = whole(1, 3, 5)
+        for model in self.models(APPEND, ["b", "n", 5], ["b", "p", 5]):
+            state = model.new_state()
+            for kept in (1, 2):
+                model(x=x, state=state)
+                self.assertEqual(state.length, kept + 2)
+                state.rewind(kept)
+            equal(model(x=x, state=state)["all"], x[:, [0, 0, 0, 1, 2]])
+
     def test_windows(self):
         for start, kept in (("back", None), ("last", 1)):
             self.check(

@@ -70,6 +70,17 @@ class States(Test):
             with self.refuses("capacity"):
                 step(model.new_state(capacity), 1)
 
+    def test_no_capacity(self):
+        state = model.new_state()
+        for count in range(1, 40):
+            self.assertEqual(step(state, *[1] * 100), 100 * count)
+
+    def test_failed_call_settles_nothing(self):
+        state = model.new_state(capacity=1)
+        with self.refuses("capacity"):
+            step(state, 1, 2)
+        self.assertEqual((dict(state), state.length), ({}, 0))
+
     def test_looking_leaves_it(self):
         state = model.new_state()
         step(state, 1)

@@ -3,8 +3,8 @@
 
 #include "Engine/AheadOfTime.h"
 #include "Engine/CHeader.h"
+#include "Runtime/Progress.h"
 #include "Support/OutputFiles.h"
-#include "Support/Progress.h"
 #include "Support/Tool.h"
 
 using namespace refops;

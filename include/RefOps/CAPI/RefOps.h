@@ -1,5 +1,5 @@
-/* Compiles and runs programs from C. It mirrors RefOps/Engine/Program.h and
- * Executable.h, and docs/embedding.md explains both.
+/* Compiles and runs models from C. It mirrors the C++ interface, and
+ * docs/embedding.md explains both.
  *
  * A function that can fail returns null for success, or else an error for the
  * caller to destroy; what it would have created is then null. Each destroy
@@ -18,6 +18,10 @@ extern "C" {
 #endif
 
 typedef struct refops_error refops_error;
+typedef struct refops_settings refops_settings;
+typedef struct refops_session refops_session;
+typedef struct refops_session_state refops_session_state;
+typedef struct refops_results refops_results;
 typedef struct refops_program refops_program;
 typedef struct refops_executable refops_executable;
 typedef struct refops_plan refops_plan;
@@ -73,7 +77,7 @@ typedef struct refops_tensor_info {
   refops_quantization quantization;
 } refops_tensor_info;
 
-/* Lives as long as the program or executable that it came from. */
+/* Lives as long as the session, program or executable that it came from. */
 typedef struct refops_signature {
   const char *name;
   size_t input_count;
@@ -93,7 +97,76 @@ const char *refops_signature_dimension_name(const refops_signature *signature,
                                             const refops_tensor_info *tensor,
                                             size_t axis);
 
-/* Programs: MLIR text or bytecode, TFLite, Circle or ONNX */
+/* Options. Wherever settings are taken, null means the defaults. */
+
+refops_settings *refops_settings_create(void);
+void refops_settings_destroy(refops_settings *settings);
+
+/* Takes an option as its flag does, and copies it: ("size", "batch=4"). */
+refops_error *refops_settings_set(refops_settings *settings, const char *name,
+                                  const char *value);
+
+/* A thread that waits for a session to load or compile asks this many times a
+ * second. Unless it gives 0, the wait fails at once. */
+void refops_settings_set_cancel(refops_settings *settings,
+                                int (*is_cancelled)(void *), void *context);
+
+/* Sessions. Any number of threads may call one at once. */
+
+/* Dense, row-major, and aligned for its elements. */
+typedef struct refops_tensor {
+  const char *name;
+  refops_type type;
+  refops_shape shape;
+  const void *data;
+} refops_tensor;
+
+/* Takes MLIR text or bytecode, TFLite, Circle or ONNX. */
+refops_error *refops_session_load(const char *path,
+                                  const refops_settings *settings,
+                                  refops_session **session);
+/* As refops_program_parse. */
+refops_error *refops_session_parse(const void *bytes, size_t size,
+                                   const char *path,
+                                   const refops_settings *settings,
+                                   refops_session **session);
+void refops_session_destroy(refops_session *session);
+
+const refops_signature *refops_session_signature(const refops_session *session);
+
+/* Takes each input that is no state. `state` is null for a model without. */
+refops_error *refops_session_run(const refops_session *session, size_t count,
+                                 const refops_tensor *inputs,
+                                 refops_session_state *state,
+                                 refops_results **results);
+
+/* Null past the last, or for an unknown name. They live until the results are
+ * destroyed, which may be after the session. */
+const refops_tensor *refops_results_at(const refops_results *results,
+                                       size_t index);
+const refops_tensor *refops_results_find(const refops_results *results,
+                                         const char *name);
+void refops_results_destroy(refops_results *results);
+
+/* What a model carries from call to call, for one thread at a time. With a
+ * capacity of REFOPS_DYNAMIC, it grows as far as memory allows. */
+refops_session_state *refops_session_state_create(const refops_session *session,
+                                                  int64_t capacity);
+refops_error *refops_session_state_clone(const refops_session_state *state,
+                                         refops_session_state **copy);
+void refops_session_state_destroy(refops_session_state *state);
+int64_t refops_session_state_length(const refops_session_state *state);
+refops_error *refops_session_state_rewind(refops_session_state *state,
+                                          int64_t steps);
+void refops_session_state_reset(refops_session_state *state);
+/* These copy the value of one of its inputs. */
+refops_error *refops_session_state_set(refops_session_state *state,
+                                       const refops_tensor *value);
+refops_error *refops_session_state_get(const refops_session_state *state,
+                                       const char *name,
+                                       refops_results **value);
+
+/* Programs, for callers who own every buffer */
 
 refops_error *refops_program_load(const char *path, refops_program **program);
 
@@ -102,33 +175,12 @@ refops_error *refops_program_load(const char *path, refops_program **program);
 refops_error *refops_program_parse(const void *bytes, size_t size,
                                    const char *path, refops_program **program);
 
-/* How to open a program. The options copy each name. */
-typedef struct refops_load_options refops_load_options;
-refops_load_options *refops_load_options_create(void);
-void refops_load_options_destroy(refops_load_options *options);
-/* Once for each tensor to give in place of the program's own results. */
-void refops_load_options_add_result(refops_load_options *options,
-                                    const char *name);
-/* Fixes every input dimension of that name. */
-void refops_load_options_set_size(refops_load_options *options,
-                                  const char *name, int64_t size);
-/* With 0, MLIR bytecode is refused. Reading it starts a child process. */
-void refops_load_options_allow_bytecode(refops_load_options *options,
-                                        int allow);
-/* With 1, refops_program_load_with maps a model's files, so that weights are in
-   memory only once; see docs/limits.md.
- */
-void refops_load_options_map_files(refops_load_options *options, int map);
-/* With 1, the results are those of every layer, in order. */
-void refops_load_options_trace_layers(refops_load_options *options, int trace);
-
-/* `options` may be null. */
 refops_error *refops_program_load_with(const char *path,
-                                       const refops_load_options *options,
+                                       const refops_settings *settings,
                                        refops_program **program);
 refops_error *refops_program_parse_with(const void *bytes, size_t size,
                                         const char *path,
-                                        const refops_load_options *options,
+                                        const refops_settings *settings,
                                         refops_program **program);
 
 void refops_program_destroy(refops_program *program);
@@ -143,52 +195,12 @@ refops_error *refops_program_signature(const refops_program *program,
 
 /* Compiling */
 
-/* As many threads as the process may use cores. */
-#define REFOPS_ALL_CORES (-1)
-
-/* All zeros are the defaults: the default entry, the host, and one thread. */
-typedef struct refops_compile_options {
-  const char *entry;
-  const char *cpu;
-  int threads;
-  int profile;
-  /* None, or one for each input, to compile for those sizes only. */
-  size_t input_shape_count;
-  const refops_shape *input_shapes;
-} refops_compile_options;
+typedef struct refops_compile_options refops_compile_options;
 
 /* `options` may be null. The executable does not need the program. */
 refops_error *refops_compile(const refops_program *program,
                              const refops_compile_options *options,
                              refops_executable **executable);
-
-/* Further options. They copy each name. */
-typedef struct refops_settings refops_settings;
-refops_settings *refops_settings_create(void);
-void refops_settings_destroy(refops_settings *settings);
-/* "INPUT=RESULT": that result is that input of the next call, and is updated in
- * place. A `*` in both pairs many. */
-void refops_settings_add_state(refops_settings *settings, const char *pair);
-
-typedef enum refops_precision {
-  REFOPS_AS_GIVEN,
-  REFOPS_IN_BF16,
-  REFOPS_IN_INT8,
-  REFOPS_IN_INT4
-} refops_precision;
-
-/* Stores the constant float weights of products in int8 or int4. */
-void refops_settings_set_weights(refops_settings *settings,
-                                 refops_precision precision);
-/* Lets float products round their operands to bf16 or int8. */
-void refops_settings_set_compute(refops_settings *settings,
-                                 refops_precision precision);
-/* Keeps compiled code in this folder, for later processes. Null for none. */
-void refops_settings_set_cache(refops_settings *settings, const char *folder);
-/* Past this size, the cache drops what has been unused for longest. */
-void refops_settings_set_cache_bytes(refops_settings *settings, uint64_t bytes);
-
-/* `options` and `settings` may be null. */
 refops_error *refops_compile_with(const refops_program *program,
                                   const refops_compile_options *options,
                                   const refops_settings *settings,
@@ -259,6 +271,31 @@ typedef struct refops_kernel {
 size_t refops_executable_kernels(const refops_executable *executable,
                                  const void *workspace, size_t capacity,
                                  refops_kernel *kernels);
+
+/* Other spellings of some options of refops_settings_set */
+
+/* As many threads as the process may use cores. */
+#define REFOPS_ALL_CORES (-1)
+
+/* Takes the place of the same settings. All zeros are the defaults. */
+struct refops_compile_options {
+  const char *entry;
+  const char *cpu;
+  int threads;
+  int profile;
+  size_t input_shape_count;
+  const refops_shape *input_shapes;
+};
+
+typedef refops_settings refops_load_options;
+#define refops_load_options_create refops_settings_create
+#define refops_load_options_destroy refops_settings_destroy
+void refops_load_options_add_result(refops_settings *, const char *name);
+void refops_load_options_set_size(refops_settings *, const char *name,
+                                  int64_t size);
+void refops_load_options_allow_bytecode(refops_settings *, int allow);
+void refops_load_options_map_files(refops_settings *, int map);
+void refops_load_options_trace_layers(refops_settings *, int trace);
 
 #ifdef __cplusplus
 }

@@ -30,18 +30,14 @@ struct LoadOptions {
   bool tracesLayers = false;
 };
 
-llvm::Expected<Program> loadProgram(llvm::StringRef path);
 llvm::Expected<Program> loadProgram(llvm::StringRef path,
-                                    const LoadOptions &options);
+                                    const LoadOptions &options = {});
 
 /// Does not keep the bytes. `path` names them in messages, and tells an ONNX
 /// model's format and the folder of its external data.
 llvm::Expected<Program> parseProgram(llvm::StringRef bytes,
-                                     llvm::StringRef path = "<memory>");
-
-llvm::Expected<Program> parseProgram(llvm::StringRef bytes,
-                                     llvm::StringRef path,
-                                     const LoadOptions &options);
+                                     llvm::StringRef path = "<memory>",
+                                     const LoadOptions &options = {});
 
 } // namespace refops
 

@@ -13,7 +13,7 @@ x, y = np.float32([[1, 2]]), np.zeros((1, 2), np.float32)
 model = refops.load(
     INPUTS / "names.mlir", entry="main", threads=1, cpu="", mattr=[],
     size={"batch": 1}, input_shape=[(1, 2), (1, 2)], result=["shifted"],
-    weights=None, compute=None, real_values=False, no_specialize=True,
+    weights=None, compute=None, real_values=False,
     cache="cache", cache_limit=1 << 20)
 assert model(x, shift=x)["shifted"].tolist() == [[8, 12]]
 model({"x": x, "shift": 2 * x}, out={"shifted": y})

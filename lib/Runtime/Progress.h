@@ -1,7 +1,7 @@
 // A sign of life during a long step.
 
-#ifndef REFOPS_TOOLS_SUPPORT_PROGRESS_H
-#define REFOPS_TOOLS_SUPPORT_PROGRESS_H
+#ifndef REFOPS_LIB_RUNTIME_PROGRESS_H
+#define REFOPS_LIB_RUNTIME_PROGRESS_H
 
 #include <future>
 
@@ -27,4 +27,4 @@ auto withProgress(const char *activity, Step step) {
 
 } // namespace refops
 
-#endif // REFOPS_TOOLS_SUPPORT_PROGRESS_H
+#endif // REFOPS_LIB_RUNTIME_PROGRESS_H

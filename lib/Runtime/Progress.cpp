@@ -1,4 +1,4 @@
-#include "Support/Progress.h"
+#include "Runtime/Progress.h"
 
 #include "llvm/Support/Process.h"
 

@@ -1,0 +1,80 @@
+#include "RefOps/Runtime/Session.h"
+
+#include "Tensor/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace refops;
+using llvm::StringRef;
+
+// Each of these tells whether the text is valid. A list takes one more.
+
+static bool read(StringRef text, std::string &option) {
+  option = text;
+  return true;
+}
+
+static bool read(StringRef text, bool &option) {
+  option = text == "1" || text == "true";
+  return option || text == "0" || text == "false";
+}
+
+template <typename Number>
+static bool read(StringRef text, Number &option) {
+  return !text.trim().getAsInteger(10, option);
+}
+
+static bool read(StringRef text, Precision &option) {
+  constexpr std::array<StringRef, 4> kNames{"", "bf16", "int8", "int4"};
+  option = Precision(llvm::find(kNames, text) - kNames.begin());
+  return llvm::is_contained(kNames, text);
+}
+
+static bool read(StringRef text, Shape &option) {
+  return !llvm::errorToBool(parseShape(text).moveInto(option));
+}
+
+static bool read(StringRef text, std::map<std::string, int64_t> &option) {
+  auto [name, size] = text.rsplit('=');
+  return read(size, option[name.trim().str()]);
+}
+
+template <typename Element>
+static bool read(StringRef text, std::vector<Element> &option) {
+  return read(text, option.emplace_back());
+}
+
+llvm::Error SessionOptions::set(StringRef name, StringRef value) {
+  std::vector<StringRef> names;
+  bool isValid = false;
+  auto offer = [&](StringRef own, auto &option) {
+    names.push_back(own);
+    if (auto changed = option; own == name && (isValid = read(value, changed)))
+      option = changed;
+  };
+  offer("result", results);
+  offer("size", sizes);
+  offer("allow-bytecode", allowsBytecode);
+  offer("map-files", mapsFiles);
+  offer("trace-layers", tracesLayers);
+  offer("entry", entry);
+  offer("cpu", cpu);
+  offer("mattr", features);
+  offer("threads", threads);
+  offer("input-shape", inputShapes);
+  offer("profile", profile);
+  offer("state", states);
+  offer("weights", weights);
+  offer("compute", compute);
+  offer("cache", cache);
+  offer("cache-limit", cacheBytes);
+  offer("progress", showsProgress);
+  if (isValid)
+    return llvm::Error::success();
+  return llvm::createStringError(
+      llvm::is_contained(names, name)
+          ? "'" + printable(value) + "' is not valid for the option " +
+                name.str()
+          : "there is no option '" + printable(name) + "'; the options are " +
+                llvm::join(names, ", "));
+}
