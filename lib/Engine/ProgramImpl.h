@@ -53,6 +53,8 @@ struct Program::Impl {
   bool sharesPanels = false;
   /// For a model: makes another such program, without reading a file.
   std::function<llvm::Expected<Program>()> reopen;
+  /// The same from the file, if there is one. It holds none of its bytes.
+  std::function<llvm::Expected<Program>()> reread;
   /// For tests: whether the verifier runs after each pass.
   bool verifiesPasses = false;
   /// For tests, if not 0: every group is made, with tasks of this many rows.

@@ -120,8 +120,10 @@ static Error checkSizeNames(const Program &program,
     if (!names.count(name))
       return llvm::createStringError(printable(
           "no input has a dimension named '" + name + "'; " +
-          (names.empty() ? "none has a name"
-                         : "the names are " + llvm::join(names, ", "))));
+          (names.empty()
+               ? "none has a name"
+               : "the names are " +
+                     joinFew(std::vector(names.begin(), names.end())))));
   return Error::success();
 }
 
@@ -160,7 +162,15 @@ Expected<Program> refops::openFile(StringRef path, const LoadOptions &options,
     return llvm::createFileError(printable(path), std::move(error));
   if (Error error = files.checkUnchanged())
     return llvm::createFileError(printable(path), std::move(error));
-  return openBytes(file->getBuffer(), path, options, file, files, metadata);
+  Expected<Program> program =
+      openBytes(file->getBuffer(), path, options, file, files, metadata);
+  llvm::SmallString<0> whole = path;
+  if (program && llvm::sys::fs::is_regular_file(path) &&
+      !llvm::sys::fs::make_absolute(whole))
+    program->getImpl().reread = [whole, options] {
+      return openFile(whole, options);
+    };
+  return program;
 }
 
 /// Fails with the first entry's refusal if every entry is refused.

@@ -1,5 +1,6 @@
 #include "RefOps/Runtime/Session.h"
 
+#include "Dialect/Assumptions.h"
 #include "Engine/Outline.h"
 #include "Engine/ProgramImpl.h"
 #include "Engine/Settings.h"
@@ -11,6 +12,7 @@
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -69,6 +71,8 @@ struct Session::Impl {
   /// For any sizes, and for those that it refuses. Either may be null.
   SharedCode general;
   std::shared_ptr<SizedCode> sized;
+  /// Whether `sized` is only for the calls that break an assumption.
+  bool isSetAside = false;
   Pool<Frame> frames;
   Pool<Buffer> results;
 
@@ -88,6 +92,16 @@ Expected<Session> Session::load(StringRef path, const SessionOptions &options) {
   return create(std::move(*program), options);
 }
 
+/// Whether importing a model for fixed sizes may allow more calls.
+static bool assumesSizes(const Program::Impl &program) {
+  auto find = [](mlir::cf::AssertOp check) {
+    return mlir::ref::brokeAssumption(check.getMsg())
+               ? mlir::WalkResult::interrupt()
+               : mlir::WalkResult::advance();
+  };
+  return program.reopen && program.module.get().walk(find).wasInterrupted();
+}
+
 Expected<Session> Session::create(Program program,
                                   const SessionOptions &options) {
   auto impl = std::make_shared<Impl>();
@@ -95,10 +109,12 @@ Expected<Session> Session::create(Program program,
     return error;
   Outline outline = llvm::cantFail(outlineOf(program, options.entry));
   Shapes shapes = options.inputShapes;
-  bool isOpen = outline.wantsSizes &&
-                (shapes.empty() || llvm::any_of(shapes, [](const Shape &shape) {
-                   return llvm::is_contained(shape, kDynamic);
-                 }));
+  bool hasOpenSizes =
+      shapes.empty() || llvm::any_of(shapes, [](const Shape &shape) {
+        return llvm::is_contained(shape, kDynamic);
+      });
+  bool isOpen = outline.wantsSizes && hasOpenSizes;
+  impl->isSetAside = !isOpen && hasOpenSizes && assumesSizes(program.getImpl());
   bool &sharesPanels = program.getImpl().sharesPanels;
   auto sized = std::make_shared<SizedCode>(std::move(program), options);
   if (isOpen && !outline.refusal.empty()) {
@@ -112,7 +128,9 @@ Expected<Session> Session::create(Program program,
     impl->states = impl->general->states();
   }
   sharesPanels = true;
-  impl->sized = isOpen ? sized : nullptr;
+  if (impl->isSetAside)
+    sized->setAside();
+  impl->sized = isOpen || impl->isSetAside ? sized : nullptr;
   return Session(impl);
 }
 
@@ -171,7 +189,8 @@ Error Session::start(ArrayRef<TensorView> inputs, SessionState &state) const {
     return plan ? Expected<Shapes>(plan->resultShapes()) : plan.takeError();
   };
   auto settled = settleNewStates(wanted, impl->states, resultsOf, shapes);
-  if (impl->sized && llvm::errorToBool(settled.takeError()))
+  if (impl->sized && !impl->isSetAside &&
+      llvm::errorToBool(settled.takeError()))
     settled = impl->sized->settle(wanted, impl->states, shapes);
   if (!settled)
     return settled.takeError();
@@ -278,7 +297,9 @@ Error Session::runInto(ArrayRef<TensorView> inputs, SessionState *given,
     return error;
   Error error = call(inputs, state, place, profile, !impl->general);
   if (error && impl->general && impl->sized) {
-    llvm::consumeError(std::move(error));
+    std::string message = llvm::toString(std::move(error));
+    if (impl->isSetAside && !mlir::ref::brokeAssumption(message))
+      return llvm::createStringError(message);
     error = call(inputs, state, place, profile, /*fixesSizes=*/true);
   }
   if (!error)

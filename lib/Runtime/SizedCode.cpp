@@ -6,6 +6,7 @@
 #include "Engine/Weights.h"
 #include "Runtime/NewStates.h"
 #include "Runtime/Waiting.h"
+#include "Tensor/Text.h"
 
 #include "mlir/Pass/Pass.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -62,6 +63,22 @@ Expected<Result> SizedCode::withProgram(Work work) {
   };
   lock.unlock();
   return waitFor<Result>("compiling", options, std::move(task));
+}
+
+void SizedCode::setAside() {
+  Program::Impl &program = compiler->program->getImpl();
+  if (program.reread)
+    compiler->reopen = [reread = program.reread,
+                        digest =
+                            program.digestOfFiles()]() -> Expected<Program> {
+      Expected<Program> again = reread();
+      if (again && again->getImpl().digestOfFiles() != digest)
+        return llvm::createStringError(
+            printable(again->getImpl().path) +
+            " has changed since it was loaded; load it again");
+      return again;
+    };
+  compiler->program.reset();
 }
 
 SharedCode SizedCode::find(const Shapes &inputs) {

@@ -19,6 +19,10 @@ public:
 
   llvm::Expected<SharedCode> compile(const Shapes &inputs);
 
+  /// Lets go of a program that will hardly be needed again, and if it can be
+  /// read once more, of its files too. No other thread may have this yet.
+  void setAside();
+
   /// As settleNewStates.
   llvm::Expected<Shapes> settle(const Signature &signature,
                                 llvm::ArrayRef<State> states,

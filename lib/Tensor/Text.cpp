@@ -206,3 +206,13 @@ std::string refops::printable(StringRef text) {
 std::string refops::toUtf8(llvm::StringRef text) {
   return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
 }
+
+std::string refops::joinFew(llvm::ArrayRef<std::string> items,
+                            StringRef separator) {
+  constexpr size_t kMost = 32;
+  std::string text = llvm::join(items.take_front(kMost), separator);
+  if (items.size() > kMost)
+    text += (separator + "and " + llvm::Twine(items.size() - kMost) + " more")
+                .str();
+  return text;
+}

@@ -27,6 +27,10 @@ void printTensor(const Tensor &tensor, llvm::raw_ostream &out);
 /// from a file stays on its line and cannot steer a terminal.
 std::string printable(llvm::StringRef text);
 
+/// For a message: the first few dozen, and the number of the others.
+std::string joinFew(llvm::ArrayRef<std::string> items,
+                    llvm::StringRef separator = ", ");
+
 /// Replaces bytes that are not UTF-8, which JSON and Python cannot hold.
 std::string toUtf8(llvm::StringRef text);
 

@@ -76,6 +76,24 @@ class Loading(Test):
             self.assertEqual(model(x)["y"].shape, x.squeeze().shape)
             equal(model(x)["y"], x.squeeze())
 
+    def test_sizes_of_one_name_that_differ(self):
+        proto = onnx_model(
+            [helper.make_node("Shape", ["like"], ["rows"], end=1),
+             helper.make_node("Concat", ["rows", "rest"], ["shape"], axis=0),
+             helper.make_node("Reshape", ["x", "shape"], ["y"])],
+            [value("x", ["batch", 4]), value("like", ["batch"])],
+            [value("y", None)], rest=np.array([-1]))
+        onnx.save(proto, "m.onnx")
+        x = whole(8, 4)
+        for source in ("m.onnx", proto.SerializeToString()):
+            model = refops.load(source)
+            for rows in (8, 2, 8):
+                equal(model(x, whole(rows))["y"], x.reshape(rows, -1))
+        model = refops.load("m.onnx")
+        onnx.save(dense(W), "m.onnx")
+        with self.refuses("has changed since it was loaded"):
+            model(x, whole(2))
+
     def test_model_outlives_its_files(self):
         w, x = whole(512, 64), whole(1, 512)
         onnx.save(dense(w), "m.onnx", save_as_external_data=True,
