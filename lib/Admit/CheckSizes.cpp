@@ -5,6 +5,7 @@
 #include "Admit/Checker.h"
 #include "Admit/Passes.h"
 #include "Support/Entry.h"
+#include "Support/Sources.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -23,20 +24,6 @@ using namespace mlir::ref;
 static bool isDynamicTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor && !tensor.hasStaticShape();
-}
-
-/// Moves the ops that compute `value` out of `op`, if they have no effects.
-static bool hoist(Value value, Operation *op) {
-  if (!op->isAncestor(value.getParentRegion()->getParentOp()))
-    return true;
-  Operation *source = value.getDefiningOp();
-  if (!source || !isMemoryEffectFree(source) || source->getNumRegions() != 0 ||
-      !llvm::all_of(source->getOperands(), [&](Value operand) {
-        return !isa<TensorType>(operand.getType()) && hoist(operand, op);
-      }))
-    return false;
-  source->moveBefore(op);
-  return true;
 }
 
 /// Whether the verifier has seen all that `op` depends on.
@@ -280,7 +267,8 @@ private:
       Shape shape =
           shapeOf(branch.thenYield().getOperand(result.getResultNumber()));
       if (!llvm::all_of(shape, [&](Size size) {
-            return isa<Attribute>(size) || hoist(cast<Value>(size), branch);
+            return isa<Attribute>(size) ||
+                   hoistOutOf(branch, cast<Value>(size));
           }))
         continue;
       focus(branch, branch.elseYield());

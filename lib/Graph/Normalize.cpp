@@ -3,7 +3,7 @@
 
 #include "Dialect/Schedule.h"
 #include "Graph/Passes.h"
-#include "Support/Generic.h"
+#include "Support/Index.h"
 #include "Support/Loops.h"
 #include "Support/Retype.h"
 #include "Support/Softmax.h"
@@ -11,7 +11,6 @@
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::ref {
@@ -159,6 +158,62 @@ static LogicalResult splitReshape(tensor::ReshapeOp op,
   return success();
 }
 
+/// Upstream's pattern sums the sizes in one affine map, in cubic time.
+static LogicalResult concatToInserts(tensor::ConcatOp op,
+                                     PatternRewriter &rewriter) {
+  OpsBuilder b = builderAt(op, rewriter);
+  auto add = [&](OpFoldResult x, OpFoldResult y) {
+    Value first = Index(b, x).build(b);
+    return getAsOpFoldResult(
+        b.createOrFold<arith::AddIOp>(first, Index(b, y).build(b)));
+  };
+  SmallVector<SmallVector<OpFoldResult>> shapes;
+  SmallVector<OpFoldResult> starts{b.getIndexAttr(0)};
+  for (Value input : op.getInputs()) {
+    shapes.push_back(tensor::getMixedSizes(b, b.getLoc(), input));
+    starts.push_back(add(starts.back(), shapes.back()[op.getDim()]));
+  }
+  SmallVector<OpFoldResult> shape = shapes[0];
+  shape[op.getDim()] = starts.back();
+  for (auto [size, declared] : llvm::zip(shape, op.getType().getShape()))
+    if (ShapedType::isStatic(declared))
+      size = b.getIndexAttr(declared);
+
+  Value whole = tensor::EmptyOp::create(b, shape, getElementTypeOrSelf(op));
+  SmallVector<OpFoldResult> offsets(shape.size(), b.getIndexAttr(0)),
+      strides(shape.size(), b.getIndexAttr(1));
+  for (auto [input, sizes, start] : llvm::zip(op.getInputs(), shapes, starts)) {
+    offsets[op.getDim()] = start;
+    whole = b.createOrFold<tensor::InsertSliceOp>(input, whole, offsets, sizes,
+                                                  strides);
+  }
+  rewriter.replaceOp(op, b.createOrFold<tensor::CastOp>(op.getType(), whole));
+  return success();
+}
+
+/// Bufferization takes more than linear time over a chain of views.
+static LogicalResult mergeSlices(tensor::ExtractSliceOp op,
+                                 PatternRewriter &rewriter) {
+  auto first = op.getSource().getDefiningOp<tensor::ExtractSliceOp>();
+  if (!first || first.getDroppedDims().any() ||
+      llvm::is_contained(op.getStaticSizes(), 0))
+    return rewriter.notifyMatchFailure(op, "not a slice of a plain slice");
+  OpsBuilder b = builderAt(op, rewriter);
+  SmallVector<OpFoldResult> offsets = op.getMixedOffsets(),
+                            strides = op.getMixedStrides();
+  for (auto [offset, stride, start, step] :
+       llvm::zip_equal(offsets, strides, first.getMixedOffsets(),
+                       first.getMixedStrides())) {
+    offset = getAsOpFoldResult(
+        (Index(b, start) + Index(b, offset) * Index(b, step)).build(b));
+    stride = getAsOpFoldResult((Index(b, stride) * Index(b, step)).build(b));
+  }
+  rewriter.replaceOpWithNewOp<tensor::ExtractSliceOp>(
+      op, op.getType(), first.getSource(), offsets, op.getMixedSizes(),
+      strides);
+  return success();
+}
+
 static LogicalResult splatToFill(tensor::SplatOp op,
                                  PatternRewriter &rewriter) {
   OpsBuilder b = builderAt(op, rewriter);
@@ -238,6 +293,8 @@ struct Normalize : ref::impl::NormalizePassBase<Normalize> {
         .add(expandAffine<affine::AffineMinOp, arith::MinSIOp>)
         .add(expandAffine<affine::AffineMaxOp, arith::MaxSIOp>)
         .add(splitReshape)
+        .add(concatToInserts)
+        .add(mergeSlices)
         .add(splatToFill)
         .add(bitcastElements)
         .add(compareWithInfinity)
@@ -246,7 +303,6 @@ struct Normalize : ref::impl::NormalizePassBase<Normalize> {
         .add<Generalize>(&getContext());
     linalg::populateDecomposePadPatterns(patterns);
     linalg::populateElementwiseToLinalgConversionPatterns(patterns);
-    tensor::populateDecomposeTensorConcatPatterns(patterns);
     (void)applyPatternsGreedily(getOperation(), std::move(patterns),
                                 GreedyRewriteConfig().setUseTopDownTraversal());
   }

@@ -6,6 +6,7 @@
 #include "Memory/SizeGuards.h"
 #include "Support/Entry.h"
 #include "Support/Parts.h"
+#include "Support/Sources.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
@@ -55,16 +56,13 @@ public:
 
   /// Null if the value depends on more than the arguments' sizes.
   Value clone(Value value) {
-    if (Value known = mapping.lookupOrNull(value))
-      return known;
-    Operation *op = value.getDefiningOp();
-    if (!op || refused.contains(op))
-      return {};
-    if ((isMemoryEffectFree(op) || isa<memref::LoadOp>(op)) &&
-        value.getType().isIntOrIndexOrFloat() && cloneOperation(op))
-      return mapping.lookup(value);
-    refused.insert(op);
-    return {};
+    for (Operation *op : sourcesOf(value, [&](Operation *op) {
+           return (isMemoryEffectFree(op) || isa<memref::LoadOp>(op)) &&
+                  op->getResult(0).getType().isIntOrIndexOrFloat() &&
+                  visited.insert(op).second;
+         }))
+      cloneOperation(op);
+    return mapping.lookupOrNull(value);
   }
 
   bool cloneOperation(Operation *op) {
@@ -77,7 +75,7 @@ public:
 private:
   OpsBuilder &b;
   IRMapping mapping;
-  DenseSet<Operation *> refused;
+  DenseSet<Operation *> visited;
 };
 
 /// Whether the call may get as far as `op`, as far as sizes tell; null if it

@@ -9,6 +9,7 @@ refops_library(Support
     Membership.cpp
     Parts.cpp
     Retype.cpp
-  Softmax.cpp
+    Softmax.cpp
+    Sources.cpp
     TraceSizes.cpp
   USES RefOps::Dialect)

@@ -42,3 +42,12 @@ func.func @signs_are_dropped(%x: tensor<2xui8>) -> tensor<2xi8> {
   %r = tensor.bitcast %x : tensor<2xui8> to tensor<2xi8>
   return %r : tensor<2xi8>
 }
+
+// CHECK-LABEL: @slice_of_a_slice
+// CHECK-NEXT: tensor.extract_slice %arg0[7] [2] [6]
+// CHECK-NEXT: return
+func.func @slice_of_a_slice(%x: tensor<20xf32>) -> tensor<2xf32> {
+  %a = tensor.extract_slice %x[1] [8] [2] : tensor<20xf32> to tensor<8xf32>
+  %b = tensor.extract_slice %a[3] [2] [3] : tensor<8xf32> to tensor<2xf32>
+  return %b : tensor<2xf32>
+}

@@ -3,6 +3,7 @@
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
+#include "Support/Sources.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -31,19 +32,6 @@ static Arm buildArm(GraphBuilder &b, LayerLog &log, Block *block,
   for (Value result : arm.results)
     arm.shapes.push_back(result ? b.shapeOf(result) : Shape());
   return arm;
-}
-
-/// Moves what a size is computed from ahead of `op`.
-static void hoist(Size size, Operation *op) {
-  auto value = dyn_cast<Value>(size);
-  Operation *source = value ? value.getDefiningOp() : nullptr;
-  if (!source || !op->isProperAncestor(source))
-    return;
-  require(!isa<TensorType>(value.getType()) && source->getNumRegions() == 0,
-          "the sizes of its results must follow from those of its inputs");
-  for (Value operand : source->getOperands())
-    hoist(operand, op);
-  source->moveBefore(op);
 }
 
 /// As a check's message, in which braces have a meaning.
@@ -80,8 +68,10 @@ static Values join(GraphBuilder &b, scf::IfOp draft, ArrayRef<Arm> arms) {
             "its branches must give results of one type and rank");
     Shape &both = shapes.emplace_back();
     for (auto [x, y] : llvm::zip_equal(shape, other)) {
-      hoist(x, draft);
-      hoist(y, draft);
+      for (Size size : {x, y})
+        require(
+            isa<Attribute>(size) || hoistOutOf(draft, cast<Value>(size)),
+            "the sizes of its results must follow from those of its inputs");
       both.push_back(
           b.same(x, y, "its branches give an axis the sizes {0} and {1}"));
     }

@@ -139,6 +139,18 @@ for choice in (True, False):
                   **branches("Neg", "Exp", m.input(x, [0]))),
              -x if choice else np.exp(x)))
 
+# No chain may take the whole stack.
+m, rows = Model("long_chains"), floats(403, 2)
+v = m.input(rows, [0])
+parts, size = [v], m.Shape(v, end=1)
+for _ in range(400):
+    parts.append(m.Slice(parts[-1], [1], [2**62]))
+for _ in range(15_000):
+    size = m.Sub(m.Shape(parts[-1], end=1), size)
+m.check((m.Concat(*parts[::2], axis=0),
+         np.vstack([rows[first:] for first in range(0, 401, 2)])),
+        (m.ConstantOfShape(size), np.zeros(403, f32)))
+
 m, table, pairs = Model("moving_slices"), floats(9, 4), []
 length = m.Shape(m.input(floats(3), [0]))
 for first in (0, 6, -4):
