@@ -1,5 +1,6 @@
 refops_stage(Codegen
   SOURCES
+    ExpandViews.cpp
     GenerateKernels.cpp
     KernelFunctions.cpp
     Kernels/BlockScales.cpp

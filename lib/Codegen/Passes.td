@@ -34,6 +34,10 @@ def ExpandMathPass : RefPass<"ref-expand-math"> {
   ];
 }
 
+def ExpandViewsPass : RefPass<"ref-expand-views"> {
+  let summary = "Work out the offsets and strides of slices and reshapes";
+}
+
 def ReportChecksPass : RefPass<"ref-report-checks"> {
   let summary = "Turn each failed check into an early return of its status";
 }

@@ -83,15 +83,13 @@ static Expected<Variant> buildVariant(Program::Impl &program,
   auto machine = createTargetMachine(*target);
   if (!machine)
     return machine.takeError();
-  auto lowered = lower(program, options.compile, options.triple);
+  auto lowered = lower(program, options.compile, options.triple, *target);
   if (!lowered)
     return lowered.takeError();
   // The assembler holds the weights once more.
   if (Error error = checkMemory(lowered->weights->totalBytes()))
     return error;
-  auto module = translate(program, *lowered, context, [&](llvm::Module &part) {
-    optimize(part, *target, **machine);
-  });
+  auto module = joinUnits(lowered->units, context);
   if (!module)
     return module.takeError();
   if (Error error = attachWeights(**module, *lowered->weights))

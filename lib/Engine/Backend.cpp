@@ -6,6 +6,7 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -17,6 +18,9 @@ using namespace llvm;
 constexpr StringLiteral kPasses =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(licm),early-cse)";
+
+/// Combining instructions takes more than linear time over a row of checks.
+constexpr StringLiteral kCallerPasses = "function(sroa,early-cse,simplifycfg)";
 
 constexpr unsigned kMostCarefulInstructions = 2000;
 constexpr unsigned kInstructionsInBlock = 256;
@@ -112,7 +116,7 @@ static void runPasses(Module &module, StringRef pipeline,
 }
 
 void refops::optimize(Module &module, const mlir::ref::Target &target,
-                      TargetMachine &machine) {
+                      TargetMachine &machine, bool onlyCalls) {
   module.setTargetTriple(target.triple);
   module.setDataLayout(machine.createDataLayout());
   module.setPICLevel(PICLevel::BigPIC);
@@ -120,11 +124,12 @@ void refops::optimize(Module &module, const mlir::ref::Target &target,
     bindToTarget(function, target);
     moveHalvesAsIntegers(function);
   }
-  runPasses(module, kPasses, &machine);
+  runPasses(module, onlyCalls ? kCallerPasses : kPasses, &machine);
 }
 
 void refops::dropUnused(Module &module) {
-  runPasses(module, "deadargelim,globaldce", nullptr);
+  runPasses(module, "function(dce),deadargelim,function(dce),globaldce",
+            nullptr);
 }
 
 void refops::mergeConstants(Module &module) {
@@ -133,11 +138,10 @@ void refops::mergeConstants(Module &module) {
   runPasses(module, "constmerge", nullptr);
 }
 
-void refops::hurry(ArrayRef<Function *> callers) {
-  if (sum_of(map_range(callers, std::mem_fn(&Function::getInstructionCount))) <
-      kMostCarefulInstructions)
+void refops::hurry(Module &callers) {
+  if (callers.getInstructionCount() < kMostCarefulInstructions)
     return;
-  for (Function *function : callers) {
+  for (Function *function : make_pointer_range(callers.getFunctionDefs())) {
     // A value that outlives a short block then waits on the stack.
     for (BasicBlock &block : *function)
       if (hasNItemsOrMore(block.getFirstNonPHIOrDbgOrAlloca(), block.end(),
@@ -154,9 +158,29 @@ void refops::hurry(ArrayRef<Function *> callers) {
   }
 }
 
+namespace {
+/// Without loop strength reduction, which takes a fifth of the code generator's
+/// time to gain 1% or so. LLVM's own option for that is process-wide.
+struct QuickPassManager : legacy::PassManager {
+  void add(Pass *pass) final {
+    const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+    if (info &&
+        is_contained({"canon-freeze", "loop-reduce"}, info->getPassArgument()))
+      delete pass;
+    else
+      PassManager::add(pass);
+  }
+};
+} // namespace
+
 Error refops::generateCode(Module &module, TargetMachine &machine,
-                           CodeGenFileType type, raw_pwrite_stream &out) {
-  legacy::PassManager passes;
+                           CodeGenFileType type, raw_pwrite_stream &out,
+                           bool isAwaited) {
+  // Only x86 folds scaled indices and offsets into every access.
+  legacy::PassManager careful;
+  QuickPassManager quick;
+  legacy::PassManager &passes =
+      isAwaited && machine.getTargetTriple().isX86() ? quick : careful;
   if (machine.addPassesToEmitFile(passes, out, nullptr, type))
     return createStringError("LLVM cannot write such a file for " +
                              machine.getTargetTriple().str());

@@ -13,6 +13,7 @@ refops_library(Engine
     Bytecode.cpp
     CHeader.cpp
     Cache.cpp
+    CodeUnit.cpp
     Constants.cpp
     CpuFeatures.cpp
     Diagnostics.cpp

@@ -117,7 +117,7 @@ std::optional<Image> CacheEntry::read(const std::string &entry) const {
   Image image;
   Archive archive(index);
   size_t count = 0;
-  archive(image.entry, image.object, count);
+  archive(image.entry, image.objects, count);
   image.constants.resize(count);
   for (auto &[symbols, data, owner, file, offset] : image.constants) {
     uint64_t size = 0, checksum = 0;
@@ -155,7 +155,7 @@ void CacheEntry::write(Image &image) const {
         std::exchange(total, total + padded(constant->bytes.size()));
   Archive index;
   size_t count = constants.size();
-  index(image.entry, image.object, count);
+  index(image.entry, image.objects, count);
   for (auto &[symbols, bytes, owner, file, offset] : constants) {
     uint64_t size = bytes.size(), checksum = checksumOf(bytes);
     index(symbols, file, offset, size, checksum);

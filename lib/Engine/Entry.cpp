@@ -40,10 +40,10 @@ llvm::Expected<func::FuncOp> refops::findEntry(const Program::Impl &program,
       return entry;
     names.push_back("'" + printable(entry.getName()) + "'");
   }
-  return llvm::createStringError(llvm::formatv(
-      "{0}: there is no entry '{1}'; choose one of {2}",
-      printable(program.path), name.empty() ? "main" : printable(name),
-      llvm::join(names, ", ")));
+  return llvm::createStringError(
+      llvm::formatv("{0}: there is no entry '{1}'; choose one of {2}",
+                    printable(program.path),
+                    name.empty() ? "main" : printable(name), joinFew(names)));
 }
 
 llvm::Error refops::checkImported(const Program::Impl &program,

@@ -3,6 +3,7 @@
 #include "Engine/ExecutableImpl.h"
 #include "Engine/Host.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ExecutionEngine/SectionMemoryManager.h"
 #include "llvm/Object/ObjectFile.h"
 
@@ -13,8 +14,8 @@ using llvm::Expected;
 namespace {
 class Code final : public llvm::SectionMemoryManager {
 public:
-  /// The sections get one mapping. Apart, they could end up on either side of a
-  /// large tensor, beyond the reach of 32-bit offsets.
+  /// An object's sections get one mapping. Apart, they could end up on either
+  /// side of a large tensor, beyond the reach of 32-bit offsets.
   Code() : SectionMemoryManager(nullptr, /*ReserveAlloc=*/true) {}
 
   /// Nothing unwinds through generated code.
@@ -29,17 +30,22 @@ public:
 };
 } // namespace
 
+using Objects = std::vector<std::unique_ptr<llvm::object::ObjectFile>>;
+
 /// Ahead of the linker, which would end the process for a missing symbol.
-static Error findSymbols(const llvm::object::ObjectFile &object, Code &code) {
-  for (const llvm::object::SymbolRef &symbol : object.symbols()) {
-    llvm::StringRef name = llvm::cantFail(symbol.getName());
-    if (!(llvm::cantFail(symbol.getFlags()) &
-          llvm::object::SymbolRef::SF_Undefined) ||
-        name.empty() || code.addresses.contains(name))
-      continue;
-    if (Error error = findHostFunction(name).moveInto(code.addresses[name]))
-      return error;
-  }
+static Error findSymbols(const Objects &objects, Code &code) {
+  llvm::StringSet<> defined;
+  for (const auto &object : llvm::reverse(objects))
+    for (const llvm::object::SymbolRef &symbol : object->symbols()) {
+      llvm::StringRef name = llvm::cantFail(symbol.getName());
+      if (!(llvm::cantFail(symbol.getFlags()) &
+            llvm::object::SymbolRef::SF_Undefined))
+        defined.insert(name);
+      else if (!name.empty() && !defined.contains(name) &&
+               !code.addresses.contains(name))
+        if (Error error = findHostFunction(name).moveInto(code.addresses[name]))
+          return error;
+    }
   return Error::success();
 }
 
@@ -64,14 +70,18 @@ refops::link(Image image, bool isProfiled,
   for (const StoredConstant &constant : code->constants)
     for (const std::string &symbol : constant.symbols)
       code->addresses[symbol] = constant.bytes.data();
-  auto object = llvm::object::ObjectFile::createObjectFile({image.object, ""});
-  if (!object)
-    return object.takeError();
-  if (Error error = findSymbols(**object, *code))
+  Objects objects;
+  for (const std::string &bytes : image.objects)
+    if (Error error = llvm::object::ObjectFile::createObjectFile({bytes, ""})
+                          .moveInto(objects.emplace_back()))
+      return error;
+  if (Error error = findSymbols(objects, *code))
     return error;
 
+  // The caller goes first, and so gets stubs that reach any distance.
   llvm::RuntimeDyld linker(*code, *code);
-  if (linker.loadObject(**object))
+  if (llvm::all_of(objects,
+                   [&](auto &object) { return linker.loadObject(*object); }))
     linker.resolveRelocations();
   std::string failure = linker.getErrorString().str();
   if (linker.hasError() || code->finalizeMemory(&failure))

@@ -16,8 +16,9 @@ constexpr llvm::StringLiteral kPlanSymbol = "refops_entry_plan";
 
 struct Image {
   CompiledEntry entry;
-  /// An object file that refers to the constants by their symbols.
-  std::string object;
+  /// Object files that refer to the constants by their symbols. The first calls
+  /// the others.
+  std::vector<std::string> objects;
   Constants constants;
 };
 

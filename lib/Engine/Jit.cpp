@@ -69,42 +69,25 @@ static Error placeWeights(Weights &weights, bool withTables, Image &image) {
 static Expected<Image> compile(Program::Impl &program,
                                const CompileOptions &options,
                                const Target &target,
-                               llvm::TargetMachine &machine,
                                const Emulation &emulation) {
-  Expected<Lowered> lowered = lower(program, options, emulation.triple);
+  Expected<Lowered> lowered = lower(
+      program, options, emulation.triple, target, [&](llvm::Module &unit) {
+        if (llvm::Function *own =
+                unit.getFunction(mlir::ref::kNextPartFunction)) {
+          own->deleteBody();
+          own->setDSOLocal(false);
+        }
+        if (emulation.makePortable)
+          emulation.makePortable(unit);
+      });
   if (!lowered)
     return lowered.takeError();
-  Image image;
+  Image image{std::move(lowered->entry), {}, {}};
+  addCallFunction(*lowered->units[0]->module, image.entry);
+  if (Error error = generateObjects(lowered->units).moveInto(image.objects))
+    return error;
   if (Error error = placeWeights(*lowered->weights, program.lendsFiles, image))
     return error;
-
-  std::string errors;
-  llvm::LLVMContext context;
-  collectErrors(context, errors);
-  context.setDiscardValueNames(true);
-  auto module = translate(program, *lowered, context, [&](llvm::Module &part) {
-    if (llvm::Function *own = part.getFunction(mlir::ref::kNextPartFunction)) {
-      own->deleteBody();
-      own->setDSOLocal(false);
-    }
-    if (emulation.makePortable)
-      emulation.makePortable(part);
-    optimize(part, target, machine);
-  });
-  if (!module)
-    return module.takeError();
-  lowered->module = nullptr;
-  image.entry = std::move(lowered->entry);
-  addCallFunction(**module, image.entry);
-
-  llvm::SmallString<0> object;
-  llvm::raw_svector_ostream out(object);
-  if (Error error = generateCode(**module, machine,
-                                 llvm::CodeGenFileType::ObjectFile, out))
-    return error;
-  if (!errors.empty())
-    return llvm::createStringError(StringRef(errors).rtrim());
-  image.object = object.str();
   return image;
 }
 
@@ -126,8 +109,7 @@ Expected<Executable> refops::compileInProcess(Program::Impl &program,
       CacheEntry::open(program, options, *target);
   if (std::optional<Image> image = cached ? cached->read() : std::nullopt)
     return link(std::move(*image), options.profile, program.linked);
-  Expected<Image> image =
-      compile(program, options, *target, **machine, emulation);
+  Expected<Image> image = compile(program, options, *target, emulation);
   if (!image)
     return image.takeError();
   // The system breaks the lease of a mapping while this process is suspended.

@@ -9,34 +9,36 @@
 #include "Engine/Signatures.h"
 #include "Pipelines/Halves.h"
 #include "Strategy/Passes.h"
+#include "System/Jobs.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/Linker/Linker.h"
 
 using namespace mlir;
 using namespace refops;
 
-/// A kernel takes about half a megabyte on its way to LLVM IR.
-constexpr size_t kKernelsInBatch = 32;
+/// Enough to pay for setting the passes up, and few enough to share out evenly.
+constexpr size_t kKernelsInUnit = 8;
 
-/// Moves the kernels into modules of their own, and leaves declarations.
-static std::vector<OwningOpRef<ModuleOp>> takeKernels(ModuleOp module) {
-  std::vector<OwningOpRef<ModuleOp>> batches;
+/// The module, and then its kernels in modules of their own.
+static std::vector<OwnedModule> splitIntoUnits(OwnedModule module) {
+  std::vector<OwnedModule> units(1);
   size_t count = 0;
-  for (auto function : module.getOps<func::FuncOp>()) {
+  for (auto function : module->getOps<func::FuncOp>()) {
     if (function.isPublic() || function.isDeclaration())
       continue;
-    if (count++ % kKernelsInBatch == 0)
-      batches.emplace_back(ModuleOp::create(module.getLoc()));
+    if (count++ % kKernelsInUnit == 0)
+      units.emplace_back(ModuleOp::create(module->getLoc()));
     func::FuncOp moved = function.cloneWithoutRegions();
     moved.getBody().takeBody(function.getBody());
-    batches.back()->push_back(moved);
+    units.back()->push_back(moved);
   }
-  return batches;
+  units[0] = std::move(module);
+  return units;
 }
 
 static void renameEntry(ModuleOp module, func::FuncOp entry) {
@@ -103,9 +105,31 @@ static llvm::Error checkResultSizes(const Signature &signature) {
   return llvm::Error::success();
 }
 
-llvm::Expected<Lowered> refops::lower(Program::Impl &program,
-                                      const CompileOptions &options,
-                                      StringRef triple) {
+static LogicalResult runCodeHalf(ModuleOp module, const Program::Impl &program,
+                                 const ref::RefToLLVMOptions &pipeline) {
+  PassManager passes(module.getContext());
+  passes.enableVerifier(program.verifiesPasses);
+  ref::addCodeHalf(passes, pipeline);
+  return passes.run(module);
+}
+
+static LogicalResult translate(ModuleOp source, CodeUnit &unit) {
+  // The translation's own verification would print what it finds.
+  unit.module = translateModuleToLLVMIR(source, unit.context, "refops",
+                                        /*disableVerification=*/true);
+  if (!unit.module)
+    return failure();
+  std::string faults;
+  llvm::raw_string_ostream stream(faults);
+  if (llvm::verifyModule(*unit.module, &stream))
+    return source.emitError("internal error: invalid LLVM IR: ") << faults;
+  return success();
+}
+
+llvm::Expected<Lowered>
+refops::lower(Program::Impl &program, const CompileOptions &options,
+              StringRef triple, const ref::Target &target,
+              function_ref<void(llvm::Module &)> adapt) {
   if (options.threads > ref::kMaxThreads)
     return llvm::createStringError(Twine(options.threads) +
                                    " threads are above the limit of " +
@@ -138,86 +162,45 @@ llvm::Expected<Lowered> refops::lower(Program::Impl &program,
   planning.enableVerifier(program.verifiesPasses);
   ref::addPlanningHalf(planning, pipeline, program.taskRows);
 
-  Lowered lowered{{},
-                  std::move(copy->module),
-                  std::move(weights),
-                  {},
-                  std::make_unique<PassManager>(&program.context)};
-  lowered.codeHalf->enableVerifier(program.verifiesPasses);
-  ref::addCodeHalf(*lowered.codeHalf, pipeline);
   Diagnostics diagnostics(program.context, program.path);
-  if (failed(planning.run(*lowered.module)) || diagnostics.hasErrors())
+  if (failed(planning.run(*copy->module)) || diagnostics.hasErrors())
     return withUnequalSizes(diagnostics.takeError(), signature.inputs,
                             shapesOf(signature.inputs));
-  lowered.kernels = takeKernels(*lowered.module);
-  if (failed(lowered.codeHalf->run(*lowered.module)) ||
-      diagnostics.hasErrors() ||
-      failed(lowered.weights->takeFrom(*lowered.module)))
+
+  std::vector<OwnedModule> modules = splitIntoUnits(std::move(copy->module));
+  Lowered lowered{{}, std::move(weights), {}};
+  for (size_t left = modules.size(); left > 0; --left)
+    if (llvm::Error error =
+            CodeUnit::create(target).moveInto(lowered.units.emplace_back()))
+      return error;
+  // This loads the passes' dialects, which threads must not do.
+  (void)runCodeHalf(*OwnedModule(ModuleOp::create(modules[0]->getLoc())),
+                    program, pipeline);
+  std::optional<ref::EntryInterface> interface;
+  program.context.enableMultithreading();
+  forEachJob(modules.size(), [&](size_t number) {
+    OwnedModule module = std::move(modules[number]);
+    CodeUnit &unit = *lowered.units[number];
+    if (failed(runCodeHalf(*module, program, pipeline)))
+      return;
+    if (Operation *function = module->lookupSymbol(kEntrySymbol)) {
+      interface = ref::EntryInterface::of(function);
+      if (failed(lowered.weights->takeFrom(*module)))
+        return;
+    }
+    if (failed(translate(*module, unit)))
+      return;
+    if (adapt)
+      adapt(*unit.module);
+    optimize(*unit.module, target, *unit.machine, /*onlyCalls=*/number == 0);
+  });
+  program.context.disableMultithreading();
+  if (diagnostics.hasErrors() || !interface ||
+      llvm::any_of(lowered.units, [](auto &unit) { return !unit->module; }))
     return diagnostics.takeError();
-  Operation *function = lowered.module->lookupSymbol(kEntrySymbol);
-  auto interface = function ? ref::EntryInterface::of(function) : std::nullopt;
-  if (!interface)
-    return llvm::createStringError("internal error: the entry was not lowered");
+  connectUnits(lowered.units);
   lowered.entry = describeEntry(std::move(signature), *interface, program.path);
   if (llvm::Error error = checkResultSizes(lowered.entry.signature))
     return error;
   return lowered;
-}
-
-/// Kernels are internal, but the linker resolves only external names.
-static bool linkKernels(llvm::Linker &linker, llvm::Module &module,
-                        std::unique_ptr<llvm::Module> kernels) {
-  std::vector<std::string> names;
-  for (llvm::Function &kernel : kernels->getFunctionDefs()) {
-    kernel.setLinkage(llvm::Function::ExternalLinkage);
-    names.emplace_back(kernel.getName());
-  }
-  if (linker.linkInModule(std::move(kernels)))
-    return false;
-  for (const std::string &name : names)
-    module.getFunction(name)->setLinkage(llvm::Function::InternalLinkage);
-  return true;
-}
-
-static llvm::Expected<std::unique_ptr<llvm::Module>>
-toLLVM(ModuleOp source, llvm::LLVMContext &context, Diagnostics &diagnostics) {
-  // The translation's own verification would print what it finds.
-  std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(
-      source, context, "refops", /*disableVerification=*/true);
-  if (!module)
-    return diagnostics.takeError();
-  std::string faults;
-  llvm::raw_string_ostream stream(faults);
-  if (llvm::verifyModule(*module, &stream))
-    return llvm::createStringError("internal error: invalid LLVM IR: " +
-                                   faults.substr(0, 1000));
-  return module;
-}
-
-llvm::Expected<std::unique_ptr<llvm::Module>>
-refops::translate(Program::Impl &program, Lowered &lowered,
-                  llvm::LLVMContext &context,
-                  function_ref<void(llvm::Module &)> optimize) {
-  Diagnostics diagnostics(program.context, program.path);
-  auto module = toLLVM(*lowered.module, context, diagnostics);
-  if (!module)
-    return module;
-  optimize(**module);
-  auto callers =
-      llvm::to_vector(llvm::make_pointer_range((*module)->getFunctionDefs()));
-  llvm::Linker linker(**module);
-  for (OwningOpRef<ModuleOp> &batch : lowered.kernels) {
-    if (failed(lowered.codeHalf->run(*batch)) || diagnostics.hasErrors())
-      return diagnostics.takeError();
-    auto kernels = toLLVM(*batch, context, diagnostics);
-    if (!kernels)
-      return kernels;
-    batch = nullptr;
-    optimize(**kernels);
-    if (!linkKernels(linker, **module, std::move(*kernels)))
-      return llvm::createStringError("internal error: the kernels do not link");
-  }
-  hurry(callers);
-  dropUnused(**module);
-  return module;
 }

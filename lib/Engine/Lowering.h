@@ -3,13 +3,10 @@
 #ifndef REFOPS_LIB_ENGINE_LOWERING_H
 #define REFOPS_LIB_ENGINE_LOWERING_H
 
+#include "Engine/CodeUnit.h"
 #include "Engine/CompiledEntry.h"
 #include "Engine/ProgramImpl.h"
 #include "Engine/Weights.h"
-
-#include "mlir/Pass/PassManager.h"
-
-#include "llvm/IR/Module.h"
 
 namespace refops {
 
@@ -21,24 +18,20 @@ constexpr llvm::StringLiteral kEntrySuffixes[] = {
 
 struct Lowered {
   CompiledEntry entry;
-  /// In the LLVM dialect, with only declarations of the weights and the
-  /// kernels.
-  OwnedModule module;
   std::unique_ptr<Weights> weights;
-  /// In batches, which `translate` takes through the rest of the pipeline.
-  std::vector<mlir::OwningOpRef<mlir::ModuleOp>> kernels;
-  std::unique_ptr<mlir::PassManager> codeHalf;
+  /// The entry first, which only declares the weights and the kernels, and then
+  /// the kernels, a few in each.
+  std::vector<std::unique_ptr<CodeUnit>> units;
 };
 
-/// The caller holds the program's lock for as long as it has the result.
-llvm::Expected<Lowered> lower(Program::Impl &program,
-                              const CompileOptions &options,
-                              llvm::StringRef triple);
-
-/// Gives LLVM IR. `optimize` is called on each part before they are linked.
-llvm::Expected<std::unique_ptr<llvm::Module>>
-translate(Program::Impl &program, Lowered &lowered, llvm::LLVMContext &context,
-          llvm::function_ref<void(llvm::Module &)> optimize);
+/// Gives LLVM IR that is ready for the code generator of `target`. The code is
+/// planned for the options' CPU and `triple`, and `adapt` may change each unit
+/// before it is optimized, on any thread. The caller holds the program's lock
+/// for as long as it has the result.
+llvm::Expected<Lowered>
+lower(Program::Impl &program, const CompileOptions &options,
+      llvm::StringRef triple, const mlir::ref::Target &target,
+      llvm::function_ref<void(llvm::Module &)> adapt = {});
 
 } // namespace refops
 

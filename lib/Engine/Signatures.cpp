@@ -56,11 +56,11 @@ llvm::Expected<size_t> Signature::findResult(llvm::StringRef result) const {
 
 std::string refops::listValues(llvm::StringRef role,
                                llvm::ArrayRef<TensorInfo> values) {
-  std::string lines;
+  std::vector<std::string> lines;
   for (auto [index, info] : llvm::enumerate(values))
-    lines += formatv("  {0} {1} '{2}': {3}\n", role, index,
-                     printable(info.name), describe(info));
-  return lines;
+    lines.push_back(formatv("{0} {1} '{2}': {3}", role, index,
+                            printable(info.name), describe(info)));
+  return "  " + joinFew(lines, "\n  ");
 }
 
 llvm::Error refops::inputError(const Signature &signature,

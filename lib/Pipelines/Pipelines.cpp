@@ -14,7 +14,6 @@
 
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
 #include "mlir/Conversion/Passes.h"
-#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -122,12 +121,14 @@ void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
   math.convertsToNearest = target.triple.isX86() && target.roundsToEven;
   math.fusesMultiplyAdd = target.fusesMultiplyAdd;
   pm.addPass(createExpandMathPass(math));
-  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createExpandViewsPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createSCFToControlFlowPass());
   pm.addPass(createReportChecksPass());
-  pm.addPass(createConvertVectorToLLVMPass());
-  pm.addPass(createConvertToLLVMPass());
+  // Kernels hold only vector ops that are LLVM's too, so one sweep will do.
+  ConvertToLLVMPassOptions sweep;
+  sweep.allowPatternRollback = false;
+  pm.addPass(createConvertToLLVMPass(sweep));
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 

@@ -209,10 +209,22 @@ Value splat(OpsBuilder &b, Value scalarOrVector, int64_t width) {
       VectorType::get(width, scalarOrVector.getType()), scalarOrVector);
 }
 
+Value laneNumbers(OpsBuilder &b, Type elementType, int64_t width) {
+  SmallVector<Attribute> numbers =
+      llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) -> Attribute {
+        return b.getIntegerAttr(elementType, lane);
+      });
+  return arith::ConstantOp::create(
+      b, DenseElementsAttr::get(VectorType::get(width, elementType), numbers));
+}
+
 Value laneMask(OpsBuilder &b, const Extent &extent) {
-  return b.createOrFold<vector::CreateMaskOp>(
-      VectorType::get(extent.width, b.getI1Type()),
-      extent.count.value_or(extent.width).build(b));
+  Type i32 = b.getI32Type();
+  Value count = b.createOrFold<arith::IndexCastOp>(
+      i32, extent.count.value_or(extent.width).build(b));
+  Value lanes = laneNumbers(b, i32, extent.width);
+  return b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sgt,
+                                       splat(b, count, extent.width), lanes);
 }
 
 Value lanesOf(OpsBuilder &b, Value vector, int64_t first, int64_t width,

@@ -76,6 +76,8 @@ int64_t widthOf(Value vector);
 Value zeros(OpsBuilder &b, Type elementType, int64_t width);
 /// Leaves a vector as it is.
 Value splat(OpsBuilder &b, Value scalarOrVector, int64_t width);
+/// 0, 1, 2 and so on.
+Value laneNumbers(OpsBuilder &b, Type elementType, int64_t width);
 Value laneMask(OpsBuilder &b, const Extent &extent);
 /// Lanes `first` and on; those past the end are `padding`, or else zero.
 Value lanesOf(OpsBuilder &b, Value vector, int64_t first, int64_t width,

@@ -166,7 +166,7 @@ Value Lanes::loadIndexed(Operation *load) {
   }
   if (!scattered)
     return loadLanes(buffer, at, stride, extent);
-  Value steps = vector::StepOp::create(b, scattered.getType());
+  Value steps = laneNumbers(b, b.getIndexType(), extent.width);
   steps = b.createOrFold<arith::MulIOp>(
       steps, splat(b, stride.build(b), extent.width));
   scattered = b.createOrFold<arith::AddIOp>(scattered, steps);
@@ -184,8 +184,8 @@ Value Lanes::compute(OpResult result) {
     if (index.getDim() != loop)
       return first;
     first = splat(b, first, extent.width);
-    return arith::AddIOp::create(b, first,
-                                 vector::StepOp::create(b, first.getType()));
+    return arith::AddIOp::create(
+        b, first, laneNumbers(b, b.getIndexType(), extent.width));
   }
 
   Values operands = llvm::map_to_vector(

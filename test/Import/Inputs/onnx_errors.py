@@ -49,9 +49,6 @@ for name, build, words in [
      "ORT_ENABLE_EXTENDED"),
     ("antialias", lambda m, v: m.Resize(v, "", "", [1, 1], antialias=1),
      "antialias"),
-    ("corners", lambda m, v: m.Resize(
-        v, "", f32([1, 0.9]), coordinate_transformation_mode="align_corners"),
-     "give it sizes"),
     ("labels", lambda m, v: m.LinearClassifier(
         v, coefficients=[1.0] * 3, intercepts=[0.0], classlabels_ints=[7],
         domain="ai.onnx.ml"), "2 classes, but has 1"),

@@ -72,4 +72,10 @@ if len(said) > 2000 or not all(word in said for word in (
         "Unheard 'layer0', 'layer1', 'layer2' and 2997 more", "Unseen",
         "new0")):
     harness.faults.append(f"many layers: {said[:3000]}")
+
+m = Model("many_inputs")
+m.save(m.Sum(*[m.input(x) for _ in range(500)]))
+said = harness.run(m.path, [x], []).stderr
+if len(said) > 2000 or "and 468 more" not in said:
+    harness.faults.append(f"many inputs: {said[:3000]}")
 harness.finish()
