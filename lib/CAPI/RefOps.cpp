@@ -31,7 +31,8 @@ static refops_tensor_info viewOf(const TensorInfo &info) {
 
 static refops_tensor viewOf(const NamedTensor &named) {
   const auto &[type, shape, bytes] = named.tensor;
-  return {named.name.data(),
+  // A result's name is the whole of a string.
+  return {named.name.begin(),
           static_cast<refops_type>(type),
           {shape.size(), shape.data()},
           bytes};

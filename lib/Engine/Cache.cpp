@@ -97,8 +97,10 @@ std::optional<Image> CacheEntry::read(const std::string &entry) const {
   llvm::StringMap<std::shared_ptr<llvm::MemoryBuffer>> files;
   auto bytesOf = [&](const std::string &path) {
     auto &file = files[path];
-    if (!file && (file = folder.read(path)) &&
-        file->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
+    if (file)
+      return file->getBuffer();
+    file = folder.read(path);
+    if (file && file->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
       madvise(const_cast<char *>(file->getBufferStart()), file->getBufferSize(),
               MADV_HUGEPAGE);
     return file ? file->getBuffer() : "";

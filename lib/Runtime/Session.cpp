@@ -36,10 +36,9 @@ public:
 
   auto take() {
     T *found = nullptr;
-    for (std::atomic<T *> &slot : slots)
-      if (slot.load(std::memory_order_relaxed) &&
-          (found = slot.exchange(nullptr)))
-        break;
+    for (auto slot = slots.begin(); !found && slot != slots.end(); ++slot)
+      if (slot->load(std::memory_order_relaxed))
+        found = slot->exchange(nullptr);
     auto giveBack = [this](T *used) {
       for (std::atomic<T *> &slot : slots)
         if (T *none = nullptr; slot.compare_exchange_strong(none, used))

@@ -49,8 +49,11 @@ llvm::Error SessionOptions::set(StringRef name, StringRef value) {
   bool isValid = false;
   auto offer = [&](StringRef own, auto &option) {
     names.push_back(own);
-    if (auto changed = option; own == name && (isValid = read(value, changed)))
-      option = changed;
+    if (own != name)
+      return;
+    auto changed = option;
+    isValid = read(value, changed);
+    option = isValid ? changed : option;
   };
   offer("result", results);
   offer("size", sizes);

@@ -76,6 +76,7 @@ Expected<size_t> SessionState::find(StringRef name) const {
 
 std::vector<TensorInfo> SessionState::inputs() const {
   std::vector<TensorInfo> infos;
+  infos.reserve(parts.size());
   for (const Part &part : parts)
     infos.push_back(part.info);
   return infos;

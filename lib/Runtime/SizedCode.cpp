@@ -36,7 +36,7 @@ SizedCode::SizedCode(Program program, SessionOptions options)
       compiler(new Compiler{program.getImpl().reopen, std::move(program)}) {}
 
 template <typename Result, typename Work>
-Expected<Result> SizedCode::withProgram(Work work) {
+Expected<Result> SizedCode::withProgram(const Work &work) {
   std::unique_lock lock(tables);
   // The parent may have been in the midst of changing its program.
   if (std::exchange(compiler->process, getpid()) != getpid() &&
@@ -62,7 +62,7 @@ Expected<Result> SizedCode::withProgram(Work work) {
     return work(*own->program);
   };
   lock.unlock();
-  return waitFor<Result>("compiling", options, std::move(task));
+  return waitFor<Result>("compiling", options, task);
 }
 
 void SizedCode::setAside() {

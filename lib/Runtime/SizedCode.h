@@ -31,7 +31,7 @@ public:
 private:
   struct Compiler;
   template <typename Result, typename Work>
-  llvm::Expected<Result> withProgram(Work work);
+  llvm::Expected<Result> withProgram(const Work &work);
   SharedCode find(const Shapes &inputs);
 
   const SessionOptions options;

@@ -17,7 +17,7 @@ llvm::Error waitFor(const char *activity, const SessionOptions &options,
 
 template <typename Value, typename Work>
 llvm::Expected<Value> waitFor(const char *activity,
-                              const SessionOptions &options, Work work) {
+                              const SessionOptions &options, const Work &work) {
   auto value = std::make_shared<std::optional<Value>>();
   if (llvm::Error error =
           waitFor(activity, options, [value, work](const auto &stops) {

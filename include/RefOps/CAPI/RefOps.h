@@ -3,7 +3,7 @@
  *
  * A function that can fail returns null for success, or else an error for the
  * caller to destroy; what it would have created is then null. Each destroy
- * function takes null too. */
+ * function takes null too. After dlclose, the library stays loaded. */
 
 #ifndef REFOPS_CAPI_REFOPS_H
 #define REFOPS_CAPI_REFOPS_H

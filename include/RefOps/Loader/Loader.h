@@ -30,6 +30,9 @@ struct LoadOptions {
   bool tracesLayers = false;
 };
 
+/// An entry is refused if it cannot be imported, lacks one of the results or
+/// cannot take the sizes. This fails only if all are; otherwise, to use that
+/// entry does.
 llvm::Expected<Program> loadProgram(llvm::StringRef path,
                                     const LoadOptions &options = {});
 
