@@ -17,10 +17,13 @@ OLD, NEW, X = whole(1024, 512), whole(1024, 512, seed=2), whole(1, 1024)
 
 
 def save(model, external=False):
+    """In place, which onnx refuses to do for external data."""
     if external:
-        Path("m.data").write_bytes(b"")
-    onnx.save(model, "m.onnx", save_as_external_data=external,
-              location="m.data")
+        [weights] = model.graph.initializer
+        Path("m.data").write_bytes(weights.raw_data)
+        onnx.external_data_helper.set_external_data(weights, "m.data")
+        weights.ClearField("raw_data")
+    Path("m.onnx").write_bytes(model.SerializeToString())
 
 
 def compiled(program):
