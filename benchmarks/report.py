@@ -1,4 +1,4 @@
-"""Run the benchmarks, and rewrite the figures in the docs and the README.
+"""Run the benchmarks, and rewrite results.md and the headlines drawn from it.
 
 Each section is written as soon as it is measured. Use a quiet machine.
 """
@@ -9,9 +9,10 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from statistics import mode
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGE, README = ROOT / "docs/performance.md", ROOT / "README.md"
+RESULTS = ROOT / "benchmarks/results.md"
 
 SECTIONS = {
     "transformers": "transformers --chart docs/transformers.svg",
@@ -19,7 +20,7 @@ SECTIONS = {
     "decoding": "decoding",
     "decoding-threads": "decoding --threads 2",
     "precision": "precision",
-    "f32": "products --chart docs/performance.svg",
+    "f32": "products --chart benchmarks/performance.svg",
     "int8": "products --type int8 --peers onednn",
     "bell-int8": "products --type int8 --bell-weights --peers onednn",
     "bf16": "products --type bf16 --peers onednn",
@@ -29,7 +30,7 @@ SECTIONS = {
     "haswell-int8": "products --cpu haswell --type int8 --peers onednn",
     "functions": "functions",
     "logical": "logical",
-    "models": "models --chart docs/small-models.svg",
+    "models": "models --chart benchmarks/small-models.svg",
     "applications": "models",
     "vision": "models --rounds 9 --turn-ms 100",
     "vision-threads": "models --rounds 9 --turn-ms 100 --threads 2",
@@ -40,8 +41,8 @@ SECTIONS = {
 }
 # These run models that are kept outside the repository.
 NEED_MODELS = {"models", "applications", "vision", "vision-threads", "python"}
-# To keep the page short, these lose their tables.
-SUMMARY_ONLY = {"threads", "haswell-f32", "haswell-int8", "bell-int8", "bf16"}
+# Without AVX-512 these hold nothing back, and only repeat f32 and int8.
+NEED_AVX512 = {"haswell-f32", "haswell-int8"}
 # The host has no bearing on these.
 ESTIMATES = {"arm"}
 RUNTIMES, LIBRARIES = "ONNX Runtime or OpenVINO", "oneDNN, OpenBLAS or LIBXSMM"
@@ -62,9 +63,16 @@ HEADLINES = {
     "bf16": ("bf16 products", "oneDNN"),
     "functions": ("math functions", "ONNX Runtime"),
 }
+PAGES = {
+    ROOT / "docs/performance.md": list(HEADLINES),
+    ROOT / "README.md": ["transformers", "decoding", "vision", "applications",
+                         "f32", "int8"],
+}
 # The first line of a section, and the line that tables.summary words.
 MACHINE = re.compile(r"` on (.*), (\d+ (?:virtual )?cores):\n")
 SUMMARY = re.compile(r"peer: median (\S+), worst (\S+)")
+# Without its count of shapes, so that sections share a footnote.
+NOTE = re.compile(r"(?m)^- (?!Over|For)(?:† )?(.*?)(?: \(\d+ of .*\))?\.?$")
 
 
 def region(name: str) -> re.Pattern[str]:
@@ -111,35 +119,39 @@ def run(arguments: list[str]) -> str | None:
 
 
 def section(name: str, command: str, figures: str) -> str:
-    if name in SUMMARY_ONLY:
-        figures = re.sub(r"(?m)^\|.*\n", "", figures).lstrip("\n")
     host = "" if name in ESTIMATES else f" on {hardware()}"
     return f"`{command}`{host}:\n\n{figures}"
 
 
-def headlines() -> str:
-    """From the page, so that the sections not run this time stay."""
-    rows, notes, machines = [], [], set()
-    for name, (title, peers) in HEADLINES.items():
-        figures = read(PAGE, name)
+def headlines(names: list[str]) -> str:
+    """From the results, so that the sections not run this time stay."""
+    rows, machines = [], []
+    marks: dict[str, str] = {}
+    for name in names:
+        title, peers = HEADLINES[name]
+        figures = read(RESULTS, name)
         machine, ratios = MACHINE.search(figures), SUMMARY.search(figures)
         if not machine or not ratios:
-            print(f"The README leaves out {name}, whose section has no "
-                  "median yet.", file=sys.stderr)
             continue
-        rows.append([title, peers, ratios[1], ratios[2], machine[1]])
-        machines.add(f"{machine[1]}, {machine[2]}")
-        notes += [f"\nIn {title}, {note[0].lower()}{note[1:]}\n" for note
-                  in re.findall(r"\n- (?!Over|For)(?:† )?(.*)", figures)]
+        for note in NOTE.findall(figures):
+            peers += marks.setdefault(note, "†" * (len(marks) + 1))
+        rows.append(f"| {title} | {peers} | {ratios[1]} | {ratios[2]} |")
+        machines.append(f"{machine[1]}, {machine[2]}")
     if not rows:
         return ""
-    rows[:0] = [["case", "over the fastest of", "median", "worst", "CPU"],
-                ["---", "---", "--:", "--:", "---"]]
-    lead = ""
-    if len(machines) == 1:
-        lead, rows = f"On {machines.pop()}:\n\n", [row[:-1] for row in rows]
-    table = [f"| {' | '.join(row)} |\n" for row in rows]
-    return "".join([lead, *table, *notes])
+    usual = mode(machines)
+    for index, host in enumerate(machines):
+        if host != usual:
+            rows[index] = rows[index].replace(" |", f", on {host} |", 1)
+    return "\n".join([
+        f"On {usual}:\n", "| case | over the fastest of | median | worst |",
+        "|---|---|--:|--:|", *rows,
+        *(f"\n{mark} {note}." for note, mark in marks.items()), ""])
+
+
+def rewrite_headlines() -> None:
+    for page, names in PAGES.items():
+        rewrite(page, "headlines", headlines(names))
 
 
 def main() -> int:
@@ -160,11 +172,16 @@ def main() -> int:
     names = options.sections or [
         name for name in SECTIONS
         if name not in NEED_MODELS or (name == "models" and options.models)]
+    if NEED_AVX512 & set(names) and "AVX-512" not in hardware():
+        print(f"Without AVX-512, {' and '.join(sorted(NEED_AVX512))} stay as "
+              "they are.", file=sys.stderr)
+        names = [name for name in names if name not in NEED_AVX512]
 
     # A missing region should stop the run before anything is measured.
-    read(README, "headlines")
+    for page in PAGES:
+        read(page, "headlines")
     for name in (*HEADLINES, *names):
-        read(PAGE, name)
+        read(RESULTS, name)
 
     failed = []
     for name in names:
@@ -179,8 +196,8 @@ def main() -> int:
         if (figures := run(arguments)) is None:
             failed.append(name)
             continue
-        rewrite(PAGE, name, section(name, command, figures))
-        rewrite(README, "headlines", headlines())
+        rewrite(RESULTS, name, section(name, command, figures))
+        rewrite_headlines()
     if failed:
         sys.exit(f"These failed, and are as they were: {', '.join(failed)}")
     return 0
