@@ -1,6 +1,6 @@
 """Runs random ONNX graphs through ref-runner, and compares the results.
 
-It needs onnx and onnxruntime; docs/importing.md has the command.
+It needs onnx and onnxruntime; docs/testing.md has the command.
 """
 import argparse
 import importlib
