@@ -74,7 +74,14 @@ static func::FuncOp buildFunction(ArrayRef<Operation *> ops, Values &operands) {
   return function;
 }
 
-func::FuncOp KernelFunctions::share(func::FuncOp function) {
+func::FuncOp DistinctFunctions::add(func::FuncOp function) {
+  StringRef kind = function.getName();
+  function.setName((kind + "." + Twine(counts[kind]++)).str());
+  symbols.insert(function);
+  return function;
+}
+
+func::FuncOp DistinctFunctions::share(func::FuncOp function) {
   llvm::hash_code hash = hash_value(function.getFunctionType());
   function.walk([&](Operation *op) {
     hash = llvm::hash_combine(hash, op->getName(), op->hashProperties());
@@ -88,10 +95,8 @@ func::FuncOp KernelFunctions::share(func::FuncOp function) {
       return other;
     }
   }
-  function.setName(("ref.kernel." + Twine(calls.size())).str());
-  symbols.insert(function);
   similar[hash].push_back(function);
-  return function;
+  return add(function);
 }
 
 void KernelFunctions::call(OpsBuilder &b, ArrayRef<Operation *> ops,
@@ -105,7 +110,7 @@ void KernelFunctions::call(OpsBuilder &b, ArrayRef<Operation *> ops,
         b.getDictionaryAttr(b.getNamedAttr(role, b.getUnitAttr())),
         function.getLoc());
   }
-  function = share(function);
+  function = distinct.share(function);
   calls[function].push_back(func::CallOp::create(b, function, operands));
 }
 

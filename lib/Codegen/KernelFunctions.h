@@ -19,9 +19,25 @@ Value passIn(OpsBuilder &inside, func::FuncOp function, Value value,
 /// An argument that the ops do not name, and the attribute that marks it.
 using ExtraArgument = std::pair<Value, StringRef>;
 
+/// A module's functions of one kind, of which equal ones can be one.
+class DistinctFunctions {
+public:
+  explicit DistinctFunctions(ModuleOp module) : symbols(module) {}
+
+  /// Puts a number after its name.
+  func::FuncOp add(func::FuncOp function);
+  /// Adds it, or else erases it and gives its equal.
+  func::FuncOp share(func::FuncOp function);
+
+private:
+  SymbolTable symbols;
+  DenseMap<llvm::hash_code, SmallVector<func::FuncOp>> similar;
+  llvm::StringMap<int64_t> counts;
+};
+
 class KernelFunctions {
 public:
-  explicit KernelFunctions(ModuleOp module) : symbols(module) {}
+  explicit KernelFunctions(ModuleOp module) : distinct(module) {}
 
   /// Calls a function that does what the ops do.
   void call(OpsBuilder &b, ArrayRef<Operation *> ops,
@@ -31,10 +47,7 @@ public:
   void finish();
 
 private:
-  func::FuncOp share(func::FuncOp function);
-
-  SymbolTable symbols;
-  DenseMap<llvm::hash_code, SmallVector<func::FuncOp>> similar;
+  DistinctFunctions distinct;
   llvm::MapVector<func::FuncOp, SmallVector<func::CallOp>> calls;
 };
 

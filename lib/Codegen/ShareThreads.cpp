@@ -87,66 +87,20 @@ static func::FuncOp buildNextPart(Location location) {
 
 namespace {
 
-/// A function with some steps of a run. It takes the thread's number and the
-/// size of its team, and then `operands`.
-class Chapter {
+/// A function with some of the entry's work. It takes the thread's number and
+/// the size of its team, and then `operands`.
+class Outlined {
 public:
-  Chapter(Steps steps, bool isShared)
-      : b(steps[0]->getLoc(), steps[0]->getContext()) {
-    function = internalFunction(b, "ref.run", b.getFunctionType({}, {}));
-    Block *body = &function.front();
-    thread = body->addArgument(b.getIndexType(), b.getLoc());
-    team = body->addArgument(b.getIndexType(), b.getLoc());
-    while (!steps.empty()) {
-      size_t count = std::max<size_t>(
-          1,
-          llvm::find_if(steps, llvm::IsaPred<scf::ParallelOp>) - steps.begin());
-      add(steps.take_front(count), isShared);
-      steps = steps.drop_front(count);
-    }
-    func::ReturnOp::create(b);
-    function.setType(b.getFunctionType(body->getArgumentTypes(), {}));
-  }
-
-  func::FuncOp function;
-  Values operands;
-
-private:
-  /// Views are made again, as there are far more of them than of sizes.
-  void bringIn(Value value) {
-    if (mapping.contains(value))
-      return;
-    Operation *source = value.getDefiningOp();
-    if (isa_and_present<arith::ConstantOp, memref::GetGlobalOp,
-                        ViewLikeOpInterface>(source)) {
-      for (Value operand : source->getOperands())
-        bringIn(operand);
-      b.clone(*source, mapping);
-    } else {
-      mapping.map(value, passIn(b, function, value, operands));
-    }
-  }
-
-  /// Starts a loop over this thread's parts, and gives the part.
-  Value loopOverParts(Value parts) {
-    Type index = b.getIndexType();
-    auto loop = scf::WhileOp::create(b, index, Index(-1).build(b));
-    Block *ask = b.createBlock(&loop.getBefore(), {}, index, b.getLoc());
-    Value next = func::CallOp::create(
-                     b, kNextPartFunction, index,
-                     ValueRange{thread, team, parts, ask->getArgument(0)})
-                     .getResult(0);
-    scf::ConditionOp::create(
-        b, arith::CmpIOp::create(b, arith::CmpIPredicate::slt, next, parts),
-        next);
-    Value part =
-        b.createBlock(&loop.getAfter(), {}, index, b.getLoc())->getArgument(0);
-    b.setInsertionPoint(scf::YieldOp::create(b, part));
-    return part;
+  /// Without its own weights, it is the same for each layer of one kind.
+  Outlined(Location location, StringRef name, bool hasOwnWeights)
+      : b(location, location.getContext()), hasOwnWeights(hasOwnWeights) {
+    function = internalFunction(b, name, b.getFunctionType({}, {}));
+    thread = function.front().addArgument(b.getIndexType(), b.getLoc());
+    team = function.front().addArgument(b.getIndexType(), b.getLoc());
   }
 
   /// One parallel step, or several for one thread.
-  void add(Steps steps, bool isShared) {
+  void addSteps(Steps steps, bool isShared) {
     for (Operation *step : steps) {
       SetVector<Value> used(step->operand_begin(), step->operand_end());
       getUsedValuesDefinedAbove(step->getRegions(), used);
@@ -170,14 +124,67 @@ private:
         b.clone(*step, mapping);
   }
 
+  func::CallOp addCall(func::FuncOp callee, ValueRange given) {
+    Values passed{thread, team};
+    for (Value value : given)
+      passed.push_back(bringIn(value));
+    return func::CallOp::create(b, callee, passed);
+  }
+
+  func::FuncOp finish() {
+    func::ReturnOp::create(b);
+    function.setType(
+        b.getFunctionType(function.front().getArgumentTypes(), {}));
+    return function;
+  }
+
+  Values operands;
+
+private:
+  /// Views are made again, as there are far more of them than of sizes.
+  Value bringIn(Value value) {
+    if (mapping.contains(value))
+      return mapping.lookup(value);
+    Operation *source = value.getDefiningOp();
+    if (isa_and_present<arith::ConstantOp, ViewLikeOpInterface>(source) ||
+        (hasOwnWeights && isa_and_present<memref::GetGlobalOp>(source))) {
+      for (Value operand : source->getOperands())
+        bringIn(operand);
+      b.clone(*source, mapping);
+    } else {
+      mapping.map(value, passIn(b, function, value, operands));
+    }
+    return mapping.lookup(value);
+  }
+
+  /// Starts a loop over this thread's parts, and gives the part.
+  Value loopOverParts(Value parts) {
+    Type index = b.getIndexType();
+    auto loop = scf::WhileOp::create(b, index, Index(-1).build(b));
+    Block *ask = b.createBlock(&loop.getBefore(), {}, index, b.getLoc());
+    Value next = func::CallOp::create(
+                     b, kNextPartFunction, index,
+                     ValueRange{thread, team, parts, ask->getArgument(0)})
+                     .getResult(0);
+    scf::ConditionOp::create(
+        b, arith::CmpIOp::create(b, arith::CmpIPredicate::slt, next, parts),
+        next);
+    Value part =
+        b.createBlock(&loop.getAfter(), {}, index, b.getLoc())->getArgument(0);
+    b.setInsertionPoint(scf::YieldOp::create(b, part));
+    return part;
+  }
+
   OpsBuilder b;
+  bool hasOwnWeights;
+  func::FuncOp function;
   IRMapping mapping;
   Value thread, team;
 };
 
 class Sharer {
 public:
-  explicit Sharer(ModuleOp module) : module(module), symbols(module) {}
+  explicit Sharer(ModuleOp module) : module(module), functions(module) {}
 
   void visit(Block &block) {
     // First: a loop whose shared work has become a region looks like a step.
@@ -201,7 +208,40 @@ public:
     }
   }
 
+  /// A function of its own pays only for a step that repeats.
+  void inlineLoneSteps() {
+    IRRewriter rewriter(module.getContext());
+    for (auto &[function, callers] : calls) {
+      if (callers.size() > 1)
+        continue;
+      function.front().getTerminator()->erase();
+      rewriter.inlineBlockBefore(&function.front(), callers[0],
+                                 callers[0].getOperands());
+      callers[0].erase();
+      function.erase();
+    }
+  }
+
 private:
+  std::pair<func::FuncOp, Values> outlineRun(Steps steps, bool isShared) {
+    Outlined run(steps[0]->getLoc(), "ref.run", /*hasOwnWeights=*/true);
+    while (!steps.empty()) {
+      size_t forOne =
+          llvm::find_if(steps, llvm::IsaPred<scf::ParallelOp>) - steps.begin();
+      Steps next = steps.take_front(isShared ? std::max<size_t>(forOne, 1) : 1);
+      steps = steps.drop_front(next.size());
+      if (!isShared && next[0]->getNumRegions() == 0) {
+        run.addSteps(next, isShared);
+        continue;
+      }
+      Outlined step(next[0]->getLoc(), "ref.step", /*hasOwnWeights=*/false);
+      step.addSteps(next, isShared);
+      func::FuncOp callee = functions.share(step.finish());
+      calls[callee].push_back(run.addCall(callee, step.operands));
+    }
+    return {functions.add(run.finish()), run.operands};
+  }
+
   Value ask(OpsBuilder &b, StringRef name) {
     func::FuncOp function =
         declareFunction(module, name, b.getFunctionType({}, b.getI32Type()));
@@ -215,21 +255,18 @@ private:
     for (Operation *step : steps)
       if (auto shared = dyn_cast<scf::ParallelOp>(step))
         bounds.insert(shared.getUpperBound()[0]);
-    if (!bounds.empty() && !symbols.lookup(kNextPartFunction))
-      symbols.insert(buildNextPart(module.getLoc()), module.begin());
+    if (!bounds.empty() && !std::exchange(hasNextPart, true))
+      module.insert(module.begin(), buildNextPart(module.getLoc()));
     Index threads = 1;
     for (Value bound : bounds)
       threads = max(threads, Index(b, bound));
-    SmallVector<std::pair<func::FuncOp, Values>> chapters;
-    for (size_t first = 0; first < steps.size(); first += kMaxStepsInFunction) {
-      Chapter chapter(steps.drop_front(first).take_front(kMaxStepsInFunction),
-                      isa<scf::ParallelOp>(steps[0]));
-      chapter.function.setName(("ref.run." + Twine(count++)).str());
-      symbols.insert(chapter.function);
-      chapters.emplace_back(chapter.function, chapter.operands);
-    }
+    SmallVector<std::pair<func::FuncOp, Values>> runs;
+    for (size_t first = 0; first < steps.size(); first += kMaxStepsInFunction)
+      runs.push_back(
+          outlineRun(steps.drop_front(first).take_front(kMaxStepsInFunction),
+                     isa<scf::ParallelOp>(steps[0])));
     auto callAll = [&](Value thread, Value team) {
-      for (auto [function, operands] : chapters) {
+      for (auto [function, operands] : runs) {
         operands.insert(operands.begin(), {thread, team});
         func::CallOp::create(b, function, operands);
       }
@@ -259,8 +296,9 @@ private:
   }
 
   ModuleOp module;
-  SymbolTable symbols;
-  int64_t count = 0;
+  DistinctFunctions functions;
+  llvm::MapVector<func::FuncOp, SmallVector<func::CallOp>> calls;
+  bool hasNextPart = false;
 };
 
 struct ShareThreads : ref::impl::ShareThreadsPassBase<ShareThreads> {
@@ -273,6 +311,7 @@ struct ShareThreads : ref::impl::ShareThreadsPassBase<ShareThreads> {
       sharer.visit(function.front());
       eraseDeadOps(function);
     }
+    sharer.inlineLoneSteps();
     // Upstream looks each callee up from the top of the module.
     Block *all = getOperation().getBody();
     for (auto global : llvm::to_vector(all->getOps<memref::GlobalOp>()))

@@ -12,14 +12,16 @@ func.func private @kernel(index)
 // CHECK: call @ref.run.0(
 // CHECK: omp.terminator
 // CHECK: call @kernel(%arg0)
-// CHECK: func.func private @ref.run.0(%[[THREAD:.*]]: index, %[[TEAM:.*]]: index, %{{.*}}: index)
+// CHECK: func.func private @ref.step.0(%[[THREAD:.*]]: index, %[[TEAM:.*]]: index)
 // CHECK: call @ref.next_part(%[[THREAD]], %[[TEAM]], %c2
 // CHECK: ^bb0(%[[PART:.*]]: index):
 // CHECK-NEXT: call @kernel(%[[PART]])
+// CHECK: func.func private @ref.run.0(%[[THREAD:.*]]: index, %[[TEAM:.*]]: index, %{{.*}}: index)
+// CHECK: call @ref.step.0(%[[THREAD]], %[[TEAM]])
 // CHECK: call @ref.next_part(%[[THREAD]], %[[TEAM]], %c1
 // CHECK: call @kernel
 // CHECK-NEXT: call @kernel
-// CHECK: call @ref.next_part(%[[THREAD]], %[[TEAM]], %c2
+// CHECK: call @ref.step.0(%[[THREAD]], %[[TEAM]])
 func.func @a_run_shares_one_region(%x: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -82,6 +84,33 @@ func.func @a_loop_with_shared_work_ends_the_run(%n: index) {
   }
   scf.parallel (%part) = (%c0) to (%c2) step (%c1) {
     func.call @kernel(%part) : (index) -> ()
+  }
+  return
+}
+
+// -----
+
+memref.global "private" constant @first : memref<4xf32> = dense<1.>
+memref.global "private" constant @second : memref<4xf32> = dense<2.>
+func.func private @layer(memref<4xf32>, index)
+
+// CHECK-LABEL: @steps_that_repeat_share_a_function
+// CHECK: omp.parallel
+// CHECK: func.func private @ref.step.0
+// CHECK-COUNT-1: call @layer
+// CHECK: func.func private @ref.run.0
+// CHECK-COUNT-2: call @ref.step.0
+func.func @steps_that_repeat_share_a_function() {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %first = memref.get_global @first : memref<4xf32>
+  %second = memref.get_global @second : memref<4xf32>
+  scf.parallel (%part) = (%c0) to (%c2) step (%c1) {
+    func.call @layer(%first, %part) : (memref<4xf32>, index) -> ()
+  }
+  scf.parallel (%part) = (%c0) to (%c2) step (%c1) {
+    func.call @layer(%second, %part) : (memref<4xf32>, index) -> ()
   }
   return
 }
