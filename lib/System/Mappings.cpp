@@ -56,6 +56,12 @@ struct Leased {
   std::mutex mutex;
   std::map<const char *, const Mapping *> byEnd;
   bool isWatched = false;
+
+  void leaveFiles(bool (*must)(const Mapping &)) {
+    for (auto next = byEnd.begin(); next != byEnd.end();)
+      if (auto file = next++; must(*file->second) && file->second->leaveFile())
+        byEnd.erase(file);
+  }
 };
 } // namespace
 
@@ -63,14 +69,19 @@ struct Leased {
 static Leased &leased() {
   static Leased *all = [] {
     all = new Leased;
-    pthread_atfork([] { all->mutex.lock(); }, [] { all->mutex.unlock(); },
-                   [] {
-                     // The leases and the thread are the parent's.
-                     for (auto [end, mapping] : std::exchange(all->byEnd, {}))
-                       close(mapping->lease);
-                     all->isWatched = false;
-                     all->mutex.unlock();
-                   });
+    // The leases and the thread stay the parent's, so a child needs copies.
+    auto prepare = [] {
+      all->mutex.lock();
+      all->leaveFiles([](const Mapping &) { return true; });
+    };
+    pthread_atfork(
+        prepare, [] { all->mutex.unlock(); },
+        [] {
+          for (auto [end, mapping] : std::exchange(all->byEnd, {}))
+            close(mapping->lease);
+          all->isWatched = false;
+          all->mutex.unlock();
+        });
     return all;
   }();
   return *all;
@@ -89,12 +100,9 @@ static void *watchForWriters(void *) {
   for (;;) {
     std::this_thread::sleep_for(kLookForWritersEvery);
     std::scoped_lock lock(all.mutex);
-    for (auto next = all.byEnd.begin(); next != all.byEnd.end();) {
-      auto file = next++;
-      if (fcntl(file->second->lease, F_GETLEASE) != F_RDLCK &&
-          file->second->leaveFile())
-        all.byEnd.erase(file);
-    }
+    all.leaveFiles([](const Mapping &mapping) {
+      return fcntl(mapping.lease, F_GETLEASE) != F_RDLCK;
+    });
     all.isWatched = !all.byEnd.empty();
     if (!all.isWatched)
       return nullptr;

@@ -1,5 +1,6 @@
 # RUN: %python %s
 """A model is what its files held when it was opened, whatever comes later."""
+import os
 import threading
 import unittest
 from pathlib import Path
@@ -68,6 +69,17 @@ class ChangingFiles(Test):
         equal(model(X)["y"], X[0] @ OLD)
         Path("m.data").unlink()
         equal(model(X[[0, 0]])["y"], X[[0, 0]] @ OLD)
+
+    def test_saving_while_a_child_runs(self):
+        save(dense(OLD))
+        program = opened(True)
+        saved, tell = os.pipe()
+        if (child := os.fork()) == 0:
+            os.read(saved, 1)
+            os._exit(int((compiled(program) != relu(X @ OLD)).any()))
+        save(dense(NEW))
+        os.write(tell, b"1")
+        self.assertEqual(os.waitpid(child, 0)[1], 0)
 
     def test_saving_without_end(self):
         contents = [dense(w).SerializeToString() for w in (OLD, NEW)]
