@@ -69,12 +69,11 @@ static LogicalResult settle(Block &block) {
       return getConstantIntValue(operand);
     });
     StringRef message = op.getAttrOfType<StringAttr>(kMessageAttr);
-    // What a loop or a branch itself asks of its results is a limit of ours.
-    Operation *parent = op.getParentOp();
+    bool isOwnLimit = static_cast<bool>(op.removeAttr(kOwnLimitAttr));
     if (constants[0].value_or(0) != 0) {
       op.erase();
-    } else if (constants[0] && isa<scf::IfOp, scf::ForOp>(parent) &&
-               !message.starts_with(parent->getName().getStringRef())) {
+    } else if (constants[0] && isa<scf::IfOp, scf::ForOp>(op.getParentOp()) &&
+               !isOwnLimit) {
       endAt(cast<func::CallOp>(op));
       break;
     } else if (constants[0] && constants[1] && constants[2]) {

@@ -56,8 +56,10 @@ void Checker::emit(Value holds, Value first, Value second,
   func::FuncOp callee =
       declareFunction(blamed->getParentOfType<ModuleOp>(), kCheckFunction,
                       b.getFunctionType(ValueRange(operands).getTypes(), {}));
-  func::CallOp::create(b, callee, operands)
-      ->setAttr(kMessageAttr, b.getStringAttr(message));
+  auto call = func::CallOp::create(b, callee, operands);
+  call->setAttr(kMessageAttr, b.getStringAttr(message));
+  if (call->getParentOp() == blamed)
+    call->setAttr(kOwnLimitAttr, b.getUnitAttr());
 }
 
 void Checker::require(CmpIPredicate predicate, Size first, Size second,

@@ -10,6 +10,9 @@
 
 namespace mlir::ref {
 
+/// Marks what a loop or a branch itself asks of its results: a limit of ours.
+constexpr llvm::StringLiteral kOwnLimitAttr = "ref.own_limit";
+
 /// In each `complaint`, {0} and {1} stand for the two values. A check that
 /// plainly holds is left out, and one with a true `excuse` does not fail.
 class Checker {

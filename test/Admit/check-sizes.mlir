@@ -86,3 +86,17 @@ func.func @empty_window(%x: tensor<3xf32>, %none: tensor<0xf32>, %init: tensor<1
   %r = linalg.conv_1d ins(%x, %window : tensor<3xf32>, tensor<?xf32>) outs(%init : tensor<1xf32>) -> tensor<1xf32>
   return %r : tensor<1xf32>
 }
+
+// -----
+
+// A user's message is not read for a meaning.
+// CHECK-LABEL: @fails_only_if_taken
+// CHECK: scf.if
+// CHECK: "scf.if: not taken"
+func.func @fails_only_if_taken(%takes: i1) {
+  %false = arith.constant false
+  scf.if %takes {
+    cf.assert %false, "scf.if: not taken"
+  }
+  return
+}
