@@ -200,6 +200,8 @@ static std::pair<int64_t, int64_t> memoryInUse() {
 }
 
 static void testMemory() {
+  // Another thread's arena maps more than it reports.
+  mallopt(M_ARENA_MAX, 1);
   Network network{64};
   std::string text = network.text();
   CompileOptions options;
