@@ -1,5 +1,6 @@
 #include "Import/Builders/Branch.h"
 
+#include "Dialect/Assumptions.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
@@ -72,8 +73,12 @@ static Values join(GraphBuilder &b, scf::IfOp draft, ArrayRef<Arm> arms) {
         require(
             isa<Attribute>(size) || hoistOutOf(draft, cast<Value>(size)),
             "the sizes of its results must follow from those of its inputs");
+      // Fixed sizes may show that only one of the branches can be taken.
+      bool isOpen = isa<Value>(x) || isa<Value>(y);
       both.push_back(
-          b.same(x, y, "its branches give an axis the sizes {0} and {1}"));
+          b.same(x, y,
+                 Twine("its branches give an axis the sizes {0} and {1}") +
+                     (isOpen ? kAssumptionAdvice : "")));
     }
     types.push_back(tensorType(both, storageType(elementOf(first))));
   }

@@ -1,5 +1,6 @@
 #include "Import/Builders/Broadcast.h"
 
+#include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
 
@@ -92,6 +93,8 @@ Value expand(GraphBuilder &b, Value x, ArrayRef<Size> shape) {
   Shape from = b.shapeOf(x), to = b.broadcast(from, shape);
   if (to == from)
     return x;
+  if (Value wide = b.unrounded.lookup(x))
+    return convert(b, expand(b, wide, shape), elementOf(x));
   Value storage = b.storageOf(x);
   return withTypeOf(b,
                     mapOver(b, to, storage, elementOf(storage),

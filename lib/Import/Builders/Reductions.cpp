@@ -118,6 +118,7 @@ Value argBest(GraphBuilder &b, Binary kind, Value x, int64_t axis,
   axis = axisOf(axis, rankOf(x));
   b.check(Predicate::sgt, b.shapeOf(x)[axis], b.size(0),
           "an empty axis has no best element");
+  x = b.unrounded.lookup_or(x, x);
   // Two passes, because neither then depends on the order of its steps.
   Value best = reduce(b, kind, x, axis, /*keepDims=*/false);
   Reduction loops(b, x, axis);

@@ -1,5 +1,6 @@
 #include "Import/Builders/Slices.h"
 
+#include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
 #include "Tensor/Limits.h"
@@ -140,6 +141,8 @@ Value slice(GraphBuilder &b, Value x, ArrayRef<Span> spans) {
     return x;
   if (Value folded = foldSlice(b, x, spans))
     return withTypeOf(b, folded, x);
+  if (Value wide = b.unrounded.lookup(x))
+    return convert(b, slice(b, wide, spans), elementOf(x));
   Value result = extractSlice(b, b.storageOf(x), offsets, shape, steps);
   return withTypeOf(b, b.shaped(result, shape), x);
 }

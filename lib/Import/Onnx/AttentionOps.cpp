@@ -189,6 +189,7 @@ static Values attendPacked(const Node &n, Value packed, Value mask, Value past,
 }
 
 static Values importPackedAttention(const Node &n) {
+  n.optionalInput(6); // The length of a shared buffer, which is refused.
   Value packed =
       plus(n.b, matmul(n.b, n.input(0), n.input(1)), n.optionalInput(2));
   return attendPacked(n, packed, n.optionalInput(3), n.optionalInput(4),

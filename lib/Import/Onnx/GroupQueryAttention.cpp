@@ -99,6 +99,8 @@ static Values importGroupQueryAttention(const Node &n) {
   require(!n.optionalInput(11) && n.integer("smooth_softmax", 0) != 1 &&
               !n.wants(3),
           "head_sink, smooth_softmax and output_qk are not supported");
+  for (size_t scale : {12, 13}) // Of a quantized cache, which is refused.
+    n.optionalInput(scale);
   require(!n.optionalInput(3) == !n.optionalInput(4),
           "it needs past keys and values, or neither");
   Values parts = partsOf(n);

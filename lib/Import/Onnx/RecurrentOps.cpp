@@ -130,6 +130,9 @@ static Node withBatchSecond(Node n) {
 static Values importRecurrent(const Node &given, const Cell &cell) {
   Node n = withBatchSecond(given);
   GraphBuilder &b = n.b;
+  // Steps read these, and an empty sequence has none.
+  n.real("clip", 0);
+  n.flag(cell.gates == 3 ? "linear_before_reset" : "input_forget");
   size_t way = n.choice("direction", {"forward", "reverse", "bidirectional"});
   int64_t count = way == 2 ? 2 : 1;
   Shape shape = b.shapeOf(n.input(0));

@@ -131,12 +131,13 @@ static Values importLpPool(const Node &n) {
       1 / p)};
 }
 
+static Values importAveragePool(const Node &n) {
+  return {
+      averagePool(n.b, n.input(0), poolingOf(n), n.flag("count_include_pad"))};
+}
+
 constexpr OnnxOp kOps[] = {
-    {"AveragePool",
-     [](const Node &n) -> Values {
-       return {averagePool(n.b, n.input(0), poolingOf(n),
-                           n.flag("count_include_pad"))};
-     }},
+    {"AveragePool", widely<importAveragePool>},
     {"Conv", importConv},
     {"ConvInteger", importConvInteger},
     {"ConvTranspose", importConvTranspose},

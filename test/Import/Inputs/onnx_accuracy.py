@@ -49,6 +49,17 @@ m.check((m.Div(v, root_of_mean(m.Pow(v, f16(2)))), f16(rms_norm(wide, -1, 0))),
          f16(softmax(wide @ wide.swapaxes(1, 2) * 2**-23))),
         atol=2e-3, rtol=2e-3)
 
+m = Model("f16_moved")
+v = m.input(x, [0])
+squares = m.Mul(v, v)
+means = m.Expand(m.ReduceMean(squares, axes=[-1]), [2, 3, 64])
+m.check((m.Div(v, m.Sqrt(means)), f16(rms_norm(wide, -1, 0))),
+        (m.Sqrt(m.AveragePool(squares, kernel_shape=[64])),
+         f16(np.linalg.norm(wide, axis=2, keepdims=True) / 8)),
+        (m.Sqrt(m.Slice(squares, [1], [9], [2])), abs(x[..., 1:9])),
+        (m.ArgMax(squares, axis=2, keepdims=0), abs(x).argmax(2)),
+        atol=2e-3, rtol=2e-3)
+
 # A cast still rounds, and a comparison sees what a stored tensor holds.
 m = Model("f16_rounding")
 third = m.Div(m.input(x), f16(3))

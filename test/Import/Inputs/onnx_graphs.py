@@ -122,6 +122,13 @@ for taken in (False, True):
     else:
         m.check((y, m.inputs[0].mean(keepdims=True)))
 
+m = Model("side_of_another_size")
+v = m.input(floats(5), [0])
+y = m.If(m.input(np.array(False)),
+         then_branch=side(make_node("Add", [v, m.operand(floats(4))], ["a"])),
+         else_branch=side(make_node("Neg", [v], ["b"])))
+m.check((y, -m.inputs[0]))
+
 m = Model("lacking_everywhere")
 m.functions = [function("Inner", ["a"], ["b"],
                         make_node("InFunction", ["a"], ["b"]))]

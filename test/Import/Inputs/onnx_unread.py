@@ -28,7 +28,7 @@ for name, build, words in [
     ("cache", lambda m, v: m.GroupQueryAttention(
         v, v, v, "", "", np.int32([2, 2]), np.int32(3), *[""] * 5, f32(1),
         k_quant_type="PER_TENSOR", v_quant_type="NONE", **grouped),
-     ["'k_quant_type=PER_TENSOR', input 12"]),
+     ["'k_quant_type=PER_TENSOR'"]),
     ("precision", lambda m, v: m.QuantizeLinear(v, f32(1), precision=16),
      ["its precision"]),
     ("call", lambda m, v: m.Twice(v, v, domain="local"), ["input 1"]),
@@ -52,6 +52,11 @@ m.check_as_runtime(
     m.Cast(v, to=11, saturate=1), m.TopK(v, [2], sorted=1, outputs=2)[0],
     m.ReduceSum(v, [1], noop_with_empty_axes=1),
     m.Gemm(m.input(x[0]), x[1].T, floats(3), beta=0.0))
+
+m = Model("no_steps")
+m.check((m.LSTM(m.input(floats(0, 1, 3)), floats(1, 8, 3), floats(1, 8, 2),
+                hidden_size=2, clip=3.0, input_forget=0),
+         floats(0, 1, 1, 2)))
 
 m = Model("early_attributes", 8)
 v = m.input(floats(2, 3, 4, 5), [0])
