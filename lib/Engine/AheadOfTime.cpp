@@ -224,9 +224,6 @@ Error refops::printProgram(const Program &program,
     if (Error error = specialize(source, options.entry, options.inputShapes)
                           .moveInto(copy))
       return error;
-  if (!copy.module && source.isHollow)
-    if (Error error = source.importForSizes("", {}).moveInto(copy.module))
-      return error;
   // Imported layers have their names as locations, and would lose them.
   mlir::ModuleOp module = copy.module ? *copy.module : *source.module;
   auto isLayer = [](mlir::Operation *op) {

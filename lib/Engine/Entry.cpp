@@ -102,8 +102,7 @@ llvm::Expected<Specialized> refops::specialize(const Program::Impl &program,
   Specialized copy;
   bool fixesSizes = !inputShapes.empty() &&
                     !llvm::equal(inputShapes, shapesOf(signature->inputs));
-  if (!program.importForSizes ||
-      (!fixesSizes && !original->isExternal() && !program.isHollow))
+  if (!program.importForSizes || (!fixesSizes && !original->isExternal()))
     copy.module = program.module.get().clone();
   else if (llvm::Error error =
                program.importForSizes(original->getName(), inputShapes)

@@ -42,8 +42,6 @@ struct Program::Impl {
   std::function<llvm::Expected<OwnedModule>(llvm::StringRef entry,
                                             llvm::ArrayRef<Shape> inputShapes)>
       importForSizes;
-  /// Whether `module` lacks some weights, so that any use must import again.
-  bool isHollow = false;
   /// Whether executables may read a model's mapped files, for as long as they
   /// live.
   bool lendsFiles = false;

@@ -42,6 +42,13 @@ static bool hasOtherZeros(const Blocks &weights) {
          });
 }
 
+static std::optional<Pairs> constantPairsOf(const Blocks &weights) {
+  std::optional<Pairs> pairs = pairsBehind(weights.integers);
+  return weights.areNibbles && pairs && ConstantBytes::of(pairs->bytes)
+             ? pairs
+             : std::nullopt;
+}
+
 ProductOp ref::readWeightsInBlocks(const Product &product,
                                    const Blocks &weights) {
   ArrayRef<int64_t> counts =
@@ -57,9 +64,16 @@ ProductOp ref::readWeightsInBlocks(const Product &product,
     sum.setZerosAttr(cast<ElementsAttr>(constantBehind(weights.zeros)));
   sum.setStrides(ArrayRef<int64_t>{counts[nAxis] == 1 ? 0 : strides[nAxis],
                                    strides[weights.axis]});
+  Value integers = weights.integers;
+  if (std::optional<Pairs> pairs = constantPairsOf(weights)) {
+    sum.setPairsAttr(cast<ElementsAttr>(constantBehind(pairs->bytes)));
+    sum.setFlip(pairs->flip);
+    OpsBuilder b(product.op.getLoc(), product.op);
+    integers = arith::ConstantOp::create(b, b.getZeroAttr(integers.getType()));
+  }
   return replaceFactors(product,
                         {{product.lhs.operand->get(), product.lhs.map()}},
-                        {{weights.integers, product.rhs.map()}});
+                        {{integers, product.rhs.map()}});
 }
 
 ProductOp ref::readInputInBlocks(const Product &product, AffineMap lhs,
@@ -83,7 +97,7 @@ void ref::recognizeBlocks(ProductOp op) {
   if (!weights || !plain.sum.getType().isF32() || !hasOneMatrix(plain) ||
       weights->axis != plain.rhs.axisOf(plain.k) ||
       weights->size() % kBlockMultiple != 0 ||
-      !ConstantBytes::of(weights->integers) ||
+      !(ConstantBytes::of(weights->integers) || constantPairsOf(*weights)) ||
       !ConstantBytes::of(weights->scales) ||
       !cast<ShapedType>(weights->integers.getType()).hasStaticShape() ||
       !cast<ShapedType>(weights->scales.getType()).hasStaticShape() ||

@@ -179,11 +179,11 @@ ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
                         b.getAffineMapArrayAttr(maps), /*packed=*/false, taps);
   op.getRegion().push_back(body.release());
   auto inBody = OpsBuilder::atBlockEnd(b.getLoc(), op.getBody());
-  Value sum =
-      SumOp::create(inBody, sumType, elements[0], elements[1], elements[2],
-                    elements[3], Value(), Value(), elements[4], elements[5],
-                    !lhs.isSigned, !rhs.isSigned, IntegerAttr(), false, false,
-                    false, ElementsAttr(), ElementsAttr(), DenseI64ArrayAttr());
+  Value sum = SumOp::create(
+      inBody, sumType, elements[0], elements[1], elements[2], elements[3],
+      Value(), Value(), elements[4], elements[5], !lhs.isSigned, !rhs.isSigned,
+      IntegerAttr(), false, false, false, ElementsAttr(), ElementsAttr(),
+      ElementsAttr(), IntegerAttr(), DenseI64ArrayAttr());
   linalg::YieldOp::create(inBody, sum);
   return op;
 }

@@ -71,8 +71,9 @@ def SumOp : Op<GraphDialect, "sum", [
     With `block_size`, the rhs is one constant matrix of bytes in blocks along
     k, as in Support/Blocks.h. Until it is packed, `scales` and `zeros` hold an
     element for each column and block, `strides` apart. A zero point of -1 is
-    a matter of signs, and only others count as `has_zeros`. The lhs may then be
-    bytes too, with a scale and a sum for each of its blocks.
+    a matter of signs, and only others count as `has_zeros`. With `pairs`, the
+    rhs is a mere splat of zeros, which takes no memory, and the integers are
+    those pairs of nibbles with `flip` xored in. The lhs may be bytes too, with a scale and a sum for each of its blocks.
   }];
 
   let arguments = (ins AnyType:$lhs, AnyType:$rhs, Optional<AnyType>:$lhs_zero,
@@ -84,6 +85,8 @@ def SumOp : Op<GraphDialect, "sum", [
                        UnitAttr:$has_zeros, UnitAttr:$any_nan,
                        OptionalAttr<ElementsAttr>:$scales,
                        OptionalAttr<ElementsAttr>:$zeros,
+                       OptionalAttr<ElementsAttr>:$pairs,
+                       OptionalAttr<I64Attr>:$flip,
                        OptionalAttr<DenseI64ArrayAttr>:$strides);
   let results = (outs AnyType:$result);
   let assemblyFormat = [{

@@ -146,14 +146,12 @@ static void build(Model &model, GraphBuilder &b, StringRef entry,
 static void importEntry(Model &model, StringRef entry, const Request &request,
                         Imported &into) {
   GraphBuilder b(*into.module, entry);
-  b.mayBeHollow = request.mayBeHollow;
   Declarations all = model.declare(b, entry);
   fixSizes(all.inputs, request);
   if (!request.results.empty())
     chooseResults(all, request.results);
   try {
     build(model, b, entry, all, request);
-    into.isHollow |= b.mayBeHollow && !b.inBlocks.empty();
     if (b.wantsFixedSizes)
       b.function()->setAttr(kWantsSizesAttr, b.getUnitAttr());
   } catch (const Refusal &refusal) {

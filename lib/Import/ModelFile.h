@@ -28,8 +28,6 @@ struct Request {
   std::string entry;
   /// None, or one for each of the entry's arguments.
   std::vector<refops::Shape> inputShapes;
-  /// Whether weights that must be decoded may be left as zeros.
-  bool mayBeHollow = false;
   /// Whether to give the result of every layer that is built, in their order.
   bool tracesLayers = false;
 };
@@ -38,8 +36,6 @@ struct Imported {
   OwningOpRef<ModuleOp> module;
   /// A declaration for each entry that is refused; see Dialect/Interface.h.
   OwningOpRef<ModuleOp> refused;
-  /// Whether any were. The module then only describes the entries.
-  bool isHollow = false;
 };
 
 /// Fails unless the bytes are a well-formed model. Copies them, unless they

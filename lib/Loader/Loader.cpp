@@ -51,18 +51,17 @@ importInto(Program::Impl &program,
     return known;
   };
   auto import = [&program, model, options](StringRef entry,
-                                           llvm::ArrayRef<Shape> shapes,
-                                           bool mayBeHollow) {
+                                           llvm::ArrayRef<Shape> shapes) {
     return importer::importEntries(*model, program.path,
                                    {options.results, options.sizes, entry.str(),
-                                    shapes, mayBeHollow, options.tracesLayers},
+                                    shapes, options.tracesLayers},
                                    &program.context);
   };
   program.importForSizes =
       [&program, import,
        inFile](StringRef entry,
                llvm::ArrayRef<Shape> shapes) -> Expected<OwnedModule> {
-    Expected<importer::Imported> imported = import(entry, shapes, false);
+    Expected<importer::Imported> imported = import(entry, shapes);
     if (!imported)
       return inFile(imported.takeError());
     for (mlir::func::FuncOp refused : entriesOf(*imported->refused))
@@ -70,10 +69,9 @@ importInto(Program::Impl &program,
     return std::move(imported->module);
   };
 
-  Expected<importer::Imported> imported = import("", {}, /*mayBeHollow=*/true);
+  Expected<importer::Imported> imported = import("", {});
   if (!imported)
     return inFile(imported.takeError());
-  program.isHollow = imported->isHollow;
   program.refused = std::move(imported->refused);
   return std::move(imported->module);
 }

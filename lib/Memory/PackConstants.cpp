@@ -6,6 +6,7 @@
 #include "Memory/Passes.h"
 #include "RefOps/Tensor/Tensor.h"
 #include "Support/Constants.h"
+#include "System/Jobs.h"
 #include "System/Mappings.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -49,6 +50,7 @@ public:
         AffineMap::getMultiDimMapWithTargets(type.getRank(), tapAxes,
                                              type.getContext()),
         layout.columns, layout.steps, layout.spares, first.sum.getScalesAttr(),
+        first.sum.getPairsAttr(), first.sum.getFlipAttr(),
         first.sum.getZerosAttr(), Attribute(first.sum.getStridesAttr()),
         layout.blockSize, layout.weightsInByte,
         layout.blockSize == 0
@@ -60,8 +62,8 @@ public:
                          kBufferAlignment);
   }
 
-  /// Packs into zeroed memory that `owner` keeps, and has the readers use that.
-  void pack(char *packed, const std::shared_ptr<void> &owner, size_t number) {
+  /// Into zeroed memory. It changes no IR, so any thread may call it.
+  void pack(char *packed) const {
     int64_t width = source.elementBytes;
     SmallVector<int64_t> batch = ofBatch(type.getShape()),
                          batchStrides = ofBatch<int64_t>(strides);
@@ -81,11 +83,15 @@ public:
       writePanels(first, layout, from, packed + start * width);
     }
     refops::evict(source.bytes);
+  }
 
+  /// Has the readers use the packed bytes, which `owner` keeps.
+  void use(char *packed, const std::shared_ptr<void> &owner, size_t number) {
     RankedTensorType tensor = packedType();
     AsmResourceBlob blob(
-        ArrayRef(packed, tensor.getNumElements() * width), kBufferAlignment,
-        [owner](void *, size_t, size_t) {}, /*dataIsMutable=*/true);
+        ArrayRef(packed, tensor.getNumElements() * source.elementBytes),
+        kBufferAlignment, [owner](void *, size_t, size_t) {},
+        /*dataIsMutable=*/true);
     auto data = DenseResourceElementsAttr::get(
         tensor, "ref_packed_" + std::to_string(number), std::move(blob));
     for (ProductOp reader : readers)
@@ -142,6 +148,8 @@ private:
     product.sum.removeScalesAttr();
     product.sum.removeZerosAttr();
     product.sum.removeStridesAttr();
+    product.sum.removePairsAttr();
+    product.sum.removeFlipAttr();
   }
 
   ConstantBytes source;
@@ -187,11 +195,13 @@ static LogicalResult packWeights(ModuleOp module) {
   if (!buffer)
     return emitError(module.getLoc(), toString(buffer.takeError()));
   auto owner = std::make_shared<refops::Buffer>(std::move(*buffer));
-  char *next = owner->data();
-  for (auto [number, weights] : llvm::enumerate(all)) {
-    weights.pack(next, owner, number);
-    next += weights.bytes();
-  }
+  std::vector<char *> starts{owner->data()};
+  for (const Weights &weights : all)
+    starts.push_back(starts.back() + weights.bytes());
+  refops::forEachJob(all.size(),
+                     [&](size_t number) { all[number].pack(starts[number]); });
+  for (auto [number, weights] : llvm::enumerate(all))
+    weights.use(starts[number], owner, number);
   return success();
 }
 

@@ -94,6 +94,16 @@ static void writeBlocks(const Product &product, Layout layout, Matrix from,
   int64_t offset = weightOffset(product, *ProductSchedule::of(product.op).dot);
   int64_t bits = 8 / layout.weightsInByte, mask = (1 << bits) - 1;
   SmallVector<std::pair<int64_t, int64_t>> places = placesInBlock(layout);
+  std::optional<ConstantBytes> pairs =
+      ConstantBytes::of(product.sum.getPairsAttr());
+  auto pairFlip = static_cast<int64_t>(product.sum.getFlip().value_or(0));
+  auto integerAt = [&](int64_t column, int64_t depth) -> int64_t {
+    if (!pairs)
+      return *from.at(column, depth);
+    auto index = static_cast<size_t>(from.indexOf(column, depth));
+    return *pairs->element(static_cast<int64_t>(index / 2)) >> index % 2 * 4 ^
+           pairFlip;
+  };
   for (int64_t column : llvm::seq(from.n)) {
     int64_t lane = column % layout.columns;
     char *to = packed + column / layout.columns * layout.panelSize();
@@ -113,10 +123,12 @@ static void writeBlocks(const Product &product, Layout layout, Matrix from,
       auto *bytes =
           reinterpret_cast<uint8_t *>(to) + lane * layout.columnElements();
       for (auto [byte, shift] : places)
-        bytes[byte] |= (((*from.at(column, depth++) ^ flip) + offset) & mask)
+        bytes[byte] |= (((integerAt(column, depth++) ^ flip) + offset) & mask)
                        << shift;
     }
   }
+  if (pairs)
+    refops::evict(pairs->bytes);
 }
 
 void ref::writePanels(const Product &product, const Layout &layout,

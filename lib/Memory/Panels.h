@@ -13,8 +13,11 @@ struct Matrix {
   ConstantBytes bytes;
   int64_t origin = 0, n = 0, k = 0, columnStride = 0, depthStride = 0;
 
+  int64_t indexOf(int64_t column, int64_t depth) const {
+    return origin + column * columnStride + depth * depthStride;
+  }
   const char *at(int64_t column, int64_t depth) const {
-    return bytes.element(origin + column * columnStride + depth * depthStride);
+    return bytes.element(indexOf(column, depth));
   }
 };
 

@@ -139,6 +139,56 @@ std::optional<Blocks> blocksBehind(OpsBuilder &b, Value real) {
   return blocks;
 }
 
+static DenseElementsAttr shiftsOfPair(MLIRContext *context) {
+  return DenseElementsAttr::get(
+      RankedTensorType::get(2, IntegerType::get(context, 8)),
+      ArrayRef<int8_t>{0, kNibbleBits});
+}
+
+Value unpack(OpsBuilder &b, const Pairs &pairs) {
+  SmallVector<OpFoldResult> shape =
+      tensor::getMixedSizes(b, b.getLoc(), pairs.bytes);
+  shape.push_back(b.getIndexAttr(2));
+  AffineMap loops = b.getMultiDimIdentityMap(shape.size());
+  Value shifts = arith::ConstantOp::create(b, shiftsOfPair(b.getContext()));
+  Value halves =
+      mapElements(b, shape, b.getI8Type(),
+                  {{pairs.bytes, loops.getMajorSubMap(shape.size() - 1)},
+                   {shifts, loops.getMinorSubMap(1)}},
+                  [&](ValueRange in) {
+                    Value half = arith::ShRUIOp::create(b, in[0], in[1]);
+                    return b.createOrFold<arith::XOrIOp>(
+                        half, integerConstant(b, b.getI8Type(), pairs.flip));
+                  });
+  return joined(b, halves, typeOf(pairs.bytes).getRank() - 1);
+}
+
+std::optional<Pairs> pairsBehind(Value integers) {
+  while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+      integers.getDefiningOp()))
+    integers = integers.getDefiningOp()->getOperand(0);
+  auto op = integers.getDefiningOp<linalg::GenericOp>();
+  Attribute shifts;
+  if (!op || op.getNumResults() != 1 || op.getNumDpsInputs() != 2 ||
+      op.getNumLoops() < 2 ||
+      !matchPattern(op.getInputs()[1], m_Constant(&shifts)) ||
+      shifts != shiftsOfPair(op.getContext()))
+    return std::nullopt;
+  AffineMap loops =
+      AffineMap::getMultiDimIdentityMap(op.getNumLoops(), op.getContext());
+  auto half = m_Op<arith::ShRUIOp>(matchers::m_Val(op.getRegionInputArgs()[0]),
+                                   matchers::m_Val(op.getRegionInputArgs()[1]));
+  Value yielded = op.getBody()->getTerminator()->getOperand(0);
+  APInt flip(8, 0);
+  if (op.getIndexingMapsArray() !=
+          ArrayRef{loops.getMajorSubMap(op.getNumLoops() - 1),
+                   loops.getMinorSubMap(1), loops} ||
+      !(matchPattern(yielded, half) ||
+        matchPattern(yielded, m_Op<arith::XOrIOp>(half, m_ConstantInt(&flip)))))
+    return std::nullopt;
+  return Pairs{op.getInputs()[0], flip.getSExtValue()};
+}
+
 Blocks roundToBlocks(OpsBuilder &b, Value real, int64_t size) {
   Type f32 = b.getF32Type(), i32 = b.getI32Type();
   int64_t axis = typeOf(real).getRank() - 1;

@@ -34,6 +34,19 @@ Value realValuesOf(OpsBuilder &b, const Blocks &blocks);
 /// The inverse of realValuesOf. It builds no more than a reshape.
 std::optional<Blocks> blocksBehind(OpsBuilder &b, Value real);
 
+/// Nibbles as files hold them: two in each i8 along the last axis, the first in
+/// the low half. Each is the integer that it spells once `flip` is xored in.
+struct Pairs {
+  Value bytes;
+  int64_t flip = 0;
+};
+
+/// Gives each an i8 of its own.
+Value unpack(OpsBuilder &b, const Pairs &pairs);
+
+/// The inverse of unpack, behind any reshapes.
+std::optional<Pairs> pairsBehind(Value integers);
+
 /// Rounds f32 to 8 bits, in blocks along the last axis. The largest of each
 /// becomes 127 in size. With an infinity or a NaN, a block is all NaN.
 Blocks roundToBlocks(OpsBuilder &b, Value real, int64_t size);

@@ -6,9 +6,6 @@
 #include "System/Mappings.h"
 #include "Tensor/Limits.h"
 
-#include "mlir/Dialect/Quant/IR/Quant.h"
-#include "mlir/Dialect/Quant/IR/QuantTypes.h"
-
 #include <cmath>
 
 namespace mlir::ref::importer {
@@ -19,7 +16,7 @@ PackedIntegers PackedIntegers::of(Value tensor, StringRef role, int64_t bits,
           role, describe(elementOf(tensor)));
   require(dataOf(tensor) != nullptr, "its {0} must be constant", role);
   return {*ConstantBytes::of(dataOf(tensor)), bits, spacing,
-          !elementOf(tensor).isUnsignedInteger()};
+          !elementOf(tensor).isUnsignedInteger(), dataOf(tensor)};
 }
 
 Integers StoredBlocks::shapeOfScales() const {
@@ -37,13 +34,52 @@ static Value realValues(GraphBuilder &b, const Blocks &blocks, Size length) {
   return real;
 }
 
-template <typename Number>
-static Value denseOf(GraphBuilder &b, RankedTensorType type,
-                     ArrayRef<Number> numbers) {
-  ArrayRef bytes(reinterpret_cast<const char *>(numbers.data()),
-                 numbers.size() * sizeof(Number));
-  return arith::ConstantOp::create(
-      b, DenseElementsAttr::getFromRawBuffer(type, bytes));
+/// A constant with an element for each block.
+template <typename Number, typename Numbers>
+static Value constantOf(GraphBuilder &b, RankedTensorType type,
+                        const Numbers &numbers) {
+  SmallVector<Number> narrow(numbers.begin(), numbers.end());
+  return constant(
+      b, type,
+      {reinterpret_cast<const char *>(narrow.data()), narrow.size_in_bytes()});
+}
+
+/// A byte for each, where a short block ends in its zero point.
+static Value widenedIntegers(GraphBuilder &b, const StoredBlocks &stored,
+                             RankedTensorType type) {
+  require(refops::checkMemory(type.getNumElements()));
+  int64_t length = stored.shape[stored.axis], count = stored.blocksAlongAxis();
+  int64_t size = type.getDimSize(stored.axis) / count;
+  int64_t inner =
+      ShapedType::getNumElements(type.getShape().drop_front(stored.axis + 1));
+  TypedAttr integers = makeResource(type, [&](MutableArrayRef<char> out) {
+    PackedIntegers from = stored.integers;
+    char *to = out.data();
+    int64_t index = 0;
+    for (int64_t block :
+         llvm::seq(static_cast<int64_t>(stored.zeros.size()) / inner))
+      for (int64_t step = 0, steps = length - block % count * size; step < size;
+           ++step)
+        for (int64_t which = block * inner; which < (block + 1) * inner;
+             ++which)
+          *to++ = step < steps ? from[index++] : stored.zeros[which];
+  });
+  refops::evict(stored.integers.bytes.bytes);
+  return arith::ConstantOp::create(b, integers);
+}
+
+/// The file's own bytes where they suit, which are then read only for packing.
+static Value integersOf(GraphBuilder &b, const StoredBlocks &stored,
+                        Integers shape) {
+  const PackedIntegers &from = stored.integers;
+  if (!from.data || from.spacing != 4 || shape != stored.shape ||
+      stored.axis + 1 != static_cast<int64_t>(shape.size()) ||
+      shape.back() % 2 != 0)
+    return widenedIntegers(b, stored, tensorType(shape, b.getI8Type()));
+  shape.back() /= 2;
+  Value bytes = arith::ConstantOp::create(
+      b, retyped(from.data, tensorType(shape, b.getI8Type())));
+  return unpack(b, {bytes, from.isSigned ? 0 : 8});
 }
 
 Value fromBlocks(GraphBuilder &b, const StoredBlocks &stored) {
@@ -60,46 +96,19 @@ Value fromBlocks(GraphBuilder &b, const StoredBlocks &stored) {
           "it has {0} scales and {1} zero points for {2} blocks",
           stored.scales.size(), stored.zeros.size(), counts.getNumElements());
 
-  // The type has only positive scales: (q - zero) * scale = (~q - ~zero) *
-  // -scale.
-  int mask = stored.integers.bits <= 4 ? 0xf : 0xff;
-  SmallVector<float> scales;
-  SmallVector<uint8_t> zeros, flips, keeps;
-  for (auto [wide, zero] : llvm::zip_equal(stored.scales, stored.zeros)) {
-    auto scale = static_cast<float>(wide);
-    require(std::isfinite(scale), "a scale is {0}", scale);
-    flips.push_back(scale < 0 ? mask : 0);
-    keeps.push_back(scale == 0 ? 0 : mask);
-    zeros.push_back((zero ^ flips.back()) & keeps.back());
-    scales.push_back(scale == 0 ? 1 : std::abs(scale));
-  }
+  for (double scale : stored.scales)
+    require(std::isfinite(static_cast<float>(scale)), "a scale is {0}", scale);
 
   Integers padded = stored.shape;
   padded[stored.axis] = count * size;
-  RankedTensorType type = tensorType(padded, b.getI8Type());
-  require(refops::checkMemory(type.getNumElements()));
-  int64_t inner =
-      ShapedType::getNumElements(type.getShape().drop_front(stored.axis + 1));
-  TypedAttr integers = makeResource(type, [&](MutableArrayRef<char> out) {
-    if (b.mayBeHollow)
-      return;
-    PackedIntegers from = stored.integers;
-    char *to = out.data();
-    int64_t index = 0;
-    for (int64_t block : llvm::seq(counts.getNumElements() / inner))
-      for (int64_t step = 0, steps = length - block % count * size; step < size;
-           ++step)
-        for (int64_t which = block * inner; which < (block + 1) * inner;
-             ++which)
-          *to++ = static_cast<char>(
-              step < steps ? (from[index++] ^ flips[which]) & keeps[which]
-                           : zeros[which]);
-  });
-  refops::evict(stored.integers.bytes.bytes);
-  Blocks blocks{arith::ConstantOp::create(b, integers),
-                denseOf<float>(b, counts, scales),
-                denseOf<uint8_t>(b, counts.clone(b.getI8Type()), zeros),
-                stored.axis, mask == 0xf};
+  Blocks blocks{integersOf(b, stored, padded),
+                constantOf<float>(b, counts, stored.scales),
+                {},
+                stored.axis,
+                stored.integers.bits <= 4};
+  if (llvm::any_of(stored.zeros, [](int8_t zero) { return zero != 0; }))
+    blocks.zeros =
+        constantOf<int8_t>(b, counts.clone(b.getI8Type()), stored.zeros);
   Value real = realValues(b, blocks, b.size(length));
   b.inBlocks[real] = blocks;
   return real;
@@ -121,32 +130,17 @@ Value unpackNibbles(GraphBuilder &b, RankedTensorType type,
   return result;
 }
 
-void takeInBlocks(GraphBuilder &b, Value &input, Value &weights, int64_t axis) {
+void padToBlocks(GraphBuilder &b, Value &input, Value &weights, int64_t axis) {
   Blocks blocks = b.inBlocks.lookup(weights);
   if (!blocks.integers || blocks.axis != axis || rankOf(weights) != 2 ||
       rankOf(input) == 0 || !elementOf(input).isF32())
     return;
   int64_t length = typeOf(weights).getDimSize(axis);
-  if (int64_t padding = typeOf(blocks.integers).getDimSize(axis) - length;
-      padding != 0) {
-    int64_t given = typeOf(input).getShape().back();
-    if (given != length)
-      return;
-    input = padAlong(b, input, -1, b.size(0), b.size(padding));
-  }
-  unsigned bits = blocks.areNibbles ? 4 : 8;
-  Type storage = b.getIntegerType(bits);
-  auto asStored = [&](Value bytes) {
-    return retyped(dataOf(bytes), typeOf(bytes).clone(storage));
-  };
-  Integers sizes{1, 1};
-  sizes[axis] = blocks.size();
-  Type element = quant::UniformQuantizedSubChannelType::get(
-      quant::QuantizationFlags::Signed, storage, b.getF32Type(),
-      cast<DenseElementsAttr>(dataOf(blocks.scales)),
-      cast<DenseElementsAttr>(asStored(blocks.zeros)), {0, 1}, sizes,
-      llvm::minIntN(bits), llvm::maxIntN(bits));
-  weights = constant(b, asStored(blocks.integers), element);
+  int64_t padding = typeOf(blocks.integers).getDimSize(axis) - length;
+  if (padding == 0 || typeOf(input).getShape().back() != length)
+    return;
+  input = padAlong(b, input, -1, b.size(0), b.size(padding));
+  weights = realValuesOf(b, blocks);
 }
 
 Value takeFromBlocks(GraphBuilder &b, Value data, int64_t axis,
@@ -155,8 +149,16 @@ Value takeFromBlocks(GraphBuilder &b, Value data, int64_t axis,
   if (!blocks.integers || blocks.axis == axis)
     return {};
   Size length = b.shapeOf(data)[blocks.axis];
-  for (Value *part : {&blocks.integers, &blocks.scales, &blocks.zeros})
-    *part = take(*part);
+  if (std::optional<Pairs> pairs = pairsBehind(blocks.integers)) {
+    pairs->bytes = take(pairs->bytes);
+    Shape shape = b.shapeOf(pairs->bytes);
+    shape.back() = b.add(shape.back(), shape.back());
+    blocks.integers = b.shaped(unpack(b, *pairs), shape);
+  } else {
+    blocks.integers = take(blocks.integers);
+  }
+  blocks.scales = take(blocks.scales);
+  blocks.zeros = blocks.zeros ? take(blocks.zeros) : nullptr;
   if (blocks.axis > axis)
     blocks.axis += rankOf(blocks.integers) - rankOf(data);
   return realValues(b, blocks, length);

@@ -15,6 +15,8 @@ struct PackedIntegers {
   ConstantBytes bytes;
   int64_t bits = 8, spacing = 8;
   bool isSigned = true;
+  /// The constant that has those bytes and no others, if there is one.
+  TypedAttr data = {};
 
   /// A constant of bytes, whose values have that many bits.
   static PackedIntegers of(Value tensor, StringRef role, int64_t bits,
@@ -50,9 +52,9 @@ Value fromBlocks(GraphBuilder &b, const StoredBlocks &stored);
 Value unpackNibbles(GraphBuilder &b, RankedTensorType type,
                     ArrayRef<char> bytes, bool isSigned);
 
-/// If a layer of that input can read `weights` in blocks along that axis, gives
-/// them their sub-channel type, and pads the input to whole blocks.
-void takeInBlocks(GraphBuilder &b, Value &input, Value &weights, int64_t axis);
+/// If a layer of that input can read `weights` in blocks along that axis, pads
+/// both to whole blocks.
+void padToBlocks(GraphBuilder &b, Value &input, Value &weights, int64_t axis);
 
 /// What `take` makes of `data`, if it is in blocks along another axis; or null.
 /// `take` puts any number of axes in the place of that one.

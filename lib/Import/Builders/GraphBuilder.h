@@ -120,8 +120,6 @@ public:
 
   /// What stands behind each result of fromBlocks.
   DenseMap<Value, Blocks> inBlocks;
-  /// Whether their integers may be left as zeros, which take no memory.
-  bool mayBeHollow = false;
 
   // Arithmetic on sizes, folded where they are static.
 

@@ -26,7 +26,7 @@ static Value finishProduct(GraphBuilder &b, Operation *op,
 
 Value fullyConnected(GraphBuilder &b, Value input, Value weights, Value bias,
                      const FullyConnectedOptions &options) {
-  takeInBlocks(b, input, weights, options.transposeWeights ? 1 : 0);
+  padToBlocks(b, input, weights, options.transposeWeights ? 1 : 0);
   auto op = FullyConnectedOp::create(b, input, weights, bias, options);
   requireValid(op);
   Shape shape = b.shapeOf(input), matrix = b.shapeOf(weights);
