@@ -8,4 +8,4 @@ refops_stage(Admit
     RefuseUnsupported.cpp
     Respell.cpp
     SelectEntry.cpp
-  USES RefOps::Support)
+  USES RefOps::IR)

@@ -4,8 +4,8 @@
 
 #include "Admit/Checker.h"
 #include "Admit/Passes.h"
-#include "Support/Entry.h"
-#include "Support/Sources.h"
+#include "IR/Entry.h"
+#include "Sizes/Sources.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"

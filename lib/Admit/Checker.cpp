@@ -1,6 +1,6 @@
 #include "Admit/Checker.h"
 
-#include "Support/Entry.h"
+#include "IR/Entry.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -17,7 +17,7 @@ refops_stage(Codegen
     LoosenSizes.cpp
     Math/ExpandMath.cpp
     Math/Exponentials.cpp
-    Math/Halves.cpp
+    Math/Float16.cpp
     Math/Logarithms.cpp
     Math/Number.cpp
     Math/Powers.cpp

@@ -1,7 +1,7 @@
 #include "Codegen/KernelFunctions.h"
 
-#include "Graph/Product.h"
-#include "Support/Membership.h"
+#include "IR/Membership.h"
+#include "IR/Product.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"

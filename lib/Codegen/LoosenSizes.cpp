@@ -1,6 +1,6 @@
 #include "Codegen/LoosenSizes.h"
 
-#include "Graph/Product.h"
+#include "IR/Product.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/MapVector.h"

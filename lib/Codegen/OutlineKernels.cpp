@@ -5,10 +5,10 @@
 #include "Codegen/Kernels/Kernel.h"
 #include "Codegen/LoosenSizes.h"
 #include "Codegen/Passes.h"
-#include "Support/Entry.h"
-#include "Support/Membership.h"
-#include "Support/Parts.h"
-#include "Support/TraceSizes.h"
+#include "IR/Entry.h"
+#include "IR/Membership.h"
+#include "IR/Parts.h"
+#include "Sizes/TraceSizes.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_OUTLINEKERNELSPASS

@@ -2,7 +2,7 @@
 // status. Loops must be branches by now, so that a return can leave them.
 
 #include "Codegen/Passes.h"
-#include "Support/Entry.h"
+#include "IR/Entry.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_REPORTCHECKSPASS

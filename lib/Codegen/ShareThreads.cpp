@@ -1,12 +1,12 @@
 // A run of kernel calls becomes one OpenMP region. Every thread walks the whole
 // run, and in each step does the parts that kNextPartFunction gives it. Another
-// construct or clause needs its function in Engine/OpenMP.cpp.
+// construct or clause needs its function in Backend/OpenMP.cpp.
 
 #include "Codegen/KernelFunctions.h"
 #include "Codegen/Passes.h"
-#include "Dialect/NextPart.h"
-#include "Support/Entry.h"
+#include "IR/Entry.h"
 #include "Support/Index.h"
+#include "Target/NextPart.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"

@@ -1,8 +1,8 @@
 #include "Conversion/Arithmetic.h"
 
 #include "Conversion/Quantization.h"
-#include "Dialect/Schedule.h"
 #include "Support/Constants.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"

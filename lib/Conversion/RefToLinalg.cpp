@@ -4,10 +4,10 @@
 #include "Conversion/Adjugate.h"
 #include "Conversion/Arithmetic.h"
 #include "Conversion/Quantization.h"
-#include "Dialect/Schedule.h"
 #include "Dialect/ShapeRules.h"
 #include "RefOps/Conversion/Passes.h"
 #include "Support/Retype.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -2,7 +2,7 @@
 
 #include "Dialect/ElementTypes.h"
 #include "Dialect/ShapeRules.h"
-#include "Support/Blocks.h"
+#include "IR/Blocks.h"
 #include "Support/Constants.h"
 #include "Support/Retype.h"
 

@@ -1,13 +1,11 @@
 refops_library(Dialect SOURCES
   BatchMatmul.cpp
-  Dots.cpp
   ElementTypes.cpp
   FullyConnected.cpp
-  Interface.cpp
   LogicalBinary.cpp
   RefDialect.cpp
-  Schedule.cpp
-  Sizes.cpp)
+  Sizes.cpp
+  USES RefOps::Target)
 
 set(td include/RefOps/Dialect/RefOps.td)
 refops_tablegen(RefOpsDialect ${td} RefDialect.h.inc -gen-dialect-decls -dialect=ref)

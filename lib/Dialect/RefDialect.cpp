@@ -1,7 +1,7 @@
 // Registration of the dialect, its bytecode version, and the generated code.
 
-#include "Dialect/Schedule.h"
 #include "RefOps/Dialect/RefOps.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,9 +1,9 @@
 // Elementwise ops fuse by upstream's patterns. What then follows a product
 // becomes its epilogue, which runs before the tile's one store.
 
-#include "Dialect/Schedule.h"
 #include "Fusion/Passes.h"
-#include "Graph/Product.h"
+#include "IR/Product.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/IR/IRMapping.h"

@@ -7,10 +7,10 @@
 // The last two terms are vectors, and the last is a constant if the weights
 // are. Sums may wrap on the way: conversion chose a width that holds the total.
 
-#include "Dialect/Schedule.h"
 #include "Fusion/Passes.h"
 #include "Graph/BlockProducts.h"
 #include "Support/Constants.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

@@ -1,11 +1,11 @@
 // Moves the members of each group into one loop over its tasks, where they work
 // on slices. A buffer that only they use shrinks to the size of one task.
 
-#include "Dialect/Schedule.h"
 #include "Fusion/Passes.h"
-#include "Graph/Product.h"
-#include "Support/Membership.h"
-#include "Support/Parts.h"
+#include "IR/Membership.h"
+#include "IR/Parts.h"
+#include "IR/Product.h"
+#include "Target/Schedule.h"
 
 #include "llvm/ADT/MapVector.h"
 

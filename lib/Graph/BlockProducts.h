@@ -3,8 +3,8 @@
 #ifndef REFOPS_LIB_GRAPH_BLOCKPRODUCTS_H
 #define REFOPS_LIB_GRAPH_BLOCKPRODUCTS_H
 
-#include "Graph/Product.h"
-#include "Support/Blocks.h"
+#include "IR/Blocks.h"
+#include "IR/Product.h"
 
 namespace mlir::ref {
 

@@ -2,10 +2,10 @@
 // result so. The ops after it then follow that order, as far as they can, so
 // that transposes remain only at the edges of a run of such layers.
 
-#include "Dialect/Schedule.h"
 #include "Graph/Passes.h"
-#include "Graph/Windows.h"
-#include "Support/TraceSizes.h"
+#include "IR/Windows.h"
+#include "Sizes/TraceSizes.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 

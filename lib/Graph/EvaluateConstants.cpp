@@ -3,10 +3,10 @@
 // arithmetic. They are slow, so there is a budget; what it leaves is computed
 // in each call.
 
-#include "Dialect/Schedule.h"
 #include "Graph/Passes.h"
+#include "IR/Loops.h"
 #include "Support/Constants.h"
-#include "Support/Loops.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"

@@ -4,9 +4,9 @@
 // then read where they lie.
 
 #include "Graph/Passes.h"
-#include "Graph/Product.h"
 #include "Graph/View.h"
-#include "Support/TraceSizes.h"
+#include "IR/Product.h"
+#include "Sizes/TraceSizes.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_FOLDVIEWSPASS

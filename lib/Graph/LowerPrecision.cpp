@@ -1,10 +1,10 @@
 // What --weights and --compute ask for. docs/numerics.md says how each rounds.
 
-#include "Dialect/Schedule.h"
 #include "Graph/BlockProducts.h"
 #include "Graph/Passes.h"
 #include "Support/Constants.h"
 #include "System/Mappings.h"
+#include "Target/Schedule.h"
 
 #include <cmath>
 #include <numeric>

@@ -1,9 +1,9 @@
 // Exporters scale attention's queries and its keys alike. Scaling the queries
 // twice spares a pass over all the keys, which are then read where they lie.
 
-#include "Dialect/Schedule.h"
 #include "Graph/Passes.h"
-#include "Graph/Product.h"
+#include "IR/Product.h"
+#include "Target/Schedule.h"
 
 #include "mlir/IR/Matchers.h"
 

@@ -1,12 +1,12 @@
 // Leaves linalg.generic, linalg.fill, slices and reshapes as the only ops on
 // tensors, so that one fusion and one vectorizer serve them all.
 
-#include "Dialect/Schedule.h"
 #include "Graph/Passes.h"
+#include "IR/Loops.h"
 #include "Support/Index.h"
-#include "Support/Loops.h"
 #include "Support/Retype.h"
 #include "Support/Softmax.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"

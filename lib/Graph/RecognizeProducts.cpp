@@ -1,10 +1,10 @@
 // Finds each linalg.generic that is a sum of products, whatever its loops, and
 // gives it the loops (taps..., batch..., m, n, k) of a ref_graph.product.
 
-#include "Dialect/Schedule.h"
 #include "Graph/BlockProducts.h"
 #include "Graph/Passes.h"
-#include "Graph/Windows.h"
+#include "IR/Windows.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/Matchers.h"

@@ -1,7 +1,7 @@
 // Later passes take two `?` for equal only if they are one value.
 
 #include "Graph/Passes.h"
-#include "Support/TraceSizes.h"
+#include "Sizes/TraceSizes.h"
 
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"

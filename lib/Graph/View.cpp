@@ -1,8 +1,8 @@
 #include "Graph/View.h"
 
-#include "Dialect/Schedule.h"
-#include "Support/Loops.h"
-#include "Support/TraceSizes.h"
+#include "IR/Loops.h"
+#include "Sizes/TraceSizes.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/Support/CheckedArithmetic.h"

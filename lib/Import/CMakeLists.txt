@@ -39,7 +39,7 @@ refops_library(Import
     TFLite/RecurrentOps.cpp TFLite/ShapeOps.cpp TFLite/Subgraph.cpp
     TFLite/Tensors.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/TFLite/Schema_generated.h
-  USES RefOps::Conversion RefOps::Dialect RefOps::Support RefOps::Tensor)
+  USES RefOps::Conversion RefOps::Dialect RefOps::IR RefOps::Tensor)
 # Both readers are headers alone, so a host's own protobuf cannot clash.
 target_link_libraries(RefOpsImport PRIVATE
   $<BUILD_INTERFACE:flatbuffers::flatbuffers>)

@@ -1,7 +1,7 @@
 #include "RefOps/Import/Import.h"
 
-#include "Dialect/Interface.h"
 #include "Import/ModelFile.h"
+#include "Target/Interface.h"
 #include "Tensor/Text.h"
 
 using namespace mlir;

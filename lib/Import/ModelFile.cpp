@@ -1,12 +1,12 @@
 #include "Import/ModelFile.h"
 
-#include "Dialect/Interface.h"
 #include "Import/Builders/Finish.h"
 #include "Import/Format.h"
 #include "Import/Model.h"
 #include "Import/Onnx/Model.h"
 #include "Import/TFLite/Model.h"
 #include "RefOps/Dialect/RefOps.h"
+#include "Target/Interface.h"
 #include "Tensor/Limits.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"

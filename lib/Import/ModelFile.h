@@ -34,7 +34,7 @@ struct Request {
 
 struct Imported {
   OwningOpRef<ModuleOp> module;
-  /// A declaration for each entry that is refused; see Dialect/Interface.h.
+  /// A declaration for each entry that is refused; see Target/Interface.h.
   OwningOpRef<ModuleOp> refused;
 };
 

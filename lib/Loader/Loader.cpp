@@ -1,10 +1,10 @@
 #include "RefOps/Loader/Loader.h"
 
-#include "Engine/Entry.h"
-#include "Engine/Selection.h"
-#include "Engine/Trace.h"
 #include "Import/ModelFile.h"
+#include "Inspect/Trace.h"
 #include "Loader/Open.h"
+#include "Program/Selection.h"
+#include "Program/Specialize.h"
 #include "RefOps/Import/Import.h"
 #include "Tensor/InputFiles.h"
 #include "Tensor/Text.h"
@@ -110,8 +110,8 @@ static Error checkSizeNames(const Program &program,
                             const LoadOptions &options) {
   std::set<std::string> names;
   for (const std::string &entry : program.entries())
-    if (auto outline = llvm::expectedToOptional(outlineOf(program, entry)))
-      for (const TensorInfo &input : outline->signature.inputs)
+    if (auto summary = llvm::expectedToOptional(summaryOf(program, entry)))
+      for (const TensorInfo &input : summary->signature.inputs)
         names.insert(input.dimensionNames.begin(), input.dimensionNames.end());
   names.erase("");
   for (const auto &[name, size] : options.sizes)

@@ -1,10 +1,10 @@
-// Gives each public function the calling convention of Dialect/Interface.h.
+// Gives each public function the calling convention of Target/Interface.h.
 
+#include "IR/Entry.h"
 #include "Memory/Passes.h"
 #include "Memory/SizeGuards.h"
 #include "Memory/States.h"
-#include "Support/Entry.h"
-#include "Support/TraceSizes.h"
+#include "Sizes/TraceSizes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 

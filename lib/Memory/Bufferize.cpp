@@ -1,13 +1,13 @@
 // Upstream's bufferization, arranged so that every buffer that it allocates can
 // be planned ahead, and no result needs a copy.
 
-#include "Graph/Windows.h"
+#include "IR/Entry.h"
+#include "IR/Loops.h"
+#include "IR/Windows.h"
 #include "Memory/InPlaceParts.h"
 #include "Memory/Passes.h"
-#include "Support/Entry.h"
+#include "Sizes/TraceSizes.h"
 #include "Support/Index.h"
-#include "Support/Loops.h"
-#include "Support/TraceSizes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"

@@ -1,6 +1,6 @@
 #include "Memory/InPlaceParts.h"
 
-#include "Graph/Windows.h"
+#include "IR/Windows.h"
 #include "Support/Index.h"
 
 using namespace mlir;

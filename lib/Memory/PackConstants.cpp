@@ -1,13 +1,13 @@
 // Packs constant weights into panels, and turns every other large constant into
 // raw bytes too, so that none of them need enter LLVM IR.
 
-#include "Dialect/Interface.h"
 #include "Memory/Panels.h"
 #include "Memory/Passes.h"
 #include "RefOps/Tensor/Tensor.h"
 #include "Support/Constants.h"
 #include "System/Jobs.h"
 #include "System/Mappings.h"
+#include "Target/Interface.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"

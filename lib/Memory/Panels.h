@@ -1,9 +1,9 @@
-// Writes a constant matrix as Graph/PanelLayout.h lays it out.
+// Writes a constant matrix as IR/PanelLayout.h lays it out.
 
 #ifndef REFOPS_LIB_MEMORY_PANELS_H
 #define REFOPS_LIB_MEMORY_PANELS_H
 
-#include "Graph/PanelLayout.h"
+#include "IR/PanelLayout.h"
 #include "Support/Constants.h"
 
 namespace mlir::ref {

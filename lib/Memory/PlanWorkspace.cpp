@@ -2,11 +2,11 @@
 // alive together share a slot, whose size may be a function of the `?` sizes.
 // Those within shared work have their slots once for each part.
 
+#include "IR/Entry.h"
+#include "IR/Parts.h"
 #include "Memory/Passes.h"
 #include "Memory/SizeGuards.h"
-#include "Support/Entry.h"
-#include "Support/Parts.h"
-#include "Support/Sources.h"
+#include "Sizes/Sources.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"

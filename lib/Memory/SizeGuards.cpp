@@ -1,6 +1,6 @@
 #include "Memory/SizeGuards.h"
 
-#include "Support/Entry.h"
+#include "IR/Entry.h"
 #include "Support/Index.h"
 
 using namespace mlir;

@@ -3,8 +3,8 @@
 #ifndef REFOPS_LIB_MEMORY_SIZEGUARDS_H
 #define REFOPS_LIB_MEMORY_SIZEGUARDS_H
 
-#include "Dialect/Interface.h"
 #include "Support/Generic.h"
+#include "Target/Interface.h"
 
 namespace mlir::ref {
 

@@ -1,7 +1,7 @@
 #include "Memory/States.h"
 
+#include "Sizes/TraceSizes.h"
 #include "Support/Index.h"
-#include "Support/TraceSizes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 

@@ -3,7 +3,7 @@
 #ifndef REFOPS_LIB_MEMORY_STATES_H
 #define REFOPS_LIB_MEMORY_STATES_H
 
-#include "Support/Entry.h"
+#include "IR/Entry.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

@@ -9,8 +9,8 @@
 #include "Memory/Passes.h"
 #include "RefOps/Conversion/Passes.h"
 #include "Strategy/Passes.h"
-#include "Strategy/Target.h"
 #include "System/Cpus.h"
+#include "Target/Target.h"
 
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
 #include "mlir/Conversion/Passes.h"

@@ -1,6 +1,6 @@
 // The dialects and interfaces that the pipeline relies on.
 
-#include "Graph/Product.h"
+#include "IR/Product.h"
 #include "RefOps/Dialect/RefOps.h"
 #include "RefOps/Pipelines/Pipelines.h"
 

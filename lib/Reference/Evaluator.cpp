@@ -2,11 +2,11 @@
 
 #include "Reference/Evaluator.h"
 
-#include "Dialect/Interface.h"
 #include "Reference/Quantization.h"
 #include "Reference/RefOps.h"
 #include "Reference/TensorOps.h"
 #include "Reference/Upstream.h"
+#include "Target/Interface.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

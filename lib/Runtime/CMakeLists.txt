@@ -1,4 +1,6 @@
-refops_library(Session
-  SOURCES NewStates.cpp Progress.cpp Session.cpp SessionOptions.cpp
-    SessionState.cpp SizedCode.cpp Waiting.cpp
-  USES RefOps::Loader)
+target_sources(RefOpsEngine PRIVATE
+  Cache.cpp
+  Executable.cpp
+  Host.cpp
+  Image.cpp
+  Jit.cpp)

@@ -1,7 +1,7 @@
 #include "Strategy/Accesses.h"
 
-#include "Support/Entry.h"
-#include "Support/TraceSizes.h"
+#include "IR/Entry.h"
+#include "Sizes/TraceSizes.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 

@@ -9,7 +9,6 @@ refops_stage(Strategy
     LoopSchedule.cpp
     SpareGroups.cpp
     Strategy.cpp
-    Target.cpp
     TileModel.cpp
     TileSchedule.cpp
   USES RefOps::Graph)

@@ -1,7 +1,7 @@
 // Grows a group from each op in turn, for as long as what depends on it can
 // join. Ops in between that do not depend on it will run before it.
 
-#include "Graph/Product.h"
+#include "IR/Product.h"
 #include "Strategy/Group.h"
 
 using namespace mlir;

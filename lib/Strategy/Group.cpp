@@ -1,6 +1,6 @@
 #include "Strategy/Group.h"
 
-#include "Graph/Product.h"
+#include "IR/Product.h"
 
 using namespace mlir;
 using namespace mlir::ref;

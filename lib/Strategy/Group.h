@@ -5,7 +5,7 @@
 #define REFOPS_LIB_STRATEGY_GROUP_H
 
 #include "Strategy/Accesses.h"
-#include "Strategy/Target.h"
+#include "Target/Target.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 

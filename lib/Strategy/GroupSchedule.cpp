@@ -1,9 +1,9 @@
 // How many rows one task of a group takes: few enough that they stay in cache
 // from one op to the next, and enough to pay for reading each rhs again.
 
+#include "IR/Membership.h"
 #include "Strategy/Group.h"
 #include "Strategy/TileModel.h"
-#include "Support/Membership.h"
 
 using namespace mlir;
 using namespace mlir::ref;

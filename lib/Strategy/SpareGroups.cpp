@@ -1,6 +1,6 @@
 #include "Strategy/SpareGroups.h"
 
-#include "Graph/PanelLayout.h"
+#include "IR/PanelLayout.h"
 #include "Support/Constants.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"

@@ -1,10 +1,10 @@
 // What it takes to make a saturating dot exact on some weights.
-// Graph/PanelLayout.h says how.
+// IR/PanelLayout.h says how.
 
 #ifndef REFOPS_LIB_STRATEGY_SPAREGROUPS_H
 #define REFOPS_LIB_STRATEGY_SPAREGROUPS_H
 
-#include "Graph/Product.h"
+#include "IR/Product.h"
 
 namespace mlir::ref {
 

@@ -1,8 +1,8 @@
 #include "Strategy/Strategy.h"
 
+#include "IR/Membership.h"
 #include "Strategy/Group.h"
 #include "Strategy/Passes.h"
-#include "Support/Membership.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_FINDGROUPSPASS

@@ -3,8 +3,8 @@
 #ifndef REFOPS_LIB_STRATEGY_STRATEGY_H
 #define REFOPS_LIB_STRATEGY_STRATEGY_H
 
-#include "Graph/Product.h"
-#include "Strategy/Target.h"
+#include "IR/Product.h"
+#include "Target/Target.h"
 
 namespace mlir::ref {
 

@@ -1,6 +1,6 @@
 #include "Support/Constants.h"
 
-#include "Dialect/Interface.h"
+#include "Target/Interface.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"

@@ -1,6 +1,6 @@
 #include "Arrays.h"
 
-#include "Engine/Signatures.h"
+#include "Program/Signatures.h"
 #include "Tensor/Text.h"
 
 #include "llvm/ADT/Sequence.h"

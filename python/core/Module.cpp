@@ -1,16 +1,16 @@
 // refops._core. The package's _core.pyi lists what is bound here.
 
-#include "Engine/AheadOfTime.h"
-#include "Engine/CHeader.h"
-#include "Engine/Cache.h"
-#include "Engine/Outline.h"
-#include "Engine/Profile.h"
-#include "Engine/ProgramImpl.h"
-#include "Engine/ReferenceRun.h"
-#include "Engine/Settings.h"
+#include "Export/AheadOfTime.h"
+#include "Export/CHeader.h"
 #include "Function.h"
+#include "Inspect/Profile.h"
+#include "Inspect/ReferenceRun.h"
 #include "Loader/Open.h"
-#include "Runtime/Waiting.h"
+#include "Program/ProgramImpl.h"
+#include "Program/Settings.h"
+#include "Program/Summary.h"
+#include "Runtime/Cache.h"
+#include "Session/Waiting.h"
 #include "Tensor/Text.h"
 
 #include <nanobind/ndarray.h>
@@ -83,7 +83,7 @@ static Opened open(const nb::bytes &path,
 static Function *compile(Opened &opened, const nb::dict &flags) {
   SessionOptions options = optionsOf(flags);
   bool mayCompile =
-      orThrow(outlineOf(opened.program, options.entry)).wantsSizes;
+      orThrow(summaryOf(opened.program, options.entry)).wantsSizes;
   Session session = orThrow(withoutInterpreter(
       [&] { return Session::create(std::move(opened.program), options); }));
   return new Function(std::move(session), mayCompile);

@@ -4,10 +4,10 @@
 #include "Emulation.h"
 #include "GuardedBuffer.h"
 
-#include "Dialect/Schedule.h"
-#include "Engine/Entry.h"
-#include "Engine/Signatures.h"
+#include "Program/Signatures.h"
+#include "Program/Specialize.h"
 #include "Reference/Evaluator.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/thread.h"

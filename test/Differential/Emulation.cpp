@@ -1,9 +1,9 @@
 #include "Emulation.h"
 
-#include "Engine/AheadOfTime.h"
-#include "Engine/Backend.h"
-#include "Engine/Host.h"
-#include "Engine/Jit.h"
+#include "Backend/Backend.h"
+#include "Export/AheadOfTime.h"
+#include "Runtime/Host.h"
+#include "Runtime/Jit.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Analysis/VectorUtils.h"

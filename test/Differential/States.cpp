@@ -2,8 +2,8 @@
 
 #include "Case.h"
 
-#include "Engine/ProgramImpl.h"
-#include "Engine/Signatures.h"
+#include "Program/ProgramImpl.h"
+#include "Program/Signatures.h"
 
 #include "llvm/ADT/Sequence.h"
 

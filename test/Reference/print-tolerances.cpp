@@ -1,6 +1,6 @@
 // print-tolerances PROGRAM ENTRY LITERAL...: what --check allows each result.
 
-#include "Engine/ReferenceRun.h"
+#include "Inspect/ReferenceRun.h"
 #include "RefOps/Loader/Loader.h"
 #include "Tensor/Text.h"
 

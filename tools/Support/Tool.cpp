@@ -1,8 +1,8 @@
 #include "Support/Tool.h"
 
-#include "Engine/ProgramImpl.h"
-#include "Engine/Settings.h"
 #include "Loader/Open.h"
+#include "Program/ProgramImpl.h"
+#include "Program/Settings.h"
 #include "Tensor/Text.h"
 
 #include "llvm/ADT/StringExtras.h"

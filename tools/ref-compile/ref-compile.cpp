@@ -1,9 +1,9 @@
 // Compiles a program ahead of time, into an object file or a shared library,
 // and a C header.
 
-#include "Engine/AheadOfTime.h"
-#include "Engine/CHeader.h"
-#include "Runtime/Progress.h"
+#include "Export/AheadOfTime.h"
+#include "Export/CHeader.h"
+#include "Session/Progress.h"
 #include "Support/OutputFiles.h"
 #include "Support/Tool.h"
 

@@ -1,6 +1,6 @@
 #include "ref-runner/Call.h"
 
-#include "Engine/Signatures.h"
+#include "Program/Signatures.h"
 #include "Tensor/Limits.h"
 
 using namespace refops;

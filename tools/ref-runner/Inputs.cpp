@@ -1,6 +1,6 @@
 #include "ref-runner/Inputs.h"
 
-#include "Engine/Signatures.h"
+#include "Program/Signatures.h"
 #include "RefOps/Tensor/Npy.h"
 #include "Tensor/Convert.h"
 #include "Tensor/Limits.h"

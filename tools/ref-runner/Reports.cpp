@@ -1,7 +1,7 @@
 #include "ref-runner/Reports.h"
 
-#include "Engine/Profile.h"
-#include "Engine/Signatures.h"
+#include "Inspect/Profile.h"
+#include "Program/Signatures.h"
 #include "Tensor/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -13,11 +13,11 @@ using llvm::formatv;
 using llvm::StringRef;
 namespace json = llvm::json;
 
-static json::Array toJson(ArrayRef<TensorInfo> values, const Outline &outline) {
+static json::Array toJson(ArrayRef<TensorInfo> values, const Summary &summary) {
   json::Array list;
   for (const TensorInfo &info : values) {
-    if (auto why = outline.untyped.find(info.name);
-        why != outline.untyped.end()) {
+    if (auto why = summary.untyped.find(info.name);
+        why != summary.untyped.end()) {
       list.push_back(json::Object{{"name", toUtf8(info.name)},
                                   {"untyped", toUtf8(why->second)}});
       continue;
@@ -59,21 +59,21 @@ class TextReport final : public Report {
 public:
   explicit TextReport(llvm::raw_ostream &out) : out(out) {}
 
-  void entries(ArrayRef<Outline> outlines) override {
-    for (const Outline &outline : outlines) {
+  void entries(ArrayRef<Summary> summaries) override {
+    for (const Summary &summary : summaries) {
       auto list = [&](StringRef role, ArrayRef<TensorInfo> values) {
         for (auto [index, info] : llvm::enumerate(values)) {
-          auto why = outline.untyped.find(info.name);
+          auto why = summary.untyped.find(info.name);
           out << formatv(
               "  {0} {1} '{2}': {3}\n", role, index, printable(info.name),
-              why == outline.untyped.end() ? describe(info) : why->second);
+              why == summary.untyped.end() ? describe(info) : why->second);
         }
       };
-      out << "entry '" << printable(outline.signature.name) << "'\n";
-      list("input", outline.signature.inputs);
-      list("result", outline.signature.results);
-      if (!outline.refusal.empty())
-        out << outline.refusal << "\n";
+      out << "entry '" << printable(summary.signature.name) << "'\n";
+      list("input", summary.signature.inputs);
+      list("result", summary.signature.results);
+      if (!summary.refusal.empty())
+        out << summary.refusal << "\n";
     }
   }
 
@@ -121,15 +121,15 @@ class JsonReport final : public Report {
 public:
   explicit JsonReport(llvm::raw_ostream &out) : out(out) {}
 
-  void entries(ArrayRef<Outline> outlines) override {
+  void entries(ArrayRef<Summary> summaries) override {
     json::Array list;
-    for (const Outline &outline : outlines) {
+    for (const Summary &summary : summaries) {
       json::Object entry{
-          {"name", toUtf8(outline.signature.name)},
-          {"inputs", toJson(outline.signature.inputs, outline)},
-          {"results", toJson(outline.signature.results, outline)}};
-      if (!outline.refusal.empty())
-        entry["refusal"] = toUtf8(outline.refusal);
+          {"name", toUtf8(summary.signature.name)},
+          {"inputs", toJson(summary.signature.inputs, summary)},
+          {"results", toJson(summary.signature.results, summary)}};
+      if (!summary.refusal.empty())
+        entry["refusal"] = toUtf8(summary.refusal);
       list.push_back(std::move(entry));
     }
     root["entries"] = std::move(list);

@@ -3,7 +3,7 @@
 #ifndef REFOPS_TOOLS_REF_RUNNER_REPORTS_H
 #define REFOPS_TOOLS_REF_RUNNER_REPORTS_H
 
-#include "Engine/Outline.h"
+#include "Program/Summary.h"
 #include "Tensor/Compare.h"
 #include "ref-runner/Timing.h"
 
@@ -21,7 +21,7 @@ class Report {
 public:
   virtual ~Report() = default;
 
-  virtual void entries(llvm::ArrayRef<Outline> outlines) = 0;
+  virtual void entries(llvm::ArrayRef<Summary> summaries) = 0;
   virtual void schedules(llvm::ArrayRef<Kernel> kernels) = 0;
   virtual void result(llvm::StringRef name, const Tensor &tensor) = 0;
   virtual void match(llvm::StringRef withWhat) = 0;

@@ -1,14 +1,14 @@
 // Compiles a program for this machine, runs it, and checks or times it.
 
-#include "Dialect/Assumptions.h"
-#include "Engine/Cache.h"
-#include "Engine/Profile.h"
-#include "Engine/ReferenceRun.h"
-#include "Engine/Signatures.h"
-#include "Engine/Trace.h"
+#include "Inspect/Profile.h"
+#include "Inspect/ReferenceRun.h"
+#include "Inspect/Trace.h"
+#include "Program/Signatures.h"
 #include "RefOps/Tensor/Npy.h"
-#include "Runtime/Progress.h"
+#include "Runtime/Cache.h"
+#include "Session/Progress.h"
 #include "Support/OutputFiles.h"
+#include "Target/Assumptions.h"
 #include "Tensor/Compare.h"
 #include "Tensor/Convert.h"
 #include "Tensor/Text.h"
@@ -78,7 +78,7 @@ void Runner::describe() {
   if (!options.program.entry.empty())
     names = {options.program.entry};
   report->entries(llvm::map_to_vector<0>(names, [&](const std::string &name) {
-    return orFail(outlineOf(*program, name));
+    return orFail(summaryOf(*program, name));
   }));
 }
 

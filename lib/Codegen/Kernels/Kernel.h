@@ -4,8 +4,8 @@
 #define REFOPS_LIB_CODEGEN_KERNELS_KERNEL_H
 
 #include "Codegen/Kernels/Buffer.h"
-#include "Dialect/Schedule.h"
-#include "Graph/Product.h"
+#include "IR/Product.h"
+#include "Target/Schedule.h"
 
 #include <map>
 

@@ -5,7 +5,7 @@
 #define REFOPS_LIB_CODEGEN_KERNELS_TILE_H
 
 #include "Codegen/Kernels/Kernel.h"
-#include "Graph/PanelLayout.h"
+#include "IR/PanelLayout.h"
 
 namespace mlir::ref {
 

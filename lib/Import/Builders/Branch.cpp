@@ -1,10 +1,10 @@
 #include "Import/Builders/Branch.h"
 
-#include "Dialect/Assumptions.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Shapes.h"
-#include "Support/Sources.h"
+#include "Sizes/Sources.h"
+#include "Target/Assumptions.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"

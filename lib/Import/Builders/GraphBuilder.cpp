@@ -1,7 +1,7 @@
 #include "Import/Builders/GraphBuilder.h"
 
-#include "Dialect/Assumptions.h"
-#include "Dialect/Interface.h"
+#include "Target/Assumptions.h"
+#include "Target/Interface.h"
 #include "Tensor/Limits.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"

@@ -8,8 +8,8 @@
 
 #include "Conversion/Arithmetic.h"
 #include "Dialect/Sizes.h"
+#include "IR/Blocks.h"
 #include "Import/Refusal.h"
-#include "Support/Blocks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,9 +1,9 @@
 #include "Import/Builders/Shapes.h"
 
-#include "Dialect/Assumptions.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Support/Constants.h"
+#include "Target/Assumptions.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"

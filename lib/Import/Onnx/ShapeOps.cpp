@@ -1,6 +1,5 @@
 // ONNX's constants, and its ops that move elements or tell shapes.
 
-#include "Dialect/Assumptions.h"
 #include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Padding.h"
@@ -9,6 +8,7 @@
 #include "Import/Builders/Shapes.h"
 #include "Import/Builders/Slices.h"
 #include "Import/Onnx/Ops.h"
+#include "Target/Assumptions.h"
 
 namespace mlir::ref::importer {
 

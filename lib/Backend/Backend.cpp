@@ -1,0 +1,201 @@
+#include "Backend/Backend.h"
+
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/PassInfo.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+/// The code arrives vectorized and unrolled. LLVM's inliner, unroller and
+/// vectorizers would take most of the compile time, and gain nothing.
+constexpr StringLiteral kPasses =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(licm),early-cse)";
+
+/// Combining instructions takes more than linear time over a row of checks.
+constexpr StringLiteral kCallerPasses = "function(sroa,early-cse,simplifycfg)";
+
+constexpr unsigned kMostCarefulInstructions = 2000;
+constexpr unsigned kInstructionsInBlock = 256;
+
+Expected<std::unique_ptr<TargetMachine>>
+refops::createTargetMachine(const mlir::ref::Target &target) {
+  TargetOptions options;
+  // Fusing only where the IR asks for it keeps the bits the same on each CPU.
+  options.AllowFPOpFusion = FPOpFusion::Standard;
+  // Arm's own unwind tables would need a function of the compiler's runtime.
+  if ((target.triple.isARM() || target.triple.isThumb()) &&
+      target.triple.isOSBinFormatELF())
+    options.ExceptionModel = ExceptionHandling::DwarfCFI;
+  std::string reason;
+  std::unique_ptr<TargetMachine> machine(
+      TargetRegistry::lookupTarget(target.triple, reason)
+          ->createTargetMachine(target.triple, target.cpu, target.features,
+                                options, Reloc::PIC_, std::nullopt,
+                                CodeGenOptLevel::Default));
+  if (!machine)
+    return createStringError("LLVM has no code generator for " +
+                             target.triple.str());
+  return machine;
+}
+
+static void bindToTarget(Function &function, const mlir::ref::Target &target) {
+  function.setDoesNotThrow();
+  function.addFnAttr("target-cpu", target.cpu);
+  SubtargetFeatures features(target.features);
+  // Or LLVM splits it in two, and takes a register that the tile has not left.
+  if (is_contained(target.dots, mlir::ref::Dot::Vpdpwssd))
+    features.AddFeature("fast-dpwssd");
+  if (!features.getFeatures().empty())
+    function.addFnAttr("target-features", features.getString());
+  // Or LLVM splits each 512-bit vector in two, on CPUs that it thinks throttle.
+  if (target.vectorBytes == 64) {
+    function.addFnAttr("min-legal-vector-width", "512");
+    function.addFnAttr("prefer-vector-width", "512");
+  }
+}
+
+/// Even to move a 16-bit float, LLVM may widen it, and then narrow it again by
+/// a call of its runtime library. The casts that this leaves cancel in pairs.
+static void moveHalvesAsIntegers(Function &function) {
+  auto isHalf = [](Value *value) {
+    return value->getType()->getScalarType()->is16bitFPTy();
+  };
+  auto cast = [](Value *value, Type *type, BasicBlock::iterator before) {
+    return new BitCastInst(value, type, "", before);
+  };
+  auto bitsOf = [&](Value *value) {
+    return value->getType()->getWithNewType(
+        Type::getInt16Ty(function.getContext()));
+  };
+  for (Instruction &move : instructions(function)) {
+    if (!isa<LoadInst, StoreInst, PHINode, SelectInst, InsertElementInst,
+             ExtractElementInst, ShuffleVectorInst>(move))
+      continue;
+    if (isHalf(&move)) {
+      auto uses = to_vector(make_pointer_range(move.uses()));
+      Type *half = move.getType();
+      move.mutateType(bitsOf(&move));
+      Value *restored = cast(&move, half, *move.getInsertionPointAfterDef());
+      for (Use *use : uses)
+        use->set(restored);
+    }
+    auto *phi = dyn_cast<PHINode>(&move);
+    for (Use &operand : move.operands()) {
+      if (!isHalf(operand))
+        continue;
+      Instruction *before =
+          phi ? phi->getIncomingBlock(operand)->getTerminator() : &move;
+      operand.set(cast(operand, bitsOf(operand), before->getIterator()));
+    }
+  }
+}
+
+static void runPasses(Module &module, StringRef pipeline,
+                      TargetMachine *machine) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager passes;
+  cantFail(builder.parsePassPipeline(passes, pipeline));
+  passes.run(module, modules);
+}
+
+void refops::optimize(Module &module, const mlir::ref::Target &target,
+                      TargetMachine &machine, bool onlyCalls) {
+  module.setTargetTriple(target.triple);
+  module.setDataLayout(machine.createDataLayout());
+  module.setPICLevel(PICLevel::BigPIC);
+  for (Function &function : module.getFunctionDefs()) {
+    bindToTarget(function, target);
+    moveHalvesAsIntegers(function);
+  }
+  runPasses(module, onlyCalls ? kCallerPasses : kPasses, &machine);
+}
+
+void refops::dropUnused(Module &module) {
+  runPasses(module, "function(dce),deadargelim,function(dce),globaldce",
+            nullptr);
+}
+
+void refops::mergeConstants(Module &module) {
+  for (GlobalVariable &global : module.globals())
+    global.setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  runPasses(module, "constmerge", nullptr);
+}
+
+void refops::hurry(Module &callers) {
+  if (callers.getInstructionCount() < kMostCarefulInstructions)
+    return;
+  for (Function *function : make_pointer_range(callers.getFunctionDefs())) {
+    // A value that outlives a short block then waits on the stack.
+    for (BasicBlock &block : *function)
+      if (hasNItemsOrMore(block.getFirstNonPHIOrDbgOrAlloca(), block.end(),
+                          2 * kInstructionsInBlock))
+        block.splitBasicBlock(std::next(block.getFirstNonPHIOrDbgOrAlloca(),
+                                        kInstructionsInBlock));
+    for (Instruction *value :
+         to_vector(make_pointer_range(instructions(function))))
+      if (!isa<AllocaInst>(value) &&
+          value->isUsedOutsideOfBlock(value->getParent()))
+        DemoteRegToStack(*value);
+    function->addFnAttr(Attribute::OptimizeNone);
+    function->addFnAttr(Attribute::NoInline);
+  }
+}
+
+namespace {
+/// Without loop strength reduction, which takes a fifth of the code generator's
+/// time to gain 1% or so. LLVM's own option for that is process-wide.
+struct QuickPassManager : legacy::PassManager {
+  void add(Pass *pass) final {
+    const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+    if (info &&
+        is_contained({"canon-freeze", "loop-reduce"}, info->getPassArgument()))
+      delete pass;
+    else
+      PassManager::add(pass);
+  }
+};
+} // namespace
+
+Error refops::generateCode(Module &module, TargetMachine &machine,
+                           CodeGenFileType type, raw_pwrite_stream &out,
+                           bool isAwaited) {
+  // Only x86 folds scaled indices and offsets into every access.
+  legacy::PassManager careful;
+  QuickPassManager quick;
+  legacy::PassManager &passes =
+      isAwaited && machine.getTargetTriple().isX86() ? quick : careful;
+  if (machine.addPassesToEmitFile(passes, out, nullptr, type))
+    return createStringError("LLVM cannot write such a file for " +
+                             machine.getTargetTriple().str());
+  passes.run(module);
+  return Error::success();
+}
+
+void refops::collectErrors(LLVMContext &context, std::string &errors) {
+  auto collect = [](const DiagnosticInfo *diagnostic, void *text) {
+    if (diagnostic->getSeverity() != DS_Error)
+      return;
+    raw_string_ostream stream(*static_cast<std::string *>(text));
+    DiagnosticPrinterRawOStream printer(stream);
+    diagnostic->print(printer);
+    stream << '\n';
+  };
+  context.setDiagnosticHandlerCallBack(collect, &errors);
+}

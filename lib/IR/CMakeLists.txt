@@ -1,0 +1,16 @@
+refops_library(IR
+  SOURCES
+    Blocks.cpp
+    Entry.cpp
+    Loops.cpp
+    Membership.cpp
+    Parts.cpp
+    Product.cpp
+    Windows.cpp
+  USES RefOps::Sizes)
+
+set(td lib/IR/Product.td)
+refops_tablegen(RefOpsIR ${td} Dialect.h.inc -gen-dialect-decls -dialect=ref_graph)
+refops_tablegen(RefOpsIR ${td} Dialect.cpp.inc -gen-dialect-defs -dialect=ref_graph)
+refops_tablegen(RefOpsIR ${td} Product.h.inc -gen-op-decls)
+refops_tablegen(RefOpsIR ${td} Product.cpp.inc -gen-op-defs)

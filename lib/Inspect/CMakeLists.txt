@@ -1,0 +1,4 @@
+target_sources(RefOpsEngine PRIVATE
+  Profile.cpp
+  ReferenceRun.cpp
+  Trace.cpp)

@@ -1,0 +1,133 @@
+#include "Program/Specialize.h"
+
+#include "Program/Diagnostics.h"
+#include "Program/ProgramLimits.h"
+#include "Program/Signatures.h"
+#include "Target/Interface.h"
+#include "Tensor/Text.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace refops;
+
+std::vector<func::FuncOp> refops::entriesOf(ModuleOp module) {
+  std::vector<func::FuncOp> entries;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.isPublic())
+      entries.push_back(function);
+  return entries;
+}
+
+std::vector<func::FuncOp> refops::entriesOf(const Program::Impl &program) {
+  std::vector<func::FuncOp> entries = entriesOf(*program.module);
+  if (program.refused)
+    llvm::append_range(entries, entriesOf(*program.refused));
+  return entries;
+}
+
+llvm::Expected<func::FuncOp> refops::findEntry(const Program::Impl &program,
+                                               StringRef name) {
+  std::vector<func::FuncOp> entries = entriesOf(program);
+  if (name.empty() && entries.size() == 1)
+    return entries.front();
+  std::vector<std::string> names;
+  for (func::FuncOp entry : entries) {
+    if (entry.getName() == (name.empty() ? "main" : name))
+      return entry;
+    names.push_back("'" + printable(entry.getName()) + "'");
+  }
+  return llvm::createStringError(
+      llvm::formatv("{0}: there is no entry '{1}'; choose one of {2}",
+                    printable(program.path),
+                    name.empty() ? "main" : printable(name), joinFew(names)));
+}
+
+llvm::Error refops::checkImported(const Program::Impl &program,
+                                  func::FuncOp entry, bool mayGetSizes) {
+  auto refusal = entry->getAttrOfType<StringAttr>(ref::kRefusalAttr);
+  if (!refusal || (mayGetSizes && entry->hasAttr(ref::kWantsSizesAttr)))
+    return llvm::Error::success();
+  return llvm::createFileError(printable(program.path),
+                               llvm::createStringError(refusal.getValue()));
+}
+
+func::FuncOp refops::detachFromCallers(func::FuncOp entry) {
+  SymbolTable symbols(entry->getParentOp());
+  func::FuncOp copy = entry.clone();
+  (void)symbols.renameToUnique(entry, {});
+  entry.setPrivate();
+  symbols.insert(copy);
+  return copy;
+}
+
+void refops::setShapes(func::FuncOp entry, ArrayRef<Shape> shapes) {
+  entry.getContext()->loadDialect<tensor::TensorDialect>();
+  auto builder = OpBuilder::atBlockBegin(&entry.front());
+  for (auto [argument, shape] : llvm::zip(entry.getArguments(), shapes)) {
+    auto type = dyn_cast<RankedTensorType>(argument.getType());
+    Shape sizes = shape;
+    llvm::replace(sizes, kDynamic, ShapedType::kDynamic);
+    if (!type || type.getShape() == ArrayRef(sizes))
+      continue;
+    argument.setType(type.clone(sizes));
+    auto cast =
+        tensor::CastOp::create(builder, argument.getLoc(), type, argument);
+    argument.replaceAllUsesExcept(cast, cast);
+  }
+  entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(),
+                                        entry.getResultTypes()));
+}
+
+llvm::Expected<Specialized> refops::specialize(const Program::Impl &program,
+                                               StringRef entry,
+                                               ArrayRef<Shape> inputShapes) {
+  llvm::Expected<func::FuncOp> original = findEntry(program, entry);
+  if (!original)
+    return original.takeError();
+  if (llvm::Error error =
+          checkImported(program, *original, !inputShapes.empty()))
+    return error;
+  llvm::Expected<Signature> signature = signatureOf(*original);
+  if (!signature)
+    return signature.takeError();
+  if (!inputShapes.empty())
+    if (llvm::Error error =
+            checkInputShapes(*signature, inputShapes, /*allowDynamic=*/true))
+      return error;
+
+  Specialized copy;
+  bool fixesSizes = !inputShapes.empty() &&
+                    !llvm::equal(inputShapes, shapesOf(signature->inputs));
+  if (!program.importForSizes || (!fixesSizes && !original->isExternal()))
+    copy.module = program.module.get().clone();
+  else if (llvm::Error error =
+               program.importForSizes(original->getName(), inputShapes)
+                   .moveInto(copy.module))
+    return withUnequalSizes(std::move(error), signature->inputs, inputShapes);
+  for (func::FuncOp function : entriesOf(*copy.module)) {
+    if (function.getName() == original->getName())
+      copy.entry = function;
+    else
+      function.setPrivate();
+  }
+  MLIRContext &context = *copy.module->getContext();
+  Diagnostics diagnostics(context, program.path);
+  PassManager passes(&context);
+  passes.enableVerifier(false);
+  passes.addPass(createSymbolDCEPass());
+  if (failed(passes.run(*copy.module)))
+    return diagnostics.takeError();
+  if (!copy.entry.symbolKnownUseEmpty(*copy.module)) {
+    copy.entry.emitError("the entry calls itself, and recursion is not "
+                         "supported");
+    return diagnostics.takeError();
+  }
+  setShapes(copy.entry, inputShapes);
+  if (failed(checkLimits(*copy.module)))
+    return diagnostics.takeError();
+  return copy;
+}

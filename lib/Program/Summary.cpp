@@ -1,0 +1,122 @@
+#include "Program/Summary.h"
+
+#include "Program/Diagnostics.h"
+#include "Program/Specialize.h"
+#include "Reference/Values.h"
+#include "Target/Interface.h"
+#include "Tensor/Text.h"
+
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace refops;
+
+static std::optional<Quantization> quantizationOf(quant::QuantizedType type) {
+  Quantization quantization;
+  if (auto uniform = dyn_cast<quant::UniformQuantizedType>(type)) {
+    quantization.scales = {uniform.getScale()};
+    quantization.zeroPoints = {uniform.getZeroPoint()};
+  } else if (auto perAxis =
+                 dyn_cast<quant::UniformQuantizedPerAxisType>(type)) {
+    quantization.scales = perAxis.getScales();
+    quantization.zeroPoints = perAxis.getZeroPoints();
+    quantization.axis = perAxis.getQuantizedDimension();
+  } else {
+    return std::nullopt;
+  }
+  quantization.min = type.getStorageTypeMin();
+  quantization.max = type.getStorageTypeMax();
+  return quantization;
+}
+
+std::optional<TensorInfo> refops::infoOf(Type type) {
+  TensorInfo info;
+  if (auto tensor = dyn_cast<RankedTensorType>(type)) {
+    info.shape = tensor.getShape();
+    llvm::replace(info.shape, ShapedType::kDynamic, kDynamic);
+    type = tensor.getElementType();
+  }
+  // Weights in blocks travel as plain bytes.
+  if (auto quantized = dyn_cast<quant::QuantizedType>(type);
+      quantized && !isa<quant::UniformQuantizedSubChannelType>(type)) {
+    info.quantization = quantizationOf(quantized);
+    if (!info.quantization || info.quantization->axis >= info.shape.size())
+      return std::nullopt;
+  }
+  std::optional<ElementType> storage = reference::storageTypeOf(type);
+  if (!storage || isa<UnrankedTensorType>(type))
+    return std::nullopt;
+  info.type = *storage;
+  return info;
+}
+
+static llvm::Error describeValues(func::FuncOp entry, StringRef role,
+                                  TypeRange types, ArrayAttr attributes,
+                                  std::vector<TensorInfo> &infos,
+                                  Summary &summary) {
+  for (auto [index, type] : llvm::enumerate(types)) {
+    auto own = attributes ? cast<DictionaryAttr>(attributes[index])
+                          : DictionaryAttr::get(entry.getContext());
+    auto untyped =
+        entry.isExternal() ? own.getAs<StringAttr>(ref::kUntypedAttr) : nullptr;
+    std::optional<TensorInfo> info = untyped ? TensorInfo() : infoOf(type);
+    if (!info)
+      return llvm::createStringError(llvm::formatv(
+          "{0}: {1} {2} has type {3}; an entry takes and gives scalars and "
+          "ranked tensors of booleans, 8 to 64-bit integers, f16, bf16, f32, "
+          "f64 and uniformly quantized values",
+          describeLocation(entry.getLoc(), entry.getName()), role, index,
+          printable(debugString(type).substr(0, 200))));
+    auto name = own.getAs<StringAttr>(ref::kNameAttr);
+    info->name = name ? name.str() : role.str() + std::to_string(index);
+    if (untyped)
+      summary.untyped[info->name] = untyped.str();
+    if (auto names = own.getAs<ArrayAttr>(ref::kDimensionsAttr);
+        names && names.size() == info->shape.size() &&
+        llvm::all_of(names, llvm::IsaPred<StringAttr>))
+      for (StringRef dimension : names.getAsValueRange<StringAttr>())
+        info->dimensionNames.push_back(dimension.str());
+    infos.push_back(std::move(*info));
+  }
+  return llvm::Error::success();
+}
+
+static llvm::Expected<Summary> describe(func::FuncOp entry) {
+  Summary summary;
+  if (auto refusal = entry->getAttrOfType<StringAttr>(ref::kRefusalAttr))
+    summary.refusal = refusal.str();
+  summary.wantsSizes = entry->hasAttr(ref::kWantsSizesAttr);
+  Signature &signature = summary.signature;
+  signature.name = entry.getName();
+  if (llvm::Error error =
+          describeValues(entry, "input", entry.getArgumentTypes(),
+                         entry.getArgAttrsAttr(), signature.inputs, summary))
+    return error;
+  if (llvm::Error error =
+          describeValues(entry, "result", entry.getResultTypes(),
+                         entry.getResAttrsAttr(), signature.results, summary))
+    return error;
+  return summary;
+}
+
+llvm::Expected<Signature> refops::signatureOf(func::FuncOp entry) {
+  llvm::Expected<Summary> summary = describe(entry);
+  if (!summary)
+    return summary.takeError();
+  // An input without a type is no argument.
+  llvm::erase_if(summary->signature.inputs, [&](const TensorInfo &input) {
+    return summary->untyped.count(input.name);
+  });
+  return std::move(summary->signature);
+}
+
+llvm::Expected<Summary> refops::summaryOf(const Program &program,
+                                          StringRef entry) {
+  std::lock_guard lock(program.getImpl().mutex);
+  llvm::Expected<func::FuncOp> function = findEntry(program.getImpl(), entry);
+  if (!function)
+    return function.takeError();
+  return describe(*function);
+}

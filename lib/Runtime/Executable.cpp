@@ -1,0 +1,143 @@
+#include "Program/Signatures.h"
+#include "Runtime/ExecutableImpl.h"
+#include "Target/Interface.h"
+#include "Tensor/Limits.h"
+#include "Tensor/Text.h"
+
+#include "llvm/Support/Alignment.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace refops;
+using llvm::ArrayRef;
+using llvm::Error;
+namespace ref = mlir::ref;
+
+Executable::Executable(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
+Executable::Executable(Executable &&) noexcept = default;
+Executable &Executable::operator=(Executable &&) noexcept = default;
+Executable::~Executable() = default;
+
+const Signature &Executable::signature() const { return impl->entry.signature; }
+
+ArrayRef<Kernel> Executable::kernels() const { return impl->entry.kernels; }
+
+ArrayRef<State> Executable::states() const { return impl->entry.states; }
+
+static int64_t *slotsOf(void *workspace) {
+  size_t padding =
+      llvm::offsetToAlignedAddr(workspace, llvm::Align(ref::kBufferAlignment));
+  return reinterpret_cast<int64_t *>(static_cast<char *>(workspace) + padding);
+}
+
+static Error failedCheck(const CompiledEntry &entry, int32_t status,
+                         const int64_t *slots) {
+  const CompiledEntry::Check &check = entry.checks[status - 1];
+  return llvm::createStringError(printable(
+      check.location + ": " +
+      ref::fillCheckMessage(check.message, llvm::Twine(slots[ref::kFaultSlot]),
+                            llvm::Twine(slots[ref::kFaultSlot + 1]))));
+}
+
+/// Runs the generated plan, and settles each `?` of `resultShapes`.
+static llvm::Expected<std::vector<int64_t>>
+planSizes(const Executable::Impl &executable, ArrayRef<Shape> inputShapes,
+          int64_t capacity, std::vector<Shape> &resultShapes) {
+  std::vector<int64_t> sizes(ref::kFirstSizeSlot);
+  for (auto [info, shape] :
+       llvm::zip_equal(executable.entry.signature.inputs, inputShapes))
+    for (auto [wanted, size] : llvm::zip_equal(info.shape, shape))
+      if (wanted == kDynamic)
+        sizes.push_back(size);
+  if (executable.entry.takesCapacity())
+    sizes.push_back(capacity);
+  size_t next = sizes.size();
+  for (const Shape &shape : resultShapes)
+    sizes.resize(sizes.size() + llvm::count(shape, kDynamic));
+
+  if (int32_t status = executable.plan(sizes.data()))
+    return failedCheck(executable.entry, status, sizes.data());
+  for (Shape &shape : resultShapes)
+    for (int64_t &size : shape)
+      if (size == kDynamic)
+        size = sizes[next++];
+  return sizes;
+}
+
+llvm::Expected<Plan> Executable::plan(ArrayRef<Shape> inputShapes) const {
+  if (impl->entry.takesCapacity())
+    return llvm::createStringError(
+        "a state can grow, so the plan needs a capacity");
+  return plan(inputShapes, 0);
+}
+
+llvm::Expected<Plan> Executable::plan(ArrayRef<Shape> inputShapes,
+                                      int64_t capacity) const {
+  const Signature &wanted = signature();
+  std::vector<Shape> declared = shapesOf(wanted.inputs);
+  if (inputShapes.empty() &&
+      llvm::all_of(wanted.inputs, std::mem_fn(&TensorInfo::hasStaticShape)))
+    inputShapes = declared;
+  if (Error error =
+          checkInputShapes(wanted, inputShapes, /*allowDynamic=*/false))
+    return error;
+
+  Plan plan;
+  plan.code = impl->code;
+  plan.shapes = shapesOf(wanted.results);
+  if (impl->entry.workspaceSize) {
+    plan.workspaceBytes = *impl->entry.workspaceSize;
+  } else {
+    if (Error error = planSizes(*impl, inputShapes, capacity, plan.shapes)
+                          .moveInto(plan.sizes))
+      return withUnequalSizes(std::move(error), wanted.inputs, inputShapes);
+    plan.workspaceBytes = plan.sizes[ref::kWorkspaceSizeSlot];
+  }
+  for (auto [info, shape] : llvm::zip_equal(wanted.results, plan.shapes))
+    if (auto bytes = tensorBytes(shape, byteWidth(info.type)); !bytes)
+      return llvm::createFileError(printable(info.name), bytes.takeError());
+  for (const Shape &shape : llvm::concat<const Shape>(inputShapes, plan.shapes))
+    plan.isEmpty.push_back(llvm::is_contained(shape, 0));
+  return plan;
+}
+
+Error Executable::run(const Plan &plan, ArrayRef<const void *> inputs,
+                      ArrayRef<void *> results, void *workspace) const {
+  const Signature &wanted = signature();
+  if (plan.code.owner_before(impl->code) || impl->code.owner_before(plan.code))
+    return llvm::createStringError("the plan is another executable's");
+  if (inputs.size() != wanted.inputs.size() ||
+      results.size() != wanted.results.size())
+    return llvm::createStringError(
+        "%zu inputs and %zu results are given, not %zu and %zu", inputs.size(),
+        results.size(), wanted.inputs.size(), wanted.results.size());
+  for (size_t i = 0; i < inputs.size(); ++i)
+    if (!inputs[i] && !plan.isEmpty[i])
+      return llvm::createStringError("input %zu is null", i);
+  for (size_t i = 0; i < results.size(); ++i)
+    if (!results[i] && !plan.isEmpty[inputs.size() + i])
+      return llvm::createStringError("result %zu is null", i);
+  for (const State &state : states())
+    if (inputs[state.input] != results[state.result])
+      return llvm::createStringError(
+          "input %zu and result %zu are a state, so they must be one buffer",
+          state.input, state.result);
+  if (!workspace && plan.workspaceBytes)
+    return llvm::createStringError("the workspace is null");
+
+  if (impl->isProfiled && !kernels().empty())
+    std::fill_n(slotsOf(workspace) + ref::kFirstProfileSlot,
+                2 * kernels().size(), 0);
+  if (int32_t status = impl->call(plan.sizes.data(), inputs.data(),
+                                  results.data(), workspace))
+    return failedCheck(impl->entry, status, slotsOf(workspace));
+  return Error::success();
+}
+
+std::vector<KernelTime> Executable::kernelTimes(const void *workspace) const {
+  std::vector<KernelTime> times(impl->isProfiled ? kernels().size() : 0);
+  const int64_t *slots = slotsOf(const_cast<void *>(workspace));
+  for (auto [index, time] : llvm::enumerate(times))
+    time = {slots[ref::kFirstProfileSlot + 2 * index],
+            slots[ref::kFirstProfileSlot + 2 * index + 1]};
+  return times;
+}

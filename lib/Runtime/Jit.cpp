@@ -1,0 +1,125 @@
+#include "Runtime/Jit.h"
+
+#include "Backend/Backend.h"
+#include "Backend/Lowering.h"
+#include "Runtime/Cache.h"
+#include "Runtime/Host.h"
+#include "Target/Interface.h"
+#include "Target/NextPart.h"
+#include "Tensor/InputFiles.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+using namespace refops;
+using llvm::Error;
+using llvm::Expected;
+using llvm::StringRef;
+using mlir::ref::Target;
+
+/// Adds an Executable::Impl::CallFunction, which spreads arrays of buffers over
+/// the entry's parameters.
+static void addCallFunction(llvm::Module &module, const CompiledEntry &entry) {
+  llvm::IRBuilder<> builder(module.getContext());
+  llvm::Type *pointer = builder.getPtrTy();
+  auto *function = llvm::Function::Create(
+      llvm::FunctionType::get(builder.getInt32Ty(),
+                              {pointer, pointer, pointer, pointer}, false),
+      llvm::Function::ExternalLinkage, kCallSymbol, module);
+  builder.SetInsertPoint(
+      llvm::BasicBlock::Create(module.getContext(), "", function));
+
+  std::vector<llvm::Value *> operands;
+  auto pass = [&](llvm::Value *array, size_t i) {
+    operands.push_back(builder.CreateLoad(
+        pointer, builder.CreateConstGEP1_64(pointer, array, i)));
+  };
+  if (entry.takesSizes())
+    operands.push_back(function->getArg(0));
+  for (size_t i : llvm::seq(entry.signature.inputs.size()))
+    if (!entry.stateOfInput(i))
+      pass(function->getArg(1), i);
+  for (size_t i : llvm::seq(entry.signature.results.size()))
+    pass(function->getArg(2), i);
+  operands.push_back(function->getArg(3));
+  llvm::Function *callee = module.getFunction(kEntrySymbol);
+  callee->setLinkage(llvm::Function::InternalLinkage);
+  llvm::CallInst *status = builder.CreateCall(callee, operands);
+  status->setTailCall();
+  builder.CreateRet(status);
+}
+
+static Error placeWeights(Weights &weights, bool withTables, Image &image) {
+  weights.giveOwn(withTables, [&](llvm::ArrayRef<std::string> symbols,
+                                  mlir::AsmResourceBlob blob) {
+    auto owner = std::make_shared<mlir::AsmResourceBlob>(std::move(blob));
+    image.constants.push_back({symbols, owner->getData(), owner});
+  });
+  auto copies = std::make_shared<Buffer>();
+  if (Error error = Buffer::allocate(weights.totalBytes()).moveInto(*copies))
+    return error;
+  char *next = copies->data();
+  weights.drain([&](llvm::ArrayRef<std::string> symbols, StringRef bytes) {
+    llvm::copy(bytes, next);
+    image.constants.push_back({symbols, {next, bytes.size()}, copies});
+    next += llvm::alignTo(bytes.size(), mlir::ref::kBufferAlignment);
+  });
+  return Error::success();
+}
+
+static Expected<Image> compile(Program::Impl &program,
+                               const CompileOptions &options,
+                               const Target &target,
+                               const Emulation &emulation) {
+  Expected<Lowered> lowered = lower(
+      program, options, emulation.triple, target, [&](llvm::Module &unit) {
+        if (llvm::Function *own =
+                unit.getFunction(mlir::ref::kNextPartFunction)) {
+          own->deleteBody();
+          own->setDSOLocal(false);
+        }
+        if (emulation.makePortable)
+          emulation.makePortable(unit);
+      });
+  if (!lowered)
+    return lowered.takeError();
+  Image image{std::move(lowered->entry), {}, {}};
+  addCallFunction(*lowered->units[0]->module, image.entry);
+  if (Error error = generateObjects(lowered->units).moveInto(image.objects))
+    return error;
+  if (Error error = placeWeights(*lowered->weights, program.lendsFiles, image))
+    return error;
+  return image;
+}
+
+Expected<Executable> refops::compileInProcess(Program::Impl &program,
+                                              const CompileOptions &options,
+                                              const Emulation &emulation) {
+  Expected<Target> target =
+      emulation.makePortable ? Target::get("", "")
+                             : Target::get("", options.cpu, options.features);
+  if (!target)
+    return target.takeError();
+  auto machine = createTargetMachine(*target);
+  if (!machine)
+    return machine.takeError();
+  if (Error error = checkHostRuns(**machine))
+    return error;
+
+  std::optional<CacheEntry> cached =
+      CacheEntry::open(program, options, *target);
+  if (std::optional<Image> image = cached ? cached->read() : std::nullopt)
+    return link(std::move(*image), options.profile, program.linked);
+  Expected<Image> image = compile(program, options, *target, emulation);
+  if (!image)
+    return image.takeError();
+  // The system breaks the lease of a mapping while this process is suspended.
+  if (cached &&
+      !(program.files && llvm::errorToBool(program.files->checkUnchanged())))
+    cached->write(*image);
+  return link(std::move(*image), options.profile, program.linked);
+}
+
+Expected<Executable> Program::compile(const CompileOptions &options) const {
+  std::lock_guard lock(impl->mutex);
+  return compileInProcess(*impl, options);
+}

@@ -1,0 +1,371 @@
+#include "RefOps/Runtime/Session.h"
+
+#include "Program/ProgramImpl.h"
+#include "Program/Settings.h"
+#include "Program/Signatures.h"
+#include "Program/Summary.h"
+#include "RefOps/Loader/Loader.h"
+#include "Session/NewStates.h"
+#include "Session/SizedCode.h"
+#include "Session/Waiting.h"
+#include "Target/Assumptions.h"
+#include "Tensor/Limits.h"
+#include "Tensor/Text.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace refops;
+using llvm::ArrayRef;
+using llvm::Error;
+using llvm::Expected;
+using llvm::formatv;
+using llvm::StringRef;
+
+namespace {
+
+/// Keeps what finished calls have used. It has no lock for a fork to find held.
+template <typename T>
+class Pool {
+public:
+  ~Pool() {
+    for (T *idle : slots)
+      delete idle;
+  }
+
+  auto take() {
+    T *found = nullptr;
+    for (auto slot = slots.begin(); !found && slot != slots.end(); ++slot)
+      if (slot->load(std::memory_order_relaxed))
+        found = slot->exchange(nullptr);
+    auto giveBack = [this](T *used) {
+      for (std::atomic<T *> &slot : slots)
+        if (T *none = nullptr; slot.compare_exchange_strong(none, used))
+          return;
+      delete used;
+    };
+    return std::unique_ptr<T, decltype(giveBack)>(found ? found : new T,
+                                                  giveBack);
+  }
+
+private:
+  std::array<std::atomic<T *>, 128> slots{};
+};
+
+/// What one call at a time works with. The next has often the same shapes.
+struct Frame {
+  Shapes shapes;
+  int64_t capacity = 0;
+  SharedCode code;
+  std::optional<Plan> plan;
+  Buffer workspace;
+};
+
+} // namespace
+
+struct Session::Impl {
+  Signature signature;
+  std::vector<State> states;
+  /// For any sizes, and for those that it refuses. Either may be null.
+  SharedCode general;
+  std::shared_ptr<SizedCode> sized;
+  /// Whether `sized` is only for the calls that break an assumption.
+  bool isSetAside = false;
+  Pool<Frame> frames;
+  Pool<Buffer> results;
+
+  bool isState(size_t State::*side, size_t position) const {
+    return llvm::any_of(
+        states, [&](const State &state) { return state.*side == position; });
+  }
+};
+
+Expected<Session> Session::load(StringRef path, const SessionOptions &options) {
+  Expected<Program> program = waitFor<Program>(
+      "loading", options, [path = path.str(), options](const auto &) {
+        return loadProgram(path, options);
+      });
+  if (!program)
+    return program.takeError();
+  return create(std::move(*program), options);
+}
+
+/// Whether importing a model for fixed sizes may allow more calls.
+static bool assumesSizes(const Program::Impl &program) {
+  auto find = [](mlir::cf::AssertOp check) {
+    return mlir::ref::brokeAssumption(check.getMsg())
+               ? mlir::WalkResult::interrupt()
+               : mlir::WalkResult::advance();
+  };
+  return program.reopen && program.module.get().walk(find).wasInterrupted();
+}
+
+Expected<Session> Session::create(Program program,
+                                  const SessionOptions &options) {
+  auto impl = std::make_shared<Impl>();
+  if (Error error = program.signature(options.entry).moveInto(impl->signature))
+    return error;
+  Summary summary = llvm::cantFail(summaryOf(program, options.entry));
+  Shapes shapes = options.inputShapes;
+  bool hasOpenSizes =
+      shapes.empty() || llvm::any_of(shapes, [](const Shape &shape) {
+        return llvm::is_contained(shape, kDynamic);
+      });
+  bool isOpen = summary.wantsSizes && hasOpenSizes;
+  impl->isSetAside = !isOpen && hasOpenSizes && assumesSizes(program.getImpl());
+  bool &sharesPanels = program.getImpl().sharesPanels;
+  auto sized = std::make_shared<SizedCode>(std::move(program), options);
+  if (isOpen && !summary.refusal.empty()) {
+    if (Error error =
+            findStates(impl->signature, options.states).moveInto(impl->states))
+      return error;
+  } else {
+    if (Error error = sized->compile(shapes).moveInto(impl->general))
+      return error;
+    impl->signature = impl->general->signature();
+    impl->states = impl->general->states();
+  }
+  sharesPanels = true;
+  if (impl->isSetAside)
+    sized->setAside();
+  impl->sized = isOpen || impl->isSetAside ? sized : nullptr;
+  return Session(impl);
+}
+
+const Signature &Session::signature() const { return impl->signature; }
+
+ArrayRef<State> Session::states() const { return impl->states; }
+
+SessionState Session::newState(std::optional<int64_t> capacity) const {
+  SessionState state;
+  state.limit = capacity;
+  for (const State &pair : impl->states)
+    state.parts.push_back({impl->signature.inputs[pair.input]});
+  return state;
+}
+
+static Error reserve(Buffer &buffer, size_t bytes) {
+  if (buffer.data() && buffer.size() >= bytes)
+    return Error::success();
+  // Sizes that have grown once tend to go on growing.
+  size_t spare = buffer.data() ? bytes / 4 : 0;
+  buffer = {};
+  return Buffer::allocate(bytes + spare).moveInto(buffer);
+}
+
+Error Session::start(ArrayRef<TensorView> inputs, SessionState &state) const {
+  const Signature &wanted = impl->signature;
+  if (!llvm::equal(impl->states, state.parts, [&](auto &pair, auto &part) {
+        const TensorInfo &info = wanted.inputs[pair.input];
+        return info.name == part.info.name && info.type == part.info.type &&
+               info.shape == part.info.shape;
+      }))
+    return llvm::createStringError(
+        state.parts.empty() ? "the model has states, so a call needs one"
+                            : "the state is another model's");
+  if (inputs.size() != wanted.inputs.size())
+    return inputError(wanted, formatv("{0} inputs are given", inputs.size()));
+  for (auto [index, info, input] : llvm::enumerate(wanted.inputs, inputs))
+    if ((input.type != info.type || !info.accepts(input.shape)) &&
+        !impl->isState(&State::input, index))
+      return inputError(
+          wanted, formatv("input '{0}' has shape {1}, but wants {2}",
+                          printable(info.name),
+                          toString(input.shape, input.type), describe(info)));
+  if (llvm::all_of(state.parts, [](auto &part) { return !!part.buffer; }))
+    return Error::success();
+
+  Shapes shapes;
+  for (const TensorView &input : inputs)
+    shapes.push_back(input.shape);
+  for (auto [pair, part] : llvm::zip(impl->states, state.parts))
+    shapes[pair.input] = part.buffer ? part.shape : part.info.shape;
+  auto resultsOf = [&](ArrayRef<Shape> guess) -> Expected<Shapes> {
+    if (!impl->general)
+      return llvm::createStringError("");
+    Expected<Plan> plan = impl->general->plan(guess, INT64_MAX);
+    return plan ? Expected<Shapes>(plan->resultShapes()) : plan.takeError();
+  };
+  auto settled = settleNewStates(wanted, impl->states, resultsOf, shapes);
+  if (impl->sized && !impl->isSetAside &&
+      llvm::errorToBool(settled.takeError()))
+    settled = impl->sized->settle(wanted, impl->states, shapes);
+  if (!settled)
+    return settled.takeError();
+  for (auto [pair, part] : llvm::zip(impl->states, state.parts)) {
+    part.shape = (*settled)[pair.input];
+    if (!part.buffer)
+      if (Error error =
+              Tensor::create(part.info.type, part.shape).moveInto(part.buffer))
+        return error;
+  }
+  return Error::success();
+}
+
+/// Enough for the states before and after a call, with room for those that
+/// grow to go on.
+static Expected<int64_t> capacityFor(const Frame &frame) {
+  Expected<Plan> roomy = frame.code->plan(frame.shapes, INT64_MAX);
+  if (!roomy)
+    return roomy.takeError();
+  int64_t capacity = 0;
+  for (const State &state : frame.code->states()) {
+    if (!state.axis)
+      continue;
+    int64_t before = frame.shapes[state.input][*state.axis],
+            after = roomy->resultShapes()[state.result][*state.axis];
+    capacity = std::max(capacity, after > before ? 2 * after : before);
+  }
+  return capacity;
+}
+
+Error Session::call(ArrayRef<TensorView> inputs, SessionState &state,
+                    Placer place, KernelTimes *profile, bool fixesSizes) const {
+  llvm::SmallVector<ArrayRef<int64_t>, 8> shapes;
+  llvm::SmallVector<const void *, 8> given;
+  for (const TensorView &input : inputs) {
+    shapes.push_back(input.shape);
+    given.push_back(input.bytes);
+  }
+  for (auto [pair, part] : llvm::zip(impl->states, state.parts))
+    shapes[pair.input] = part.shape;
+
+  auto frame = impl->frames.take();
+  int64_t capacity = state.limit.value_or(state.capacity);
+  if (!frame->plan || frame->capacity != capacity ||
+      (frame->code != impl->general) != fixesSizes ||
+      !llvm::equal(shapes, frame->shapes, std::equal_to<ArrayRef<int64_t>>())) {
+    frame->plan.reset();
+    frame->shapes.assign(shapes.begin(), shapes.end());
+    frame->code = impl->general;
+    if (fixesSizes)
+      if (Error error =
+              impl->sized->compile(frame->shapes).moveInto(frame->code))
+        return error;
+    Expected<Plan> plan = frame->code->plan(frame->shapes, capacity);
+    if (!state.limit && llvm::errorToBool(plan.takeError())) {
+      if (Error error = capacityFor(*frame).moveInto(capacity))
+        return error;
+      plan = frame->code->plan(frame->shapes, capacity);
+    }
+    if (Error error = std::move(plan).moveInto(frame->plan))
+      return error;
+    frame->capacity = state.capacity = capacity;
+  }
+
+  const Executable &code = *frame->code;
+  const Shapes &after = frame->plan->resultShapes();
+  llvm::SmallVector<void *, 8> results(after.size());
+  if (Error error = place(code.signature().results, after, results))
+    return error;
+  for (auto [pair, part] : llvm::zip_equal(code.states(), state.parts)) {
+    if (Error error = part.makeRoom(pair, capacity))
+      return error;
+    given[pair.input] = results[pair.result] = part.buffer->data();
+  }
+  if (Error error = reserve(frame->workspace, frame->plan->workspaceSize()))
+    return error;
+  if (Error error =
+          code.run(*frame->plan, given, results, frame->workspace.data()))
+    return error;
+  for (auto [pair, part] : llvm::zip(code.states(), state.parts)) {
+    // Code for an empty state has nothing to append to.
+    part.layout.appends =
+        pair.appends || (fixesSizes && llvm::is_contained(part.shape, 0));
+    part.hasGrown |= part.shape != after[pair.result];
+    part.shape = after[pair.result];
+  }
+  if (profile)
+    *profile = {frame->code, code.kernelTimes(frame->workspace.data())};
+  return Error::success();
+}
+
+Error Session::runInto(ArrayRef<TensorView> inputs, SessionState *given,
+                       Placer place, KernelTimes *profile) const {
+  SessionState none, &state = given ? *given : none;
+  llvm::SmallVector<SessionState::Part *> fresh;
+  for (SessionState::Part &part : state.parts)
+    if (!part.buffer)
+      fresh.push_back(&part);
+  llvm::scope_exit undo([&] {
+    for (SessionState::Part *part : fresh)
+      *part = {part->info};
+  });
+  if (Error error = start(inputs, state))
+    return error;
+  Error error = call(inputs, state, place, profile, !impl->general);
+  if (error && impl->general && impl->sized) {
+    std::string message = llvm::toString(std::move(error));
+    if (impl->isSetAside && !mlir::ref::brokeAssumption(message))
+      return llvm::createStringError(message);
+    error = call(inputs, state, place, profile, /*fixesSizes=*/true);
+  }
+  if (!error)
+    undo.release();
+  return error;
+}
+
+Expected<Results> Session::run(ArrayRef<NamedTensor> inputs,
+                               SessionState *state) const {
+  const Signature &wanted = impl->signature;
+  llvm::SmallVector<TensorView, 8> views(wanted.inputs.size());
+  llvm::SmallVector<int> counts(views.size());
+  for (const State &pair : impl->states)
+    counts[pair.input] = 1;
+  for (auto [name, tensor] : inputs) {
+    Expected<size_t> position = wanted.findInput(name);
+    if (!position)
+      return position.takeError();
+    views[*position] = tensor;
+    ++counts[*position];
+  }
+  for (auto [info, count] : llvm::zip(wanted.inputs, counts))
+    if (count != 1)
+      return inputError(wanted,
+                        "input '" + printable(info.name) + "' is " +
+                            (count ? "given twice, or is a state" : "missing"));
+
+  struct Storage {
+    std::shared_ptr<Impl> session;
+    decltype(impl->results.take()) buffer;
+    Shapes shapes;
+  };
+  auto storage =
+      std::make_shared<Storage>(Storage{impl, impl->results.take(), {}});
+  Results results{{}, {}, storage};
+  auto place = [&](ArrayRef<TensorInfo> infos, ArrayRef<Shape> shapes,
+                   llvm::MutableArrayRef<void *> buffers) -> Error {
+    storage->shapes = shapes;
+    llvm::SmallVector<std::pair<size_t, size_t>> offsets;
+    size_t bytes = 0;
+    for (auto [index, info, shape] : llvm::enumerate(infos, shapes)) {
+      if (impl->isState(&State::result, index))
+        continue;
+      offsets.emplace_back(index, bytes);
+      bytes += llvm::alignTo(
+          llvm::cantFail(tensorBytes(shape, byteWidth(info.type))), 64);
+    }
+    if (Error error = reserve(*storage->buffer, bytes))
+      return error;
+    results.tensors.clear();
+    for (auto [index, offset] : offsets) {
+      const TensorInfo &info = infos[index];
+      buffers[index] = storage->buffer->data() + offset;
+      results.tensors.push_back(
+          {info.name, {info.type, storage->shapes[index], buffers[index]}});
+    }
+    return Error::success();
+  };
+  if (Error error = runInto(views, state, place, &results.profile))
+    return error;
+  return results;
+}
+
+Expected<TensorView> Results::find(StringRef name) const {
+  for (const NamedTensor &result : tensors)
+    if (result.name == name)
+      return result.tensor;
+  return llvm::createStringError("there is no result named '" +
+                                 printable(name) + "'");
+}

@@ -1,0 +1,125 @@
+#include "RefOps/Runtime/Session.h"
+
+#include "Program/Signatures.h"
+#include "Tensor/Text.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace refops;
+using llvm::Error;
+using llvm::Expected;
+using llvm::formatv;
+using llvm::StringRef;
+
+Expected<Tensor> SessionState::Part::value() const {
+  Expected<Tensor> dense = Tensor::create(info.type, shape);
+  if (dense)
+    copyState(layout, *buffer, *dense);
+  return dense;
+}
+
+Error SessionState::Part::makeRoom(const State &wanted, int64_t capacity) {
+  llvm::SmallVector<int64_t> room(llvm::ArrayRef<int64_t>{shape});
+  if (wanted.axis)
+    room[*wanted.axis] = capacity;
+  if (llvm::ArrayRef(room) != llvm::ArrayRef(buffer->shape())) {
+    Expected<Tensor> larger = Tensor::create(info.type, room);
+    if (!larger)
+      return llvm::createStringError(
+          formatv("a state with a capacity of {0}: {1}", capacity,
+                  llvm::toString(larger.takeError())));
+    if (layout.axis != wanted.axis)
+      if (Error error = value().moveInto(buffer))
+        return error;
+    copyState(wanted, *buffer, *larger);
+    buffer = std::move(*larger);
+  }
+  layout.axis = wanted.axis;
+  return Error::success();
+}
+
+int64_t SessionState::length() const {
+  int64_t most = 0;
+  for (const Part &part : parts)
+    if (part.layout.axis && (part.layout.appends || part.hasGrown))
+      most = std::max(most, part.shape[*part.layout.axis]);
+  return most;
+}
+
+Error SessionState::rewind(int64_t steps) {
+  if (steps < 0 || steps > length())
+    return llvm::createStringError(formatv(
+        "cannot rewind to {0}: the state holds {1} steps", steps, length()));
+  for (const Part &part : parts)
+    if (part.buffer && !part.layout.appends)
+      return llvm::createStringError(
+          "'" + printable(part.info.name) +
+          "' does not only append, so it cannot be rewound");
+  for (Part &part : parts)
+    if (std::optional<unsigned> axis = part.layout.axis)
+      part.shape[*axis] = std::min(part.shape[*axis], steps);
+  return Error::success();
+}
+
+void SessionState::reset() {
+  for (Part &part : parts)
+    part = {part.info};
+  capacity = 0;
+}
+
+Expected<size_t> SessionState::find(StringRef name) const {
+  for (auto [index, part] : llvm::enumerate(parts))
+    if (part.info.name == name)
+      return index;
+  return llvm::createStringError("there is no state '" + printable(name) + "'");
+}
+
+std::vector<TensorInfo> SessionState::inputs() const {
+  std::vector<TensorInfo> infos;
+  infos.reserve(parts.size());
+  for (const Part &part : parts)
+    infos.push_back(part.info);
+  return infos;
+}
+
+bool SessionState::has(StringRef name) const {
+  std::optional<size_t> index = llvm::expectedToOptional(find(name));
+  return index && parts[*index].buffer;
+}
+
+Expected<Tensor> SessionState::get(StringRef name) const {
+  if (!has(name))
+    return llvm::createStringError("no state '" + printable(name) +
+                                   "' has a value");
+  return parts[*find(name)].value();
+}
+
+Error SessionState::set(StringRef name, TensorView value) {
+  Expected<size_t> index = find(name);
+  if (!index)
+    return index.takeError();
+  Part &part = parts[*index];
+  if (value.type != part.info.type || !part.info.accepts(value.shape))
+    return llvm::createStringError(
+        formatv("input '{0}' has shape {1}, but wants {2}", printable(name),
+                toString(value.shape, value.type), describe(part.info)));
+  if (Error error =
+          Tensor::create(value.type, value.shape).moveInto(part.buffer))
+    return error;
+  std::copy_n(value.data<char>(), part.buffer->byteSize(),
+              part.buffer->data<char>());
+  part.shape = value.shape;
+  return Error::success();
+}
+
+Expected<SessionState> SessionState::clone() const {
+  SessionState other;
+  other.limit = limit;
+  for (const Part &part : parts) {
+    other.parts.push_back({part.info, part.layout, part.hasGrown, part.shape});
+    if (part.buffer)
+      if (Error error = part.value().moveInto(other.parts.back().buffer))
+        return error;
+  }
+  return other;
+}

@@ -1,0 +1,5 @@
+refops_library(Sizes
+  SOURCES
+    Sources.cpp
+    TraceSizes.cpp
+  USES RefOps::Support)
