@@ -95,7 +95,11 @@ static void countHelpers(void) {
     if (!file)
       continue;
     if (fgets(name, sizeof name, file) && strcmp(name, "refops\n") == 0) {
-      EXPECT(!isPinned(atoi(entry->d_name)));
+      /* One that wakes late may still be moving off its caller's CPU. */
+      pid_t thread = atoi(entry->d_name);
+      for (int tries = 0; tries < 100 && isPinned(thread); ++tries)
+        usleep(10000);
+      EXPECT(!isPinned(thread));
       ++count;
     }
     fclose(file);
