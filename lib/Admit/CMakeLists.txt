@@ -4,7 +4,6 @@ refops_stage(Admit
     CheckSizes.cpp
     Checker.cpp
     DropFlags.cpp
-    PreventTraps.cpp
     RefuseUnsupported.cpp
     Respell.cpp
     SelectEntry.cpp

@@ -22,7 +22,3 @@ def RefuseUnsupportedPass : RefPass<"ref-refuse-unsupported"> {
 def CheckSizesPass : RefPass<"ref-check-sizes"> {
   let summary = "Check, before anything folds, that run-time sizes agree";
 }
-
-def PreventTrapsPass : RefPass<"ref-prevent-traps"> {
-  let summary = "Keep computed indices within their axes, and divisors from 0";
-}

@@ -160,7 +160,8 @@ refops::lower(Program::Impl &program, const CompileOptions &options,
     return error;
   PassManager planning(&program.context);
   planning.enableVerifier(program.verifiesPasses);
-  ref::addPlanningHalf(planning, pipeline, program.taskRows);
+  ref::addPlanningHalf(planning, pipeline, program.taskRows,
+                       program.verifiesPasses);
 
   Diagnostics diagnostics(program.context, program.path);
   if (failed(planning.run(*copy->module)) || diagnostics.hasErrors())

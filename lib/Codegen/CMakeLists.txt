@@ -26,4 +26,4 @@ refops_stage(Codegen
     OutlineKernels.cpp
     ReportChecks.cpp
     ShareThreads.cpp
-  USES RefOps::Graph)
+  USES RefOps::IR)

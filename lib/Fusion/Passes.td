@@ -9,7 +9,3 @@ def PrepareProductsPass : RefPass<"ref-prepare-products"> {
 def FusePass : RefPass<"ref-fuse"> {
   let summary = "Fuse elementwise ops into each other and into products";
 }
-
-def TileGroupsPass : RefPass<"ref-tile-groups"> {
-  let summary = "Run each group in a loop over its tasks";
-}

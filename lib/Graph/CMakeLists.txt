@@ -1,14 +1,14 @@
 refops_stage(Graph
   SOURCES
     BlockProducts.cpp
-    CheckFirst.cpp
     ChooseLayouts.cpp
     EvaluateConstants.cpp
     FoldViews.cpp
     LowerPrecision.cpp
     MoveScales.cpp
     Normalize.cpp
+    PreventTraps.cpp
     RecognizeProducts.cpp
     SettleSizes.cpp
     View.cpp
-  USES RefOps::IR RefOps::System)
+  USES RefOps::Admit RefOps::System)

@@ -41,6 +41,6 @@ def LowerPrecisionPass : RefPass<"ref-lower-precision"> {
   ];
 }
 
-def CheckFirstPass : RefPass<"ref-check-first"> {
-  let summary = "Move each check, and what it reads, ahead of the other work";
+def PreventTrapsPass : RefPass<"ref-prevent-traps"> {
+  let summary = "Keep computed indices within their axes, and divisors from 0";
 }

@@ -2,8 +2,12 @@ refops_stage(Memory
   SOURCES
     BindBuffers.cpp
     Bufferize.cpp
+    CheckFirst.cpp
     InPlaceParts.cpp
-    PackConstants.cpp Panels.cpp
+    PackConstants.cpp
+    Panels.cpp
     PlanWorkspace.cpp
-    SizeGuards.cpp States.cpp
-  USES RefOps::Graph RefOps::Tensor)
+    SizeGuards.cpp
+    States.cpp
+    TileGroups.cpp
+  USES RefOps::IR RefOps::System RefOps::Tensor)

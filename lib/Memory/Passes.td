@@ -19,3 +19,11 @@ def PlanWorkspacePass : RefPass<"ref-plan-workspace"> {
   let options = [Option<"pointerBits", "pointer-bits", "unsigned", "64",
                         "The width of size_t">];
 }
+
+def CheckFirstPass : RefPass<"ref-check-first"> {
+  let summary = "Move each check, and what it reads, ahead of the other work";
+}
+
+def TileGroupsPass : RefPass<"ref-tile-groups"> {
+  let summary = "Run each group in a loop over its tasks";
+}

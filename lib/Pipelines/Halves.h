@@ -9,9 +9,9 @@
 namespace mlir::ref {
 
 /// Leaves the entries, and a private function of linalg ops for each kernel.
-/// `taskRows` is for tests; see --ref-find-groups.
+/// The last two are for tests; see --ref-find-groups and Promises.h.
 void addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
-                     unsigned taskRows = 0);
+                     unsigned taskRows = 0, bool checksPromises = false);
 /// Needs no function but the one that it is lowering.
 void addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options);
 

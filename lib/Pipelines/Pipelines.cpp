@@ -7,6 +7,7 @@
 #include "Fusion/Passes.h"
 #include "Graph/Passes.h"
 #include "Memory/Passes.h"
+#include "Pipelines/Promises.h"
 #include "RefOps/Conversion/Passes.h"
 #include "Strategy/Passes.h"
 #include "System/Cpus.h"
@@ -59,19 +60,19 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   addCleanUp(pm);
 }
 
-static void addTensorStages(OpPassManager &pm,
-                            const SchedulePassOptions &schedule) {
+static void addFusionStage(OpPassManager &pm,
+                           const SchedulePassOptions &schedule) {
   pm.addPass(createSchedulePass(schedule));
   pm.addPass(createPrepareProductsPass());
   pm.addPass(createFusePass());
-  pm.addPass(createPackConstantsPass());
-  pm.addPass(createCheckFirstPass());
 }
 
-static void addBufferStages(OpPassManager &pm,
-                            const SchedulePassOptions &schedule,
-                            const Target &target, bool profile,
-                            unsigned taskRows) {
+static void addMemoryStage(OpPassManager &pm,
+                           const SchedulePassOptions &schedule,
+                           const Target &target, bool profile,
+                           unsigned taskRows) {
+  pm.addPass(createPackConstantsPass());
+  pm.addPass(createCheckFirstPass());
   pm.addPass(createBindBuffersPass());
   pm.addPass(createBufferizePass());
   // That pattern takes a product with K = 0 for dead, and its epilogue with it.
@@ -100,14 +101,22 @@ static Target targetOf(const RefToLLVMOptions &options) {
 }
 
 void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
-                          unsigned taskRows) {
+                          unsigned taskRows, bool checksPromises) {
+  auto end = [&](StringRef stage) {
+    if (checksPromises)
+      pm.addPass(createCheckPromisePass(stage));
+  };
   SchedulePassOptions schedule{options.triple, options.cpu, options.features,
                                options.threads ? options.threads
                                                : refops::defaultThreadCount()};
   addAdmission(pm, options.entry);
+  end("admit");
   addGraphStage(pm, options);
-  addTensorStages(pm, schedule);
-  addBufferStages(pm, schedule, targetOf(options), options.profile, taskRows);
+  end("graph");
+  addFusionStage(pm, schedule);
+  end("fusion");
+  addMemoryStage(pm, schedule, targetOf(options), options.profile, taskRows);
+  end("memory");
 }
 
 void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
@@ -146,6 +155,7 @@ void ref::registerRefPasses() {
   registerRefFusionPasses();
   registerRefMemoryPasses();
   registerRefCodegenPasses();
+  registerPass([] { return createCheckPromisePass(); });
   PassPipelineRegistration<RefToLLVMOptions>(
       "ref-to-llvm", "Lower ref programs to the LLVM dialect",
       buildRefToLLVMPipeline);

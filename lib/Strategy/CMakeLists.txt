@@ -11,4 +11,4 @@ refops_stage(Strategy
     Strategy.cpp
     TileModel.cpp
     TileSchedule.cpp
-  USES RefOps::Graph)
+  USES RefOps::IR)

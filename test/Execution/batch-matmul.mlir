@@ -49,6 +49,15 @@ func.func @empty_k(%a: tensor<2x0xf32>) -> !m {
   return %r : !m
 }
 
+// Upstream's canonicalizer would erase this product, and its addition with it.
+// RUN: %each_way ref-runner %s --entry empty_k_then_add --input 2x0xf32=0 --input 2x2xf32=1,2,3,4 \
+// RUN:   --expect 2x2xf32=1,2,3,4
+func.func @empty_k_then_add(%a: tensor<2x0xf32>, %c: !m) -> !m {
+  %r = ref.batch_matmul %a, %a {transpose_rhs} : (tensor<2x0xf32>, tensor<2x0xf32>) -> !m
+  %sum = arith.addf %r, %c : !m
+  return %sum : !m
+}
+
 // RUN: %each_way ref-runner %s --entry infinity --input 2x2xf32=inf,1,2,3 --expect 2x2xf32=inf,nan,2,3
 func.func @infinity(%a: !m) -> !m {
   %one = arith.constant dense<[[1., 0.], [0., 1.]]> : !m

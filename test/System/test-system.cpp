@@ -38,7 +38,9 @@ int sched_getaffinity(pid_t, size_t, cpu_set_t *cpus) noexcept {
   return 0;
 }
 
+namespace {
 enum class Helpers : uint8_t { Prompt, Dawdling, Absent };
+} // namespace
 
 /// Each part reads what all parts of the step before wrote.
 static void passMarks(unsigned threads, Helpers helpers) {

@@ -1,11 +1,11 @@
 // A bad index then fails the call before the heavy work, and that work is one
 // unbroken run of kernels, which threads can share from end to end.
 
-#include "Graph/Passes.h"
+#include "Memory/Passes.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_CHECKFIRSTPASS
-#include "Graph/Passes.h.inc"
+#include "Memory/Passes.h.inc"
 } // namespace mlir::ref
 
 using namespace mlir;

@@ -2,13 +2,13 @@
 // undefined and it depends on values, it becomes one that ends no process.
 
 #include "Admit/Checker.h"
-#include "Admit/Passes.h"
+#include "Graph/Passes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_PREVENTTRAPSPASS
-#include "Admit/Passes.h.inc"
+#include "Graph/Passes.h.inc"
 } // namespace mlir::ref
 
 using namespace mlir;

@@ -1,17 +1,17 @@
 // Moves the members of each group into one loop over its tasks, where they work
 // on slices. A buffer that only they use shrinks to the size of one task.
 
-#include "Fusion/Passes.h"
 #include "IR/Membership.h"
 #include "IR/Parts.h"
 #include "IR/Product.h"
+#include "Memory/Passes.h"
 #include "Target/Schedule.h"
 
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_TILEGROUPSPASS
-#include "Fusion/Passes.h.inc"
+#include "Memory/Passes.h.inc"
 } // namespace mlir::ref
 
 using namespace mlir;
