@@ -7,6 +7,19 @@
 
 namespace refops::python {
 
+/// glibc hands freed memory back to the system, where each call would fault it
+/// in again, unless it has once freed a single block as large; see mallopt(3).
+/// The caller holds the interpreter.
+static void keepHeapFor(size_t bytes) {
+  constexpr size_t kLargestHeeded = 31 << 20;
+  static size_t kept = 0;
+  if (bytes = std::min(bytes, kLargestHeeded); bytes <= kept)
+    return;
+  kept = bytes;
+  void *volatile block = std::malloc(bytes);
+  std::free(block);
+}
+
 Function::Function(Session created, bool mayCompile)
     : session(std::move(created)),
       inputs(session.signature(), session.states()), mayCompile(mayCompile) {
@@ -58,6 +71,7 @@ nb::dict Function::call(const nb::tuple &positional, const nb::dict &named,
     interpreter.hold();
     held.clear();
     arrays.clear();
+    size_t allocated = 0;
     for (auto [index, info, shape] : llvm::enumerate(infos, shapes)) {
       if (stateResults.contains(index))
         continue;
@@ -74,10 +88,12 @@ nb::dict Function::call(const nb::tuple &positional, const nb::dict &named,
       } else {
         array = slot->allocate(shape);
         held.push_back(Borrowed::trusted(array));
+        allocated += held.back().size();
       }
       buffers[index] = held.back().data();
       arrays[slot->name] = array;
     }
+    keepHeapFor(allocated);
     interpreter.release();
     return llvm::Error::success();
   };
