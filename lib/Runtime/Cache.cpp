@@ -1,6 +1,6 @@
 // A file holds constants, each aligned; then an index of the image's, with all
-// else that it has; and last a Trailer. The index may point into the file of
-// another compilation of the model, whose name ends in the same way.
+// else that it has; and last a Trailer. The index may point into the files of
+// this build's other compilations of the model, whose names end alike.
 
 #include "Runtime/Cache.h"
 
@@ -38,9 +38,9 @@ static uint64_t checksumOf(llvm::ArrayRef<char> bytes) {
   return llvm::xxh3_64bits(llvm::toStringRef(bytes));
 }
 
-/// With the name in it, no other key's or build's index passes.
+/// No other key's index passes, nor another build's, whose fields may differ.
 static uint64_t checksumOf(StringRef name, StringRef index) {
-  return llvm::xxh3_64bits((name + index).str());
+  return llvm::xxh3_64bits((kSourcesDigest + name + index).str());
 }
 
 static size_t padded(size_t bytes) {
@@ -88,8 +88,11 @@ std::optional<CacheEntry> CacheEntry::open(const Program::Impl &program,
       llvm::expectedToOptional(PrivateFolder::open(options.cache));
   if (!folder)
     return std::nullopt;
+  Digest model;
+  model.add(kSourcesDigest);
+  model.add(program.digestOfFiles());
   return CacheEntry(std::move(*folder), keyOf(program, options, target),
-                    "-" + program.digestOfFiles().substr(0, 16) + kSuffix.str(),
+                    "-" + model.finish().substr(0, 16) + kSuffix.str(),
                     options.cacheBytes);
 }
 
