@@ -16,6 +16,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/
   TYPE INCLUDE
   FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/refops)
+install(FILES benchmarks/results.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/refops/benchmarks)
 install(FILES CHANGELOG.md README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/refops)
 
 set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/RefOps)
