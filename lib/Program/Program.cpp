@@ -4,6 +4,7 @@
 #include "Program/Specialize.h"
 #include "RefOps/Pipelines/Pipelines.h"
 #include "System/Digest.h"
+#include "System/Mappings.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
 
@@ -76,6 +77,7 @@ static llvm::Expected<Program> parse(StringRef bytes, StringRef path,
   if (!isText && !isTrusted) {
     if (llvm::Error error = soundBytecode(bytes, path).moveInto(sound))
       return error;
+    evict({bytes.data(), bytes.size()});
     bytes = sound->getBuffer();
     copy = Buffer();
   }

@@ -1,6 +1,7 @@
 #include "System/Child.h"
 
 #include "System/Files.h"
+#include "System/Mappings.h"
 
 #include "llvm/Support/Errno.h"
 
@@ -105,7 +106,7 @@ refops::askChild(const Allowance &allowance,
     int ends[2];
     if (!answer->exists() || pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
       return llvm::errorCodeToError(llvm::errnoAsErrorCode());
-    pid_t child = fork();
+    pid_t child = forkBriefly();
     if (child == 0)
       beChild(allowance, *answer, ends[1], work);
     std::error_code refusal = llvm::errnoAsErrorCode();

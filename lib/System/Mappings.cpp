@@ -65,6 +65,8 @@ struct Leased {
 };
 } // namespace
 
+static thread_local bool forksBriefly = false;
+
 /// Never destroyed, since a file may be closed while the process exits.
 static Leased &leased() {
   static Leased *all = [] {
@@ -72,7 +74,7 @@ static Leased &leased() {
     // The leases and the thread stay the parent's, so a child needs copies.
     auto prepare = [] {
       all->mutex.lock();
-      all->leaveFiles([](const Mapping &) { return true; });
+      all->leaveFiles([](const Mapping &) { return !forksBriefly; });
     };
     pthread_atfork(
         prepare, [] { all->mutex.unlock(); },
@@ -156,4 +158,11 @@ void refops::evict(llvm::ArrayRef<char> bytes) {
       reinterpret_cast<uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
   madvise(const_cast<char *>(bytes.data()) - intoPage, intoPage + bytes.size(),
           MADV_DONTNEED);
+}
+
+pid_t refops::forkBriefly() {
+  forksBriefly = true;
+  pid_t child = fork();
+  forksBriefly = false;
+  return child;
 }

@@ -8,6 +8,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <memory>
+#include <sys/types.h>
 
 namespace refops {
 
@@ -20,6 +21,10 @@ SharedFile mapFile(int descriptor);
 /// Gives back the memory of bytes in a mapped file. They stay readable. Does
 /// nothing for any other bytes.
 void evict(llvm::ArrayRef<char> bytes);
+
+/// A plain fork first copies every mapped file, since its child has no lease.
+/// This is for a child that may see a file change.
+pid_t forkBriefly();
 
 } // namespace refops
 
