@@ -1,5 +1,6 @@
 // Uses the C++ interface as a program that embeds RefOps does.
 
+#include "Expect.h"
 #include "RefOps/Loader/Loader.h"
 #include "RefOps/Pipelines/Pipelines.h"
 
@@ -15,14 +16,6 @@
 
 using namespace refops;
 using llvm::StringRef;
-
-static const llvm::ExitOnError check("unexpected error: ");
-
-static void expectAt(bool holds, const char *condition, int line) {
-  if (!holds)
-    check(llvm::createStringError("line %d: %s is false", line, condition));
-}
-#define EXPECT(...) expectAt(__VA_ARGS__, #__VA_ARGS__, __LINE__)
 
 static bool mentions(llvm::Error error, StringRef words) {
   return StringRef(llvm::toString(std::move(error))).contains(words);

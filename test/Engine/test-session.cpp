@@ -1,5 +1,6 @@
 // Uses Session as a program that embeds RefOps does.
 
+#include "Expect.h"
 #include "RefOps/Runtime/Session.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -10,14 +11,6 @@
 
 using namespace refops;
 using llvm::StringRef;
-
-static const llvm::ExitOnError check("unexpected error: ");
-
-static void expectAt(bool holds, const char *condition, int line) {
-  if (!holds)
-    check(llvm::createStringError("line %d: %s is false", line, condition));
-}
-#define EXPECT(...) expectAt(__VA_ARGS__, #__VA_ARGS__, __LINE__)
 
 template <typename T>
 static bool mentions(llvm::Expected<T> value, StringRef words) {
