@@ -4,10 +4,13 @@
 #include "Graph/BlockProducts.h"
 #include "Graph/Factors.h"
 #include "Graph/Passes.h"
+#include "Graph/Piece.h"
+#include "IR/Entry.h"
 #include "IR/Windows.h"
 #include "Target/Schedule.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::ref {
@@ -73,7 +76,8 @@ public:
                  second.operand.map.isFunctionOfDim(loop) &&
                  !resultMap.isFunctionOfDim(loop);
         }))
-      return std::nullopt;
+      return refuse("each summed loop must index both factors, and each other "
+                    "loop one axis of the result");
     if (slides(second.operand.map))
       return assignWindows(second, first);
     if (slides(first.operand.map))
@@ -83,6 +87,9 @@ public:
     return !written || (swapped && merit(*swapped) > merit(*written)) ? swapped
                                                                       : written;
   }
+
+  /// Why `choose` found no roles.
+  StringRef objection() const { return lastObjection; }
 
   void replace(Roles roles) {
     unsigned loops = op.getNumLoops();
@@ -154,6 +161,11 @@ public:
   }
 
 private:
+  std::nullopt_t refuse(StringRef reason) {
+    lastObjection = reason;
+    return std::nullopt;
+  }
+
   SmallVector<OpFoldResult> sizesOf(Value tensor) {
     return tensor::getMixedSizes(b, b.getLoc(), tensor);
   }
@@ -188,7 +200,8 @@ private:
       roles.n = last.getPosition();
     if (!roles.m || !roles.n || slides(filters.operand.map) ||
         llvm::is_contained(op.getStaticLoopRanges(), 0))
-      return std::nullopt;
+      return refuse("a convolution needs pixels, filters or channels, and "
+                    "windows in one factor only");
     return ifSupported(roles);
   }
 
@@ -202,9 +215,12 @@ private:
         (isScalar(rhs.zero) ||
          (roles.n &&
           rhs.zero.map.getResults() == ArrayRef(b.getAffineDimExpr(*roles.n))));
-    if ((!roles.m && !roles.n) || !hasKernelZeros ||
-        !hasKernelTypes(lhs, rhs, getElementTypeOrSelf(start)))
-      return std::nullopt;
+    if (!roles.m && !roles.n)
+      return refuse("neither factor has a loop of its own");
+    if (!hasKernelZeros)
+      return refuse("a zero point must be a scalar, or one for each column");
+    if (!hasKernelTypes(lhs, rhs, getElementTypeOrSelf(start)))
+      return refuse("no kernel multiplies these element types");
     return roles;
   }
 
@@ -316,21 +332,55 @@ private:
   Value start;
   AffineMap resultMap;
   SmallVector<unsigned> depths;
+  StringRef lastObjection;
 };
+
+/// Replaces the op, or says why it is no product.
+StringRef recognize(linalg::GenericOp op) {
+  Operation *term = termOf(op);
+  if (!term)
+    return "its body does more than add a product to one sum";
+  std::optional<NewFactor> first = matchFactor(op, term->getOperand(0));
+  std::optional<NewFactor> second = matchFactor(op, term->getOperand(1));
+  if (!first || !second)
+    return "a factor is more than an input, read plainly or in windows";
+  Recognizer recognizer(op);
+  std::optional<Roles> roles = recognizer.choose(*first, *second);
+  if (!roles)
+    return recognizer.objection();
+  recognizer.replace(*roles);
+  return {};
+}
+
+/// A multiplication on the way to a sum, whose factors a tile would reuse.
+/// Without that, plain loops are as fast.
+Operation *reusingTermOf(linalg::GenericOp op) {
+  SmallVector<unsigned> depths;
+  op.getReductionDims(depths);
+  auto isReused = [&](Value factor) {
+    Piece piece(op, factor);
+    return piece.repeats() && !piece.isFixedInSum();
+  };
+  if (depths.empty() || llvm::is_contained(op.getStaticLoopRanges(), 0))
+    return nullptr;
+  for (Operation &step : *op.getBody())
+    if (isa<arith::MulFOp, arith::MulIOp, math::FmaOp>(step) &&
+        llvm::all_of(step.getOperands().take_front(2), isReused))
+      return &step;
+  return nullptr;
+}
 
 struct RecognizeProducts
     : ref::impl::RecognizeProductsPassBase<RecognizeProducts> {
   void runOnOperation() final {
     getOperation().walk([](linalg::GenericOp op) {
-      Operation *term = termOf(op);
+      StringRef reason = recognize(op);
+      Operation *term = reason.empty() ? nullptr : reusingTermOf(op);
       if (!term)
         return;
-      std::optional<NewFactor> first = matchFactor(op, term->getOperand(0));
-      std::optional<NewFactor> second = matchFactor(op, term->getOperand(1));
-      Recognizer recognizer(op);
-      if (first && second)
-        if (std::optional<Roles> roles = recognizer.choose(*first, *second))
-          recognizer.replace(*roles);
+      emitRemark(op.getLoc(), "this sum of products runs as plain loops: ")
+          << reason;
+      term->setAttr(kMissedAttr, StringAttr::get(op.getContext(), reason));
     });
     getOperation().walk([](linalg::GenericOp op) { viewWindows(op); });
   }

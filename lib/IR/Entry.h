@@ -20,6 +20,10 @@ constexpr llvm::StringLiteral kStatusOnlyAttr = "ref.status_only";
 /// On a slice that takes all of its source, and only spells out the sizes.
 constexpr llvm::StringLiteral kWholeAttr = "ref.whole";
 
+/// On a multiplication whose sum is no product: the reason. There it outlives
+/// fusion.
+constexpr llvm::StringLiteral kMissedAttr = "ref.missed";
+
 /// On an entry that is being profiled.
 constexpr llvm::StringLiteral kProfiledAttr = "ref.profiled";
 

@@ -49,6 +49,9 @@ static std::string describe(linalg::LinalgOp op) {
       "x");
   if (std::optional<Membership> place = Membership::of(op))
     stream << " in group " << place->group;
+  for (Operation &step : *op.getBlock())
+    if (auto reason = step.getAttrOfType<StringAttr>(kMissedAttr))
+      stream << " (not the fast path: " << reason.getValue() << ")";
   return StringRef(text).rtrim().str();
 }
 
