@@ -25,6 +25,9 @@ config.substitutions.append(("%mlir_include", config.mlir_include_dir))
 config.substitutions.append(("%python", config.python))
 config.substitutions.append(("%cc", config.c_compiler))
 config.substitutions.append(("%cxx", config.cxx_compiler))
+config.substitutions.append(("%runner_utils", ",".join(
+    f"{config.llvm_tools_dir}/../lib/libmlir_{name}runner_utils.so"
+    for name in ("", "c_"))))
 config.substitutions.append(("%libomp", config.openmp_library))
 
 config.possible_features = set()

@@ -1,6 +1,8 @@
 // The layout of each op as indexing maps: transposes and broadcasts copy
 // nothing.
 
+#include "Conversion/RefToLinalg.h"
+
 #include "Conversion/Adjugate.h"
 #include "Conversion/Arithmetic.h"
 #include "Conversion/Quantization.h"
@@ -156,7 +158,7 @@ static Value convert(OpsBuilder &b, FullyConnectedOp op, const OpSizes &sizes) {
 }
 
 template <typename Op>
-static void replace(Op op, bool checkSizes) {
+static Value buildMeaning(Op op, bool checkSizes) {
   OpsBuilder b(op.getLoc(), op);
   SizeAlgebra::RunTimeCheck check;
   if (checkSizes)
@@ -177,10 +179,15 @@ static void replace(Op op, bool checkSizes) {
           ? tensor::EmptyOp::create(b, sizes.result, type.getElementType())
           : convert(b, op, sizes);
   result = b.createOrFold<tensor::CastOp>(type, result);
-  if (quantization)
-    result = quant::StorageCastOp::create(b, op.getType(), result);
-  op.replaceAllUsesWith(result);
-  op.erase();
+  return quantization ? quant::StorageCastOp::create(b, op.getType(), result)
+                      : result;
+}
+
+Value ref::buildLinalgFor(Operation *op, bool checkSizes) {
+  return TypeSwitch<Operation *, Value>(op)
+      .Case<BatchMatmulOp, FullyConnectedOp, LogicalBinaryOp>(
+          [&](auto own) { return buildMeaning(own, checkSizes); })
+      .Default(Value());
 }
 
 namespace {
@@ -192,10 +199,9 @@ struct ConvertRefToLinalg
   void runOnOperation() final {
     if (failed(lowerQuantCasts(getOperation())))
       return signalPassFailure();
-    getOperation().walk([&](Operation *any) {
-      TypeSwitch<Operation *>(any)
-          .Case<BatchMatmulOp, FullyConnectedOp, LogicalBinaryOp>(
-              [&](auto op) { replace(op, checkSizes); });
+    getOperation().walk([&](Operation *op) {
+      if (Value result = buildLinalgFor(op, checkSizes))
+        IRRewriter(op).replaceOp(op, result);
     });
     retypeElements(getOperation(), [](Type type) {
       std::optional<Quantization> quantization = Quantization::of(type);

@@ -1,6 +1,7 @@
 // The dialects and interfaces that the pipeline relies on.
 
 #include "IR/Product.h"
+#include "RefOps/Conversion/Passes.h"
 #include "RefOps/Dialect/RefOps.h"
 #include "RefOps/Pipelines/Pipelines.h"
 
@@ -18,5 +19,6 @@ void mlir::ref::registerRefDialects(DialectRegistry &registry) {
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
   registerOpenMPDialectTranslation(registry);
+  registerRefBufferization(registry);
   registry.insert<GraphDialect, RefDialect>();
 }

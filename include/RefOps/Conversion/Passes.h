@@ -11,6 +11,9 @@ namespace mlir::ref {
 #define GEN_PASS_REGISTRATION
 #include "RefOps/Conversion/Passes.h.inc"
 
+/// Lets upstream's one-shot bufferization take the ops, as linalg on buffers.
+void registerRefBufferization(DialectRegistry &registry);
+
 } // namespace mlir::ref
 
 #endif // REFOPS_CONVERSION_PASSES_H
