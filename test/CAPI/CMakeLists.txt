@@ -14,3 +14,12 @@ target_include_directories(test-host PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(test-host PRIVATE LIBRARY="$<TARGET_FILE:RefOpsCAPI>")
 target_link_libraries(test-host PRIVATE -pthread ${CMAKE_DL_LIBS})
 add_dependencies(test-host RefOpsCAPI)
+
+# Debian has MLIR's C API only as an archive, whose target would bring the
+# static MLIR with it.
+add_executable(test-c-dialect test-dialect.c)
+set_target_properties(test-c-dialect PROPERTIES LINKER_LANGUAGE CXX)
+target_compile_options(test-c-dialect PRIVATE -Wall -Wextra)
+target_include_directories(test-c-dialect SYSTEM PRIVATE ${MLIR_INCLUDE_DIRS})
+target_link_libraries(test-c-dialect PRIVATE
+  RefOps::CAPI $<TARGET_FILE:MLIRCAPIIR> MLIR LLVM)
