@@ -1,11 +1,12 @@
 #include "Backend/Lowering.h"
 
 #include "Backend/Backend.h"
+#include "Entries/Diagnostics.h"
+#include "Entries/Signatures.h"
+#include "Entries/States.h"
 #include "Pipelines/Halves.h"
-#include "Program/Diagnostics.h"
 #include "Program/ProgramLimits.h"
 #include "Program/Settings.h"
-#include "Program/Signatures.h"
 #include "Program/Specialize.h"
 #include "Strategy/Passes.h"
 #include "System/Jobs.h"
@@ -155,7 +156,6 @@ refops::lower(Program::Impl &program, const CompileOptions &options,
   prepare(program, copy->entry);
 
   ref::RefToLLVMOptions pipeline;
-  pipeline.entry = kEntrySymbol.str();
   pipeline.triple = triple.str();
   pipeline.cpu = options.cpu;
   pipeline.features = options.features;

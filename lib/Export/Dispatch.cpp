@@ -1,7 +1,7 @@
 #include "Export/Dispatch.h"
 
 #include "Backend/Lowering.h"
-#include "Program/Signatures.h"
+#include "Entries/Signatures.h"
 #include "Target/CpuFeatures.h"
 #include "Target/Interface.h"
 

@@ -1,8 +1,8 @@
 #include "Inspect/ReferenceRun.h"
 
+#include "Entries/Diagnostics.h"
+#include "Entries/Signatures.h"
 #include "Pipelines/Halves.h"
-#include "Program/Diagnostics.h"
-#include "Program/Signatures.h"
 #include "Program/Specialize.h"
 #include "Program/Weights.h"
 #include "Reference/Evaluator.h"

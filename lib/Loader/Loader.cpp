@@ -3,7 +3,6 @@
 #include "Import/ModelFile.h"
 #include "Inspect/Trace.h"
 #include "Loader/Open.h"
-#include "Program/Selection.h"
 #include "Program/Specialize.h"
 #include "RefOps/Import/Import.h"
 #include "Tensor/InputFiles.h"

@@ -1,4 +1,4 @@
 refops_library(Pipelines
-  SOURCES Pipelines.cpp Promises.cpp Registration.cpp
-  USES RefOps::Admit RefOps::Codegen RefOps::Conversion RefOps::Fusion
-    RefOps::Memory RefOps::Strategy RefOps::System)
+  SOURCES LowerEntries.cpp Pipelines.cpp Promises.cpp Registration.cpp
+  USES RefOps::Admit RefOps::Codegen RefOps::Conversion RefOps::Entries
+    RefOps::Fusion RefOps::Host RefOps::Memory RefOps::Strategy RefOps::System)

@@ -7,6 +7,7 @@
 #include "Fusion/Passes.h"
 #include "Graph/Passes.h"
 #include "Memory/Passes.h"
+#include "Pipelines/LowerEntries.h"
 #include "Pipelines/Promises.h"
 #include "RefOps/Conversion/Passes.h"
 #include "Strategy/Passes.h"
@@ -39,10 +40,7 @@ static void addCleanUp(OpPassManager &pm) {
 void ref::addRespelling(OpPassManager &pm) { pm.addPass(createRespellPass()); }
 
 /// Nothing may fold until the casts are lowered and the sizes checked.
-static void addAdmission(OpPassManager &pm, const std::string &entry) {
-  if (!entry.empty())
-    pm.addPass(createSelectEntryPass({entry}));
-  pm.addPass(createSymbolDCEPass());
+static void addAdmission(OpPassManager &pm) {
   addRespelling(pm);
   pm.addPass(createDropFlagsPass());
   pm.addPass(createLowerQuantCastsPass());
@@ -117,7 +115,7 @@ void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
   SchedulePassOptions schedule{options.triple, options.cpu, options.features,
                                options.threads ? options.threads
                                                : refops::defaultThreadCount()};
-  addAdmission(pm, options.entry);
+  addAdmission(pm);
   end("admit");
   addGraphStage(pm, options);
   end("graph");
@@ -155,10 +153,15 @@ void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
 
 void ref::buildRefToLLVMPipeline(OpPassManager &pm,
                                  const RefToLLVMOptions &options) {
-  addPlanningHalf(pm, options);
-  addCodeHalf(pm, options);
-  pm.addPass(
+  if (!options.entry.empty())
+    pm.addPass(createSelectEntryPass({options.entry}));
+  OpPassManager lowering(ModuleOp::getOperationName());
+  addPlanningHalf(lowering, options);
+  addCodeHalf(lowering, options);
+  lowering.addPass(
       createNameTargetPass({options.triple, options.cpu, options.features}));
+  pm.addPass(createSymbolDCEPass());
+  pm.addPass(createLowerEntriesPass(std::move(lowering), options));
 }
 
 void ref::registerRefPasses() {

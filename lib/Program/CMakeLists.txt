@@ -12,15 +12,10 @@ refops_library(Engine
   SOURCES
     Bytecode.cpp
     Constants.cpp
-    Diagnostics.cpp
-    Globals.cpp
     Program.cpp
     ProgramLimits.cpp
-    Selection.cpp
     Settings.cpp
-    Signatures.cpp
     Specialize.cpp
-    Summary.cpp
     Weights.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/SourcesDigest.inc
-  USES RefOps::Pipelines RefOps::Reference ${CMAKE_DL_LIBS})
+  USES RefOps::Pipelines ${CMAKE_DL_LIBS})

@@ -1,6 +1,6 @@
+#include "Entries/Diagnostics.h"
+#include "Entries/States.h"
 #include "Program/Bytecode.h"
-#include "Program/Diagnostics.h"
-#include "Program/Globals.h"
 #include "Program/ProgramLimits.h"
 #include "Program/Specialize.h"
 #include "RefOps/Pipelines/Pipelines.h"

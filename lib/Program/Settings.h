@@ -6,17 +6,7 @@
 #include "RefOps/Engine/Program.h"
 #include "RefOps/Pipelines/Pipelines.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-
 namespace refops {
-
-/// The inputs and results that CompileOptions::states names.
-llvm::Expected<std::vector<State>>
-findStates(const Signature &signature, llvm::ArrayRef<std::string> pairs);
-
-/// Marks the results that CompileOptions::states names, and the variables.
-llvm::Error markStates(mlir::func::FuncOp entry, const Signature &signature,
-                       llvm::ArrayRef<std::string> pairs);
 
 /// Whether the options ask for bf16 on a CPU that has no dot for it. Products
 /// then stay as they are.

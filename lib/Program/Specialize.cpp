@@ -1,26 +1,17 @@
 #include "Program/Specialize.h"
 
-#include "Program/Diagnostics.h"
+#include "Entries/Diagnostics.h"
+#include "Entries/Signatures.h"
 #include "Program/ProgramLimits.h"
-#include "Program/Signatures.h"
 #include "Target/Interface.h"
 #include "Tensor/Text.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace refops;
-
-std::vector<func::FuncOp> refops::entriesOf(ModuleOp module) {
-  std::vector<func::FuncOp> entries;
-  for (auto function : module.getOps<func::FuncOp>())
-    if (function.isPublic())
-      entries.push_back(function);
-  return entries;
-}
 
 std::vector<func::FuncOp> refops::entriesOf(const Program::Impl &program) {
   std::vector<func::FuncOp> entries = entriesOf(*program.module);
@@ -55,31 +46,28 @@ llvm::Error refops::checkImported(const Program::Impl &program,
                                llvm::createStringError(refusal.getValue()));
 }
 
-func::FuncOp refops::detachFromCallers(func::FuncOp entry) {
-  SymbolTable symbols(entry->getParentOp());
-  func::FuncOp copy = entry.clone();
-  (void)symbols.renameToUnique(entry, {});
-  entry.setPrivate();
-  symbols.insert(copy);
-  return copy;
+llvm::Expected<Summary> refops::summaryOf(const Program &program,
+                                          StringRef entry) {
+  std::lock_guard lock(program.getImpl().mutex);
+  llvm::Expected<func::FuncOp> function = findEntry(program.getImpl(), entry);
+  if (!function)
+    return function.takeError();
+  return summaryOf(*function);
 }
 
-void refops::setShapes(func::FuncOp entry, ArrayRef<Shape> shapes) {
-  entry.getContext()->loadDialect<tensor::TensorDialect>();
-  auto builder = OpBuilder::atBlockBegin(&entry.front());
-  for (auto [argument, shape] : llvm::zip(entry.getArguments(), shapes)) {
-    auto type = dyn_cast<RankedTensorType>(argument.getType());
-    Shape sizes = shape;
-    llvm::replace(sizes, kDynamic, ShapedType::kDynamic);
-    if (!type || type.getShape() == ArrayRef(sizes))
-      continue;
-    argument.setType(type.clone(sizes));
-    auto cast =
-        tensor::CastOp::create(builder, argument.getLoc(), type, argument);
-    argument.replaceAllUsesExcept(cast, cast);
+void refops::select(Program::Impl &program, ArrayRef<std::string> results,
+                    const std::map<std::string, int64_t> &sizes) {
+  program.refused = ModuleOp::create(program.module->getLoc());
+  for (func::FuncOp entry : entriesOf(*program.module)) {
+    if (llvm::Error error = narrow(entry, results, sizes)) {
+      func::FuncOp summary = entry.cloneWithoutRegions();
+      summary->setAttr(
+          ref::kRefusalAttr,
+          StringAttr::get(&program.context, llvm::toString(std::move(error))));
+      program.refused->push_back(summary);
+      entry.setPrivate();
+    }
   }
-  entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(),
-                                        entry.getResultTypes()));
 }
 
 llvm::Expected<Specialized> refops::specialize(const Program::Impl &program,

@@ -3,15 +3,15 @@
 #ifndef REFOPS_LIB_PROGRAM_SPECIALIZE_H
 #define REFOPS_LIB_PROGRAM_SPECIALIZE_H
 
+#include "Entries/Selection.h"
+#include "Entries/Summary.h"
 #include "Program/ProgramImpl.h"
-#include "Program/Summary.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace refops {
 
-std::vector<mlir::func::FuncOp> entriesOf(mlir::ModuleOp module);
-/// With those of a model that are refused.
+/// The entries, with those of a model that are refused.
 std::vector<mlir::func::FuncOp> entriesOf(const Program::Impl &program);
 
 /// Fails for an entry of a model that is refused, unless fixed sizes may yet
@@ -23,12 +23,13 @@ llvm::Error checkImported(const Program::Impl &program,
 llvm::Expected<mlir::func::FuncOp> findEntry(const Program::Impl &program,
                                              llvm::StringRef name);
 
-/// Gives a copy to change, which takes the entry's place. Its callers keep the
-/// function as it was.
-mlir::func::FuncOp detachFromCallers(mlir::func::FuncOp entry);
+llvm::Expected<Summary> summaryOf(const Program &program,
+                                  llvm::StringRef entry);
 
-/// Fixes the `?` sizes of the entry's arguments. The body keeps its types.
-void setShapes(mlir::func::FuncOp entry, llvm::ArrayRef<Shape> shapes);
+/// An entry that lacks one of the results, or cannot take the sizes, is
+/// refused. It keeps its name, so that no other is taken for it.
+void select(Program::Impl &program, llvm::ArrayRef<std::string> results,
+            const std::map<std::string, int64_t> &sizes);
 
 /// A copy of the program with one entry, and what that calls.
 struct Specialized {

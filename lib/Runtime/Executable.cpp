@@ -1,4 +1,4 @@
-#include "Program/Signatures.h"
+#include "Entries/Signatures.h"
 #include "Runtime/ExecutableImpl.h"
 #include "Target/Interface.h"
 #include "Tensor/Limits.h"

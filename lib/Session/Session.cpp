@@ -1,9 +1,9 @@
 #include "RefOps/Runtime/Session.h"
 
+#include "Entries/Signatures.h"
+#include "Entries/States.h"
 #include "Program/ProgramImpl.h"
-#include "Program/Settings.h"
-#include "Program/Signatures.h"
-#include "Program/Summary.h"
+#include "Program/Specialize.h"
 #include "RefOps/Engine/Cancellation.h"
 #include "RefOps/Loader/Loader.h"
 #include "Session/Frame.h"

@@ -1,6 +1,6 @@
 #include "RefOps/Runtime/Session.h"
 
-#include "Program/Signatures.h"
+#include "Entries/Signatures.h"
 #include "Tensor/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"

@@ -1,7 +1,7 @@
 #include "Session/SizedCode.h"
 
-#include "Program/Diagnostics.h"
-#include "Program/Signatures.h"
+#include "Entries/Diagnostics.h"
+#include "Entries/Signatures.h"
 #include "Program/Specialize.h"
 #include "Program/Weights.h"
 #include "Session/NewStates.h"

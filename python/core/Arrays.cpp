@@ -1,6 +1,6 @@
 #include "Arrays.h"
 
-#include "Program/Signatures.h"
+#include "Entries/Signatures.h"
 #include "Tensor/Text.h"
 
 #include "llvm/ADT/Sequence.h"

@@ -1,6 +1,6 @@
 #include "Function.h"
 
-#include "Program/Signatures.h"
+#include "Entries/Signatures.h"
 #include "Tensor/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"

@@ -1,5 +1,6 @@
 // refops._core. The package's _core.pyi lists what is bound here.
 
+#include "Entries/Signatures.h"
 #include "Export/AheadOfTime.h"
 #include "Export/CHeader.h"
 #include "Function.h"
@@ -8,8 +9,7 @@
 #include "Loader/Open.h"
 #include "Program/ProgramImpl.h"
 #include "Program/Settings.h"
-#include "Program/Signatures.h"
-#include "Program/Summary.h"
+#include "Program/Specialize.h"
 #include "RefOps/Engine/Cancellation.h"
 #include "Runtime/Cache.h"
 #include "Session/Waiting.h"

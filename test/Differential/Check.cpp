@@ -4,7 +4,7 @@
 #include "Emulation.h"
 #include "GuardedBuffer.h"
 
-#include "Program/Signatures.h"
+#include "Entries/Signatures.h"
 #include "Program/Specialize.h"
 #include "Reference/Evaluator.h"
 #include "Target/Schedule.h"

@@ -2,8 +2,8 @@
 
 #include "Case.h"
 
+#include "Entries/Signatures.h"
 #include "Program/ProgramImpl.h"
-#include "Program/Signatures.h"
 
 #include "llvm/ADT/Sequence.h"
 

@@ -1,6 +1,6 @@
 #include "ref-runner/Inputs.h"
 
-#include "Program/Signatures.h"
+#include "Entries/Signatures.h"
 #include "RefOps/Tensor/Npy.h"
 #include "Tensor/Convert.h"
 #include "Tensor/Limits.h"

@@ -1,7 +1,7 @@
 #include "ref-runner/Reports.h"
 
+#include "Entries/Signatures.h"
 #include "Inspect/Profile.h"
-#include "Program/Signatures.h"
 #include "Tensor/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"

@@ -3,7 +3,8 @@
 #ifndef REFOPS_TOOLS_REF_RUNNER_REPORTS_H
 #define REFOPS_TOOLS_REF_RUNNER_REPORTS_H
 
-#include "Program/Summary.h"
+#include "Entries/Summary.h"
+#include "RefOps/Engine/Executable.h"
 #include "Tensor/Compare.h"
 #include "ref-runner/Timing.h"
 

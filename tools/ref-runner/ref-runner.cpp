@@ -1,9 +1,10 @@
 // Compiles a program for this machine, runs it, and checks or times it.
 
+#include "Entries/Signatures.h"
 #include "Inspect/Profile.h"
 #include "Inspect/ReferenceRun.h"
 #include "Inspect/Trace.h"
-#include "Program/Signatures.h"
+#include "Program/Specialize.h"
 #include "RefOps/Tensor/Npy.h"
 #include "Runtime/Cache.h"
 #include "Support/OutputFiles.h"

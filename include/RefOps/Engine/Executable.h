@@ -3,36 +3,11 @@
 #ifndef REFOPS_ENGINE_EXECUTABLE_H
 #define REFOPS_ENGINE_EXECUTABLE_H
 
-#include "RefOps/Tensor/TensorInfo.h"
-
-#include "llvm/Support/Error.h"
+#include "RefOps/Tensor/Signature.h"
 
 #include <memory>
 
 namespace refops {
-
-/// What a model itself keeps from one call to the next. Its shape is static.
-struct Variable {
-  TensorInfo info;
-  /// The bytes of its first value, or of one element if all are the same.
-  std::string initial;
-
-  /// Writes that value.
-  void reset(void *buffer) const;
-};
-
-struct Signature {
-  std::string name;
-  std::vector<TensorInfo> inputs;
-  std::vector<TensorInfo> results;
-  /// Whether it draws random numbers.
-  bool takesSeed = false;
-  std::vector<Variable> variables = {};
-
-  /// A name's position among the buffers of a call. The error lists the names.
-  llvm::Expected<size_t> findInput(llvm::StringRef input) const;
-  llvm::Expected<size_t> findResult(llvm::StringRef result) const;
-};
 
 /// One call of a generated kernel: an op, with the ops fused into it.
 struct Kernel {
@@ -57,19 +32,6 @@ struct KernelTime {
   int64_t nanoseconds = 0;
   /// Arithmetic operations; a multiply-add is two.
   int64_t operations = 0;
-};
-
-/// An input and a result that share a buffer, which the caller passes as both.
-/// The input's shape says how much of it is in use, so to rewind or reset a
-/// state that `appends` is to plan with a shorter one.
-struct State {
-  /// Positions in the signature.
-  size_t input = 0, result = 0;
-  /// The buffer is dense, but has the plan's capacity as its size along this
-  /// axis. Empty if the state cannot grow.
-  std::optional<unsigned> axis;
-  /// Whether a call leaves the input's elements as they are.
-  bool appends = false;
 };
 
 /// What calls with one set of input shapes need. Threads may share it.

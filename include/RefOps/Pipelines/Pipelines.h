@@ -32,6 +32,16 @@ struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
   Option<std::string> entry{
       *this, "entry",
       llvm::cl::desc("The function to keep (default: every public one)")};
+  ListOption<std::string> inputShapes{
+      *this, "input-shape",
+      llvm::cl::desc("The sizes of each argument, as in 4x640,?x8")};
+  ListOption<std::string> sizes{
+      *this, "size", llvm::cl::desc("Fix named dimensions, as in batch=4")};
+  ListOption<std::string> results{
+      *this, "result", llvm::cl::desc("The results to keep, by name")};
+  ListOption<std::string> states{
+      *this, "state",
+      llvm::cl::desc("Inputs and results that share a buffer, as in IN=OUT")};
   Option<bool> profile{*this, "profile",
                        llvm::cl::desc("Time each kernel call"),
                        llvm::cl::init(false)};
@@ -47,6 +57,7 @@ struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
 };
 
 /// Adds the passes that take a module of ref programs to the LLVM dialect.
+/// Host functions stay as they are, but for their work on tensors.
 void buildRefToLLVMPipeline(OpPassManager &pm,
                             const RefToLLVMOptions &options = {});
 

@@ -1,4 +1,4 @@
-#include "Program/Signatures.h"
+#include "Entries/Signatures.h"
 
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"

@@ -1,9 +1,9 @@
 // What an entry takes and gives.
 
-#ifndef REFOPS_LIB_PROGRAM_SUMMARY_H
-#define REFOPS_LIB_PROGRAM_SUMMARY_H
+#ifndef REFOPS_LIB_ENTRIES_SUMMARY_H
+#define REFOPS_LIB_ENTRIES_SUMMARY_H
 
-#include "RefOps/Engine/Program.h"
+#include "RefOps/Tensor/Signature.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -28,9 +28,8 @@ struct Summary {
   bool wantsSizes = false;
 };
 
-llvm::Expected<Summary> summaryOf(const Program &program,
-                                  llvm::StringRef entry);
+llvm::Expected<Summary> summaryOf(mlir::func::FuncOp entry);
 
 } // namespace refops
 
-#endif // REFOPS_LIB_PROGRAM_SUMMARY_H
+#endif // REFOPS_LIB_ENTRIES_SUMMARY_H

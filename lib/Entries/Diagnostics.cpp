@@ -1,4 +1,4 @@
-#include "Program/Diagnostics.h"
+#include "Entries/Diagnostics.h"
 
 #include "Tensor/Text.h"
 

@@ -1,9 +1,9 @@
 // Holding what a caller gives against what a function takes.
 
-#ifndef REFOPS_LIB_PROGRAM_SIGNATURES_H
-#define REFOPS_LIB_PROGRAM_SIGNATURES_H
+#ifndef REFOPS_LIB_ENTRIES_SIGNATURES_H
+#define REFOPS_LIB_ENTRIES_SIGNATURES_H
 
-#include "RefOps/Engine/Executable.h"
+#include "RefOps/Tensor/Signature.h"
 #include "RefOps/Tensor/Tensor.h"
 
 namespace refops {
@@ -47,4 +47,4 @@ void copyState(const State &state, const Tensor &from, Tensor &to);
 
 } // namespace refops
 
-#endif // REFOPS_LIB_PROGRAM_SIGNATURES_H
+#endif // REFOPS_LIB_ENTRIES_SIGNATURES_H

@@ -1,7 +1,6 @@
-#include "Program/Summary.h"
+#include "Entries/Summary.h"
 
-#include "Program/Diagnostics.h"
-#include "Program/Specialize.h"
+#include "Entries/Diagnostics.h"
 #include "Reference/Values.h"
 #include "Support/Constants.h"
 #include "Target/Interface.h"
@@ -131,7 +130,7 @@ static llvm::Error setVariablesApart(func::FuncOp entry, Signature &signature) {
   return llvm::Error::success();
 }
 
-static llvm::Expected<Summary> describe(func::FuncOp entry) {
+llvm::Expected<Summary> refops::summaryOf(func::FuncOp entry) {
   Summary summary;
   if (auto refusal = entry->getAttrOfType<StringAttr>(ref::kRefusalAttr))
     summary.refusal = refusal.str();
@@ -155,7 +154,7 @@ static llvm::Expected<Summary> describe(func::FuncOp entry) {
 }
 
 llvm::Expected<Signature> refops::signatureOf(func::FuncOp entry) {
-  llvm::Expected<Summary> summary = describe(entry);
+  llvm::Expected<Summary> summary = summaryOf(entry);
   if (!summary)
     return summary.takeError();
   // An input without a type is no argument.
@@ -163,13 +162,4 @@ llvm::Expected<Signature> refops::signatureOf(func::FuncOp entry) {
     return summary->untyped.count(input.name);
   });
   return std::move(summary->signature);
-}
-
-llvm::Expected<Summary> refops::summaryOf(const Program &program,
-                                          StringRef entry) {
-  std::lock_guard lock(program.getImpl().mutex);
-  llvm::Expected<func::FuncOp> function = findEntry(program.getImpl(), entry);
-  if (!function)
-    return function.takeError();
-  return describe(*function);
 }

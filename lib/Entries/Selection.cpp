@@ -1,14 +1,50 @@
-#include "Program/Selection.h"
+#include "Entries/Selection.h"
 
-#include "Program/Signatures.h"
-#include "Program/Specialize.h"
+#include "Entries/Signatures.h"
+#include "Entries/Summary.h"
 #include "Target/Interface.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/SymbolTable.h"
 
 using namespace mlir;
 using namespace refops;
+
+std::vector<func::FuncOp> refops::entriesOf(ModuleOp module) {
+  std::vector<func::FuncOp> entries;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.isPublic())
+      entries.push_back(function);
+  return entries;
+}
+
+func::FuncOp refops::detachFromCallers(func::FuncOp entry) {
+  SymbolTable symbols(entry->getParentOp());
+  func::FuncOp copy = entry.clone();
+  (void)symbols.renameToUnique(entry, {});
+  entry.setPrivate();
+  symbols.insert(copy);
+  return copy;
+}
+
+void refops::setShapes(func::FuncOp entry, ArrayRef<Shape> shapes) {
+  entry.getContext()->loadDialect<tensor::TensorDialect>();
+  auto builder = OpBuilder::atBlockBegin(&entry.front());
+  for (auto [argument, shape] : llvm::zip(entry.getArguments(), shapes)) {
+    auto type = dyn_cast<RankedTensorType>(argument.getType());
+    Shape sizes = shape;
+    llvm::replace(sizes, kDynamic, ShapedType::kDynamic);
+    if (!type || type.getShape() == ArrayRef(sizes))
+      continue;
+    argument.setType(type.clone(sizes));
+    auto cast =
+        tensor::CastOp::create(builder, argument.getLoc(), type, argument);
+    argument.replaceAllUsesExcept(cast, cast);
+  }
+  entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(),
+                                        entry.getResultTypes()));
+}
 
 static void keepResults(func::FuncOp entry, ArrayRef<size_t> kept) {
   entry.walk([&](func::ReturnOp exit) {
@@ -30,8 +66,8 @@ static void keepResults(func::FuncOp entry, ArrayRef<size_t> kept) {
   });
 }
 
-static llvm::Error narrow(func::FuncOp entry, ArrayRef<std::string> results,
-                          const std::map<std::string, int64_t> &sizes) {
+llvm::Error refops::narrow(func::FuncOp entry, ArrayRef<std::string> results,
+                           const std::map<std::string, int64_t> &sizes) {
   llvm::Expected<Signature> signature = signatureOf(entry);
   if (!signature)
     return signature.takeError();
@@ -60,19 +96,4 @@ static llvm::Error narrow(func::FuncOp entry, ArrayRef<std::string> results,
     copy.setResultAttr(position, ref::kNameAttr,
                        StringAttr::get(copy.getContext(), name));
   return llvm::Error::success();
-}
-
-void refops::select(Program::Impl &program, ArrayRef<std::string> results,
-                    const std::map<std::string, int64_t> &sizes) {
-  program.refused = ModuleOp::create(program.module->getLoc());
-  for (func::FuncOp entry : entriesOf(*program.module)) {
-    if (llvm::Error error = narrow(entry, results, sizes)) {
-      func::FuncOp summary = entry.cloneWithoutRegions();
-      summary->setAttr(
-          ref::kRefusalAttr,
-          StringAttr::get(&program.context, llvm::toString(std::move(error))));
-      program.refused->push_back(summary);
-      entry.setPrivate();
-    }
-  }
 }

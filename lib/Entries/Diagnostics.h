@@ -1,7 +1,7 @@
 // Turns MLIR's diagnostics into errors that are values.
 
-#ifndef REFOPS_LIB_PROGRAM_DIAGNOSTICS_H
-#define REFOPS_LIB_PROGRAM_DIAGNOSTICS_H
+#ifndef REFOPS_LIB_ENTRIES_DIAGNOSTICS_H
+#define REFOPS_LIB_ENTRIES_DIAGNOSTICS_H
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/Error.h"
@@ -32,4 +32,4 @@ private:
 
 } // namespace refops
 
-#endif // REFOPS_LIB_PROGRAM_DIAGNOSTICS_H
+#endif // REFOPS_LIB_ENTRIES_DIAGNOSTICS_H

@@ -1,0 +1,33 @@
+// Narrows the entries of an MLIR program by name, as importing does for a
+// model.
+
+#ifndef REFOPS_LIB_ENTRIES_SELECTION_H
+#define REFOPS_LIB_ENTRIES_SELECTION_H
+
+#include "RefOps/Tensor/TensorInfo.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+#include <map>
+
+namespace refops {
+
+std::vector<mlir::func::FuncOp> entriesOf(mlir::ModuleOp module);
+
+/// Gives a copy to change, which takes the entry's place. Its callers keep the
+/// function as it was.
+mlir::func::FuncOp detachFromCallers(mlir::func::FuncOp entry);
+
+/// Fixes the `?` sizes of the entry's arguments. The body keeps its types.
+void setShapes(mlir::func::FuncOp entry, llvm::ArrayRef<Shape> shapes);
+
+/// Puts a copy in the entry's place that has these sizes and, if any are
+/// named, only these results.
+llvm::Error narrow(mlir::func::FuncOp entry,
+                   llvm::ArrayRef<std::string> results,
+                   const std::map<std::string, int64_t> &sizes);
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENTRIES_SELECTION_H

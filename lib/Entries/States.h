@@ -1,0 +1,27 @@
+// What an entry carries from one call to the next.
+
+#ifndef REFOPS_LIB_ENTRIES_STATES_H
+#define REFOPS_LIB_ENTRIES_STATES_H
+
+#include "RefOps/Tensor/Signature.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace refops {
+
+/// The inputs and results that CompileOptions::states names.
+llvm::Expected<std::vector<State>>
+findStates(const Signature &signature, llvm::ArrayRef<std::string> pairs);
+
+/// Marks the results that CompileOptions::states names, and the variables.
+llvm::Error markStates(mlir::func::FuncOp entry, const Signature &signature,
+                       llvm::ArrayRef<std::string> pairs);
+
+/// Makes a variable of each mutable ml_program.global that an entry uses in its
+/// own block. Any other use stays, and is refused when it is compiled.
+void makeVariables(mlir::ModuleOp module);
+
+} // namespace refops
+
+#endif // REFOPS_LIB_ENTRIES_STATES_H

@@ -1,0 +1,3 @@
+refops_library(Host
+  SOURCES Calls.cpp HostCode.cpp
+  USES RefOps::Support)
