@@ -7,7 +7,9 @@
 #include "System/Cpus.h"
 #include "System/Threads.h"
 
-#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <atomic>
@@ -15,6 +17,7 @@
 #include <chrono>
 #include <climits>
 #include <linux/futex.h>
+#include <mutex>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <utility>
@@ -83,6 +86,7 @@ private:
 
 class Team;
 
+/// A calling thread, or a helper.
 struct Member {
   /// Whether it has had no CPU time since `seen` was taken, which is renewed.
   bool hasStalled(int64_t &seen) const {
@@ -92,14 +96,29 @@ struct Member {
     return std::exchange(seen, now) == now;
   }
 
-  Team *team = nullptr;
-  unsigned index = 0;
+  bool start(const cpu_set_t &usable);
+  void serve();
+  void leaveCallersCpu() const;
+  void returnCpu() {
+    if (borrowsCpu && borrowsCpu.exchange(false))
+      leaveCallersCpu();
+  }
+  void wait(Bell &bell, llvm::function_ref<bool()> holds,
+            const Member *caller = nullptr);
+
+  const cpu_set_t *cpus = nullptr;
   pthread_t thread{};
   clockid_t cpuClock{};
 
+  /// By a caller, for one call.
+  alignas(kCacheLine) std::atomic<bool> isClaimed = false;
+
   enum State : uint8_t { Idle, Called, Working, Dismissed };
   alignas(kCacheLine) std::atomic<State> state = Idle;
-  Bell called;
+  Team *team = nullptr;
+  unsigned index = 0;
+  std::atomic<int> callerCpu = -1;
+  Bell stateChanged;
 
   /// The last step in which its share was taken. A step is known by the count
   /// of finished shares at which it ends.
@@ -114,147 +133,172 @@ struct Member {
   alignas(kCacheLine) int64_t callerTime = 0, helperTime = 0;
 };
 
+/// The helpers of all the callers that may use the same CPUs.
+struct Pool {
+  const cpu_set_t cpus;
+  std::vector<Member> helpers{size_t(std::max(CPU_COUNT(&cpus), 1) - 1)};
+  /// Whether the system has refused a thread.
+  std::atomic<bool> isFull = false;
+  unsigned callers = 0;
+};
+
+/// The threads of one call.
 class Team {
 public:
-  Team() { enlist(0, pthread_self()); }
-  ~Team();
+  Team(Member &caller, Pool &pool, unsigned threads,
+       llvm::function_ref<void()> work);
 
-  Member &caller() { return members[0]; }
-  void run(unsigned threads, llvm::function_ref<void()> work);
-  unsigned size() const { return task.size; }
+  void run();
+  void help();
+  unsigned size() const { return members.size(); }
   intptr_t nextPart(Member &me, intptr_t parts, intptr_t finished);
 
 private:
-  void enlist(unsigned index, pthread_t thread);
-  bool addHelper();
-  void serve(Member &me);
-  void waitAsCaller(llvm::function_ref<bool()> holds, bool needsAll);
-  void waitAsHelper(Member &me, Bell &bell, llvm::function_ref<bool()> holds);
-  void leaveCallersCpu(Member &helper);
-  void returnCpu(Member &helper) {
-    if (helper.borrowsCpu && helper.borrowsCpu.exchange(false))
-      leaveCallersCpu(helper);
-  }
+  auto helpers() { return llvm::drop_begin(members); }
+  void waitAsCaller(Bell &bell, llvm::function_ref<bool()> holds,
+                    bool needsAll);
 
-  const cpu_set_t cpus = usableCpus();
-  const bool maySpin =
-      !llvm::StringRef(getenv("OMP_WAIT_POLICY")).equals_insensitive("passive");
-  unsigned mostThreads = std::max(CPU_COUNT(&cpus), 1), started = 1;
-  std::vector<Member> members{mostThreads};
-
-  struct alignas(kCacheLine) {
-    llvm::function_ref<void()> work;
-    unsigned size = 1;
-    uint64_t firstStep = 0;
-    std::atomic<int> callerCpu = 0;
-    /// Rounding and flushing to zero: the bits must not depend on the thread.
-    femode_t floatMode{};
-  } task;
+  llvm::SmallVector<Member *, 16> members;
+  llvm::function_ref<void()> work;
+  /// Rounding and flushing to zero: the bits must not depend on the thread.
+  femode_t floatMode{};
   alignas(kCacheLine) std::atomic<uint64_t> finishedShares = 0;
   Bell progress;
 };
 
 } // namespace
 
-/// It has no destructor, so that calls still work while the process exits.
+// These have no destructors, so that calls still work while the process exits.
 static thread_local Member *self = nullptr;
+static thread_local Pool *ownPool = nullptr;
+static std::vector<Pool *> &pools = *new std::vector<Pool *>;
+/// Guards `pools` and their counts of callers. A fork waits for it.
+static std::mutex poolsMutex;
 
-Team::~Team() {
-  for (unsigned i = 1; i < started; ++i) {
-    members[i].state = Member::Dismissed;
-    members[i].called.ring();
-  }
-  for (unsigned i = 1; i < started; ++i)
-    pthread_join(members[i].thread, nullptr);
+static bool maySpin() {
+  static const bool may =
+      !llvm::StringRef(getenv("OMP_WAIT_POLICY")).equals_insensitive("passive");
+  return may;
 }
 
-void Team::enlist(unsigned index, pthread_t thread) {
-  members[index].team = this;
-  members[index].index = index;
-  members[index].thread = thread;
-  pthread_getcpuclockid(thread, &members[index].cpuClock);
-}
-
-bool Team::addHelper() {
-  auto start = [](void *address) -> void * {
+bool Member::start(const cpu_set_t &usable) {
+  auto run = [](void *address) -> void * {
     self = static_cast<Member *>(address);
-    self->called.sleepUntil([] { return self->state != Member::Idle; });
-    self->team->serve(*self);
+    self->stateChanged.sleepUntil([] { return self->state != Idle; });
+    self->serve();
     return nullptr;
   };
-  pthread_t thread{};
-  if (!startThread(thread, start, &members[started]))
+  if (!startThread(thread, run, this))
     return false;
-  enlist(started++, thread);
-  pthread_setaffinity_np(thread, sizeof cpus, &cpus);
+  cpus = &usable;
+  pthread_getcpuclockid(thread, &cpuClock);
+  pthread_setaffinity_np(thread, sizeof usable, &usable);
   pthread_setname_np(thread, "refops");
   return true;
 }
 
+void Member::serve() {
+  while (state != Dismissed) {
+    if (sched_getcpu() == callerCpu)
+      leaveCallersCpu();
+    if (auto call = Called; state.compare_exchange_strong(call, Working)) {
+      team->help();
+      state = Idle;
+      stateChanged.ring();
+      returnCpu();
+    }
+    wait(stateChanged, [&] { return state != Idle; });
+  }
+}
+
 /// Linux often wakes a thread on its waker's CPU, and takes milliseconds to
 /// part the two.
-void Team::leaveCallersCpu(Member &helper) {
-  cpu_set_t others = cpus;
-  CPU_CLR(task.callerCpu, &others);
-  pthread_setaffinity_np(helper.thread, sizeof others, &others);
-  pthread_setaffinity_np(helper.thread, sizeof cpus, &cpus);
+void Member::leaveCallersCpu() const {
+  cpu_set_t others = *cpus;
+  CPU_CLR(callerCpu, &others);
+  pthread_setaffinity_np(thread, sizeof others, &others);
+  pthread_setaffinity_np(thread, sizeof *cpus, cpus);
+}
+
+/// A helper holds no share, so this is the time to let others have the CPU. If
+/// its caller has lost its own, this one falls idle, and Linux moves it here.
+void Member::wait(Bell &bell, llvm::function_ref<bool()> holds,
+                  const Member *caller) {
+  for (auto start = Clock::now();
+       maySpin() && Clock::now() - start < kSleepAfter; sched_yield()) {
+    if (spinUntil(holds, kCheckEvery))
+      return;
+    if (caller && caller->holdsShare && caller->hasStalled(callerTime))
+      break;
+  }
+  bell.sleepUntil(holds);
+  if (sched_getcpu() == callerCpu)
+    leaveCallersCpu();
+}
+
+Team::Team(Member &caller, Pool &pool, unsigned threads,
+           llvm::function_ref<void()> work)
+    : members{&caller}, work(work) {
+  fegetmode(&floatMode);
+  for (Member &helper : pool.helpers) {
+    if (members.size() >= threads)
+      break;
+    if (helper.isClaimed.exchange(true))
+      continue;
+    if (helper.cpus || (!pool.isFull && helper.start(pool.cpus))) {
+      members.push_back(&helper);
+    } else {
+      pool.isFull = true;
+      helper.isClaimed = false;
+    }
+  }
+  for (auto [index, member] : llvm::enumerate(members)) {
+    member->team = this;
+    member->index = index;
+    member->step = 0;
+    member->takenIn.store(0, std::memory_order_relaxed);
+  }
 }
 
 /// A helper that has lost its CPU to another process would be back only in
 /// milliseconds, so the caller lends it its own.
-void Team::waitAsCaller(llvm::function_ref<bool()> holds, bool needsAll) {
-  llvm::MutableArrayRef helpers(members.data() + 1, task.size - 1);
+void Team::waitAsCaller(Bell &bell, llvm::function_ref<bool()> holds,
+                        bool needsAll) {
   bool lends = false;
-  for (int check = 0; maySpin && !lends && check < kSleepAfter / kCheckEvery;
+  for (int check = 0; maySpin() && !lends && check < kSleepAfter / kCheckEvery;
        ++check) {
     if (spinUntil(holds, kCheckEvery))
       return;
-    task.callerCpu = sched_getcpu();
-    for (Member &helper : helpers) {
-      if (!(needsAll ? helper.state == Member::Working
-                     : helper.holdsShare.load()) ||
-          !helper.hasStalled(helper.helperTime))
+    for (Member *helper : helpers()) {
+      if (!(needsAll ? helper->state == Member::Working
+                     : helper->holdsShare.load()) ||
+          !helper->hasStalled(helper->helperTime))
         continue;
       cpu_set_t own{};
-      CPU_SET(task.callerCpu, &own);
-      pthread_setaffinity_np(helper.thread, sizeof own, &own);
-      lends = helper.borrowsCpu = true;
+      helper->callerCpu = sched_getcpu();
+      CPU_SET(helper->callerCpu, &own);
+      pthread_setaffinity_np(helper->thread, sizeof own, &own);
+      lends = helper->borrowsCpu = true;
     }
   }
   // Asleep, it might be woken on the CPU that the other process has.
   for (auto start = Clock::now();
        lends && !holds() && Clock::now() - start < kSleepAfter;)
     sched_yield();
-  progress.sleepUntil(holds);
-  for (Member &helper : helpers)
-    returnCpu(helper);
-}
-
-/// It holds no share, so this is the time to let others have the CPU. If the
-/// caller has lost its own, this one falls idle, and Linux moves it here.
-void Team::waitAsHelper(Member &me, Bell &bell,
-                        llvm::function_ref<bool()> holds) {
-  for (auto start = Clock::now(); maySpin && Clock::now() - start < kSleepAfter;
-       sched_yield()) {
-    if (spinUntil(holds, kCheckEvery))
-      return;
-    if (&bell == &progress && caller().holdsShare &&
-        caller().hasStalled(me.callerTime))
-      break;
-  }
   bell.sleepUntil(holds);
-  if (sched_getcpu() == task.callerCpu)
-    leaveCallersCpu(me);
+  for (Member *helper : helpers())
+    helper->returnCpu();
 }
 
 intptr_t Team::nextPart(Member &me, intptr_t parts, intptr_t finished) {
-  intptr_t team = task.size, shares = std::min(parts, team);
+  intptr_t team = size(), shares = std::min(parts, team);
   if (finished >= 0 && finished + team < parts)
     return finished + team;
   auto take = [&](intptr_t share) {
-    uint64_t last = members[share].takenIn;
-    bool isMine = last < me.step &&
-                  members[share].takenIn.compare_exchange_strong(last, me.step);
+    uint64_t last = members[share]->takenIn;
+    bool isMine =
+        last < me.step &&
+        members[share]->takenIn.compare_exchange_strong(last, me.step);
     me.holdsShare.store(isMine, std::memory_order_relaxed);
     return isMine;
   };
@@ -266,11 +310,11 @@ intptr_t Team::nextPart(Member &me, intptr_t parts, intptr_t finished) {
     me.holdsShare.store(false, std::memory_order_relaxed);
     if (++finishedShares == me.step)
       progress.ring();
-    returnCpu(me);
+    me.returnCpu();
   }
 
   auto isOver = [&] { return finishedShares >= me.step; };
-  if (maySpin && !me.standsIn ? spinUntil(isOver, kTakeAfter) : isOver())
+  if (maySpin() && !me.standsIn ? spinUntil(isOver, kTakeAfter) : isOver())
     return parts;
   for (intptr_t i = 1; i <= shares; ++i) {
     intptr_t share = (me.index + i) % shares;
@@ -279,76 +323,78 @@ intptr_t Team::nextPart(Member &me, intptr_t parts, intptr_t finished) {
       return share;
   }
   if (me.index == 0)
-    waitAsCaller(isOver, /*needsAll=*/false);
+    waitAsCaller(progress, isOver, /*needsAll=*/false);
   else
-    waitAsHelper(me, progress, isOver);
+    me.wait(progress, isOver, members[0]);
   return parts;
 }
 
-void Team::serve(Member &me) {
-  while (me.state != Member::Dismissed) {
-    if (sched_getcpu() == task.callerCpu)
-      leaveCallersCpu(me);
-    if (auto call = Member::Called;
-        me.state.compare_exchange_strong(call, Member::Working)) {
-      fesetmode(&task.floatMode);
-      me.step = task.firstStep;
-      task.work();
-      me.state = Member::Idle;
-      progress.ring();
-      returnCpu(me);
-    }
-    waitAsHelper(me, me.called, [&] { return me.state != Member::Idle; });
-  }
+void Team::help() {
+  fesetmode(&floatMode);
+  work();
 }
 
-void Team::run(unsigned threads, llvm::function_ref<void()> work) {
-  while (started < std::min(threads, mostThreads))
-    if (!addHelper())
-      mostThreads = started;
-  task.work = work;
-  task.size = std::clamp(threads, 1U, mostThreads);
-  task.firstStep = caller().step;
-  task.callerCpu.store(sched_getcpu(), std::memory_order_relaxed);
-  fegetmode(&task.floatMode);
-  llvm::MutableArrayRef helpers(members.data() + 1, task.size - 1);
-  for (Member &helper : helpers) {
-    helper.state = Member::Called;
-    helper.called.ring();
+void Team::run() {
+  for (Member *helper : helpers()) {
+    helper->callerCpu.store(sched_getcpu(), std::memory_order_relaxed);
+    helper->state = Member::Called;
+    helper->stateChanged.ring();
   }
   work();
+  for (Member *helper : helpers())
+    if (auto call = Member::Called; helper->state == call)
+      helper->state.compare_exchange_strong(call, Member::Idle);
   // Those that have come still read the caller's stack.
-  for (Member &helper : helpers)
-    if (auto call = Member::Called; helper.state == call)
-      helper.state.compare_exchange_strong(call, Member::Idle);
-  waitAsCaller(
-      [&] {
-        return llvm::all_of(helpers, [](const Member &helper) {
-          return helper.state == Member::Idle;
-        });
-      },
-      /*needsAll=*/true);
+  for (Member *helper : helpers())
+    waitAsCaller(
+        helper->stateChanged, [&] { return helper->state == Member::Idle; },
+        /*needsAll=*/true);
+  for (Member *helper : helpers())
+    helper->isClaimed.store(false, std::memory_order_release);
 }
 
-static Team &ownTeam() {
-  if (self)
-    return *self->team;
-  // The helpers do not exist in a child, so their team is left as it is.
+static void leavePool() {
+  delete std::exchange(self, nullptr);
+  Pool *pool = std::exchange(ownPool, nullptr);
+  std::scoped_lock lock(poolsMutex);
+  if (!pool || --pool->callers > 0)
+    return;
+  for (Member &helper : pool->helpers) {
+    helper.state = Member::Dismissed;
+    helper.stateChanged.ring();
+    if (helper.cpus)
+      pthread_join(helper.thread, nullptr);
+  }
+  llvm::erase(pools, pool);
+  delete pool;
+}
+
+static void joinPool() {
+  // The helpers do not exist in a child, so their pools are left as they are.
   [[maybe_unused]] static const int forgetsInChild =
-      pthread_atfork(nullptr, nullptr, [] { self = nullptr; });
+      pthread_atfork([] { poolsMutex.lock(); }, [] { poolsMutex.unlock(); },
+                     [] {
+                       self = nullptr;
+                       ownPool = nullptr;
+                       pools.clear();
+                       poolsMutex.unlock();
+                     });
   // Until this has run, the loader also keeps the helpers' code mapped.
-  struct Disbander {
-    ~Disbander() {
-      delete (self ? std::exchange(self, nullptr)->team : nullptr);
-    }
-  };
-  static thread_local Disbander atThreadExit;
-  self = &(new Team)->caller();
-  return *self->team;
+  static thread_local llvm::scope_exit atThreadExit([] { leavePool(); });
+  self = new Member;
+  pthread_getcpuclockid(pthread_self(), &self->cpuClock);
+  cpu_set_t cpus = usableCpus();
+  std::scoped_lock lock(poolsMutex);
+  auto found = llvm::find_if(
+      pools, [&](Pool *pool) { return CPU_EQUAL(&pool->cpus, &cpus); });
+  ownPool = found == pools.end() ? pools.emplace_back(new Pool{cpus}) : *found;
+  ++ownPool->callers;
 }
 
 void refops::runInTeam(unsigned threads, llvm::function_ref<void()> work) {
-  ownTeam().run(threads, work);
+  if (!ownPool)
+    joinPool();
+  Team(*self, *ownPool, threads, work).run();
 }
 
 unsigned refops::teamSize() { return self->team->size(); }

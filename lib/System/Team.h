@@ -1,6 +1,7 @@
-// The threads that share a call. Each calling thread has helpers of its own,
-// which start on first need and end with it, so callers never wait for each
-// other. A child of fork starts new ones.
+// The threads that share a call. Calling threads share one set of helpers,
+// which start on first need and end with the last caller. A call takes those
+// that are free, so callers never wait for each other. A child of fork starts
+// new ones.
 
 #ifndef REFOPS_LIB_SYSTEM_TEAM_H
 #define REFOPS_LIB_SYSTEM_TEAM_H
@@ -11,7 +12,8 @@ namespace refops {
 
 /// Runs `work` on this thread, and on each of up to `threads` - 1 helpers that
 /// gets a CPU before it is over. They are fewer if the process has fewer CPUs,
-/// or the system refuses a thread. `work` must not call this again.
+/// other calls have them, or the system refuses a thread. `work` must not call
+/// this again.
 void runInTeam(unsigned threads, llvm::function_ref<void()> work);
 
 // For `work` to call.

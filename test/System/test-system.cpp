@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <fstream>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <unistd.h>
 #include <vector>
@@ -43,7 +44,7 @@ enum class Helpers : uint8_t { Prompt, Dawdling, Absent };
 } // namespace
 
 /// Each part reads what all parts of the step before wrote.
-static void passMarks(unsigned threads, Helpers helpers) {
+static void passMarks(unsigned threads, Helpers helpers, bool isAlone) {
   constexpr intptr_t kParts[] = {6, 1, 13, 2, 6};
   std::vector<std::vector<int>> marks;
   for (intptr_t parts : kParts)
@@ -55,7 +56,9 @@ static void passMarks(unsigned threads, Helpers helpers) {
     return llvm::all_of(marks[step], [](int mark) { return mark == 1; });
   };
   runInTeam(threads, [&] {
-    EXPECT(teamSize() == std::min(threads, kCpus) && fegetround() == rounding);
+    unsigned most = std::min(threads, kCpus);
+    EXPECT(isAlone ? teamSize() == most : teamSize() <= most);
+    EXPECT(fegetround() == rounding);
     while (helpers == Helpers::Absent && indexInTeam() != 0 && !isOver)
       std::this_thread::yield();
     for (auto [step, parts] : llvm::enumerate(kParts)) {
@@ -73,15 +76,31 @@ static void passMarks(unsigned threads, Helpers helpers) {
 }
 
 static void testTeam() {
-  auto call = [] {
-    for (unsigned round = 0; round < 256; ++round)
-      passMarks(1 + round * 3 % 8, round % 31 == 0  ? Helpers::Dawdling
-                                   : round % 7 == 0 ? Helpers::Absent
-                                                    : Helpers::Prompt);
+  auto call = [](unsigned rounds, bool isAlone) {
+    for (unsigned round = 0; round < rounds; ++round)
+      passMarks(1 + round * 3 % 8,
+                round % 31 == 0  ? Helpers::Dawdling
+                : round % 7 == 0 ? Helpers::Absent
+                                 : Helpers::Prompt,
+                isAlone);
   };
-  std::thread other(call);
-  call();
-  other.join();
+  call(128, true);
+  std::set<pid_t> helpers;
+  std::mutex mutex;
+  std::vector<std::thread> callers(16);
+  for (std::thread &caller : callers)
+    caller = std::thread([&] {
+      call(32, false);
+      runInTeam(kCpus, [&] {
+        std::this_thread::sleep_for(3ms);
+        if (std::scoped_lock lock(mutex); indexInTeam() != 0)
+          helpers.insert(gettid());
+      });
+    });
+  for (std::thread &caller : callers)
+    caller.join();
+  EXPECT(helpers.size() < kCpus);
+  call(8, true);
 }
 
 static void testChild() {
