@@ -17,7 +17,7 @@ add_subdirectory(Tensor)
 add_custom_target(check-refops
   COMMAND ${REFOPS_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS ref-opt ref-differential
-    ref-compile ref-runner test-capi test-embedding test-session test-c-session
+    ref-compile ref-runner test-capi test-embedding test-session test-c-calls test-c-session
     frozen-c-caller frozen-cpp-caller frozen-c-mapping frozen-cpp-layers frozen-c-names frozen-cpp-names
     frozen-c-states frozen-cpp-states frozen-c-cache frozen-cpp-cache print-tolerances
     RefOpsPlugin test-system test-host

@@ -405,7 +405,11 @@ size_t refops_plan_workspace_size(const refops_plan *plan) {
 refops_error *refops_run(const refops_executable *executable,
                          const refops_plan *plan, const void *const *inputs,
                          void *const *results, void *workspace) {
-  return refops_run_with_seed(executable, plan, inputs, results, workspace, 0);
+  // Its callers give no buffers for variables, so such a model is an error.
+  const refops_signature &signature = executable->signature;
+  return toC(executable->executable.run(
+      plan->plan, {inputs, inputs ? signature.input_count : 0},
+      {results, results ? signature.result_count : 0}, workspace));
 }
 
 refops_error *refops_run_with_seed(const refops_executable *executable,
@@ -413,10 +417,12 @@ refops_error *refops_run_with_seed(const refops_executable *executable,
                                    const void *const *inputs,
                                    void *const *results, void *workspace,
                                    uint64_t seed) {
-  const refops_signature &signature = executable->signature;
+  const Signature &signature = executable->signature.source;
   return toC(executable->executable.run(
-      plan->plan, {inputs, inputs ? signature.input_count : 0},
-      {results, results ? signature.result_count : 0}, workspace, seed));
+      plan->plan, {inputs, inputs ? signature.inputs.size() : 0},
+      {results,
+       results ? signature.results.size() + signature.variables.size() : 0},
+      workspace, seed));
 }
 
 size_t refops_executable_variables(const refops_executable *executable,
@@ -432,19 +438,6 @@ void refops_reset_variables(const refops_executable *executable,
                             void *const *variables) {
   for (const Variable &variable : executable->signature.source.variables)
     variable.reset(*variables++);
-}
-
-refops_error *refops_run_with_variables(const refops_executable *executable,
-                                        const refops_plan *plan,
-                                        const void *const *inputs,
-                                        void *const *results, void *workspace,
-                                        uint64_t seed) {
-  const Signature &signature = executable->signature.source;
-  return toC(executable->executable.run(
-      plan->plan, {inputs, inputs ? signature.inputs.size() : 0},
-      {results,
-       results ? signature.results.size() + signature.variables.size() : 0},
-      workspace, seed));
 }
 
 size_t refops_executable_kernels(const refops_executable *executable,

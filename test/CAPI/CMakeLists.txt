@@ -3,9 +3,11 @@ set_target_properties(test-capi PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(test-capi PRIVATE -Wall -Wextra -pedantic)
 target_link_libraries(test-capi PRIVATE RefOps::CAPI)
 
-add_executable(test-c-session test-session.c)
-target_compile_options(test-c-session PRIVATE -Wall -Wextra -pedantic)
-target_link_libraries(test-c-session PRIVATE RefOps::CAPI)
+foreach(name calls session)
+  add_executable(test-c-${name} test-${name}.c)
+  target_compile_options(test-c-${name} PRIVATE -Wall -Wextra -pedantic)
+  target_link_libraries(test-c-${name} PRIVATE RefOps::CAPI)
+endforeach()
 
 # It opens the library itself, as an interpreter does.
 add_executable(test-host test-host.c)

@@ -25,15 +25,11 @@ static void step(const refops_session *session, refops_session_state *state,
   refops_results_destroy(results);
 }
 
-static int isSet(void *flag) { return *(int *)flag; }
-
 int main(int argc, char **argv) {
   refops_settings *settings = refops_settings_create();
   show(refops_settings_set(settings, "thread", "2"));
   show(refops_settings_set(settings, "weights", "int3"));
   show(refops_settings_set(settings, "state", "past.*=present.*"));
-  int isCancelled = 0;
-  refops_settings_set_cancel(settings, isSet, &isCancelled);
   refops_session *session;
   show(refops_session_load(argv[argc - 1], settings, &session));
   refops_settings_destroy(settings);

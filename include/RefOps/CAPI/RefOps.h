@@ -260,7 +260,8 @@ refops_error *refops_run(const refops_executable *executable,
                          const refops_plan *plan, const void *const *inputs,
                          void *const *results, void *workspace);
 
-/* The same seed draws the same random numbers. refops_run takes 0. */
+/* The same seed draws the same random numbers; refops_run takes 0. `results`
+ * ends with a buffer for each of the model's variables. */
 refops_error *refops_run_with_seed(const refops_executable *executable,
                                    const refops_plan *plan,
                                    const void *const *inputs,
@@ -274,13 +275,6 @@ size_t refops_executable_variables(const refops_executable *executable,
 /* Takes a buffer for each variable, and writes its first value. */
 void refops_reset_variables(const refops_executable *executable,
                             void *const *variables);
-
-/* As refops_run_with_seed, but `results` ends with those buffers. */
-refops_error *refops_run_with_variables(const refops_executable *executable,
-                                        const refops_plan *plan,
-                                        const void *const *inputs,
-                                        void *const *results, void *workspace,
-                                        uint64_t seed);
 
 /* Kernels */
 
