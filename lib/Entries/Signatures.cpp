@@ -155,12 +155,17 @@ llvm::Error refops::withUnequalSizes(llvm::Error error,
 }
 
 void refops::copyState(const State &state, const Tensor &from, Tensor &to) {
-  if (from.byteSize() == 0 || to.byteSize() == 0)
+  copyState(state, {from.data<char>(), from.byteSize()}, to);
+}
+
+void refops::copyState(const State &state, llvm::ArrayRef<char> from,
+                       Tensor &to) {
+  if (from.empty() || to.byteSize() == 0)
     return;
   size_t runs = llvm::product_of(
-      llvm::ArrayRef(from.shape()).take_front(state.axis.value_or(0)));
-  size_t fromRun = from.byteSize() / runs, toRun = to.byteSize() / runs;
+      llvm::ArrayRef(to.shape()).take_front(state.axis.value_or(0)));
+  size_t fromRun = from.size() / runs, toRun = to.byteSize() / runs;
   for (size_t run : llvm::seq(runs))
-    std::copy_n(from.data<char>() + run * fromRun, std::min(fromRun, toRun),
+    std::copy_n(from.data() + run * fromRun, std::min(fromRun, toRun),
                 to.data<char>() + run * toRun);
 }

@@ -44,6 +44,7 @@ llvm::Expected<Tensor> initialValue(const Variable &variable);
 /// Between a state's buffer and a dense tensor, either way: as much as both
 /// have along the state's axis.
 void copyState(const State &state, const Tensor &from, Tensor &to);
+void copyState(const State &state, llvm::ArrayRef<char> from, Tensor &to);
 
 } // namespace refops
 

@@ -16,7 +16,7 @@ Error refops::reserve(Buffer &buffer, size_t bytes) {
   return Buffer::allocate(bytes + spare).moveInto(buffer);
 }
 
-Expected<int64_t> Frame::leastCapacity() const {
+Expected<int64_t> Frame::leastCapacity(bool spares) const {
   Expected<Plan> roomy = code->plan(shapes, INT64_MAX);
   if (!roomy)
     return roomy.takeError();
@@ -26,7 +26,7 @@ Expected<int64_t> Frame::leastCapacity() const {
       continue;
     int64_t before = shapes[state.input][*state.axis],
             after = roomy->resultShapes()[state.result][*state.axis];
-    capacity = std::max(capacity, after > before ? 2 * after : before);
+    capacity = std::max(capacity, after > before ? after << spares : before);
   }
   return capacity;
 }

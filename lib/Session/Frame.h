@@ -40,9 +40,9 @@ llvm::Error reserve(Buffer &buffer, size_t bytes);
 
 /// What one call at a time works with. The next has often the same shapes.
 struct Frame {
-  /// Enough for the states before and after a call, with room for those that
-  /// grow to go on.
-  llvm::Expected<int64_t> leastCapacity() const;
+  /// Enough for the states before and after a call, and if it `spares`, with
+  /// room for those that grow to go on.
+  llvm::Expected<int64_t> leastCapacity(bool spares) const;
 
   /// The results and the workspace might each fit alone, and only running would
   /// show that they all do not.

@@ -186,6 +186,10 @@ Expected<SessionState> Session::variables() const {
   return impl->own.clone();
 }
 
+static bool isGiven(const TensorView &view) {
+  return view.bytes || !view.shape.empty();
+}
+
 Error Session::start(ArrayRef<TensorView> inputs, SessionState &state) const {
   const Signature &wanted = impl->signature;
   if (!llvm::equal(impl->infos, state.parts, [](auto &info, auto &part) {
@@ -199,7 +203,7 @@ Error Session::start(ArrayRef<TensorView> inputs, SessionState &state) const {
     return inputError(wanted, formatv("{0} inputs are given", inputs.size()));
   for (auto [index, info, input] : llvm::enumerate(wanted.inputs, inputs))
     if ((input.type != info.type || !info.accepts(input.shape)) &&
-        !impl->isState(&State::input, index))
+        (isGiven(input) || !impl->isState(&State::input, index)))
       return inputError(
           wanted, formatv("input '{0}' has shape {1}, but wants {2}",
                           printable(info.name),
@@ -209,7 +213,7 @@ Error Session::start(ArrayRef<TensorView> inputs, SessionState &state) const {
                        llvm::drop_begin(state.parts, impl->states.size()))) {
     if (part.buffer)
       continue;
-    if (Error error = initialValue(variable).moveInto(part.buffer))
+    if (Error error = part.hold(initialValue(variable)))
       return error;
     part.shape = variable.info.shape;
   }
@@ -238,8 +242,7 @@ Error Session::start(ArrayRef<TensorView> inputs, SessionState &state) const {
   for (auto [pair, part] : llvm::zip(impl->states, state.parts)) {
     part.shape = (*settled)[pair.input];
     if (!part.buffer)
-      if (Error error =
-              Tensor::create(part.info.type, part.shape).moveInto(part.buffer))
+      if (Error error = part.hold(Tensor::create(part.info.type, part.shape)))
         return error;
   }
   return Error::success();
@@ -285,7 +288,9 @@ Error Session::call(ArrayRef<TensorView> inputs, SessionState &state,
         return error;
     Expected<Plan> plan = frame->code->plan(frame->shapes, capacity);
     if (!state.limit && llvm::errorToBool(plan.takeError())) {
-      if (Error error = frame->leastCapacity().moveInto(capacity))
+      bool spares = llvm::none_of(
+          state.parts, [](const auto &part) { return part.first.has_value(); });
+      if (Error error = frame->leastCapacity(spares).moveInto(capacity))
         return error;
       plan = frame->code->plan(frame->shapes, capacity);
     }
@@ -354,6 +359,14 @@ Error Session::runInto(ArrayRef<TensorView> inputs, SessionState *given,
     for (SessionState::Part *part : fresh)
       *part = {part->info};
   });
+  for (auto [pair, part] : llvm::zip(impl->states, state.parts))
+    if (!part.buffer && pair.input < inputs.size() &&
+        isGiven(inputs[pair.input])) {
+      part.shape = inputs[pair.input].shape;
+      part.first = inputs[pair.input].bytes;
+      if (Error error = part.hold(Tensor::create(part.info.type, {0})))
+        return error;
+    }
   if (Error error = start(inputs, state))
     return error;
   uint64_t seed = impl->draws ? impl->seeds.next() : 0;

@@ -18,21 +18,35 @@ Expected<Tensor> SessionState::Part::value() const {
   return dense;
 }
 
+Error SessionState::Part::hold(Expected<Tensor> tensor) {
+  if (tensor)
+    buffer = std::make_shared<Tensor>(std::move(*tensor));
+  return tensor.takeError();
+}
+
 Error SessionState::Part::makeRoom(const State &wanted, int64_t capacity) {
   llvm::SmallVector<int64_t> room(llvm::ArrayRef<int64_t>{shape});
   if (wanted.axis)
     room[*wanted.axis] = capacity;
-  if (llvm::ArrayRef(room) != llvm::ArrayRef(buffer->shape())) {
+  bool wouldOverwriteShared = !wanted.appends && buffer.use_count() > 1;
+  if (first || wouldOverwriteShared ||
+      llvm::ArrayRef(room) != llvm::ArrayRef(buffer->shape())) {
     Expected<Tensor> larger = Tensor::create(info.type, room);
     if (!larger)
       return llvm::createStringError(
           formatv("a state with a capacity of {0}: {1}", capacity,
                   llvm::toString(larger.takeError())));
-    if (layout.axis != wanted.axis)
-      if (Error error = value().moveInto(buffer))
+    if (!first && layout.axis != wanted.axis)
+      if (Error error = hold(value()))
         return error;
-    copyState(wanted, *buffer, *larger);
-    buffer = std::move(*larger);
+    if (first)
+      copyState(wanted,
+                {static_cast<const char *>(*std::exchange(first, {})),
+                 llvm::product_of(shape) * byteWidth(info.type)},
+                *larger);
+    else
+      copyState(wanted, *buffer, *larger);
+    llvm::cantFail(hold(std::move(larger)));
   }
   layout.axis = wanted.axis;
   return Error::success();
@@ -94,6 +108,14 @@ bool SessionState::has(StringRef name) const {
   return index && parts[*index].buffer;
 }
 
+std::vector<SessionState::Corner> SessionState::share() const {
+  std::vector<Corner> corners;
+  corners.reserve(parts.size());
+  for (const Part &part : parts)
+    corners.push_back({part.buffer, part.shape});
+  return corners;
+}
+
 Expected<Tensor> SessionState::get(StringRef name) const {
   if (!has(name))
     return llvm::createStringError("no state '" + printable(name) +
@@ -110,9 +132,9 @@ Error SessionState::set(StringRef name, TensorView value) {
     return llvm::createStringError(
         formatv("input '{0}' has shape {1}, but wants {2}", printable(name),
                 toString(value.shape, value.type), describe(part.info)));
-  if (!part.buffer || llvm::ArrayRef(part.buffer->shape()) != value.shape)
-    if (Error error =
-            Tensor::create(value.type, value.shape).moveInto(part.buffer))
+  if (part.buffer.use_count() != 1 ||
+      llvm::ArrayRef(part.buffer->shape()) != value.shape)
+    if (Error error = part.hold(Tensor::create(value.type, value.shape)))
       return error;
   std::copy_n(value.data<char>(), part.buffer->byteSize(),
               part.buffer->data<char>());
@@ -126,7 +148,7 @@ Expected<SessionState> SessionState::clone() const {
   for (const Part &part : parts) {
     other.parts.push_back({part.info, part.layout, part.hasGrown, part.shape});
     if (part.buffer)
-      if (Error error = part.value().moveInto(other.parts.back().buffer))
+      if (Error error = other.parts.back().hold(part.value()))
         return error;
   }
   return other;

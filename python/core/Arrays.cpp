@@ -16,8 +16,8 @@ static nb::module_ arrays() { return nb::module_::import_("refops.arrays"); }
 static nb::tuple toPython(llvm::ArrayRef<int64_t> shape) {
   auto sizes = nb::steal<nb::tuple>(PyTuple_New(std::ptrdiff_t(shape.size())));
   for (auto [axis, size] : llvm::enumerate(shape))
-    PyTuple_SET_ITEM(
-        sizes.ptr(), axis,
+    PyTuple_SetItem(
+        sizes.ptr(), std::ptrdiff_t(axis),
         (size == kDynamic ? nb::none() : nb::cast(size)).release().ptr());
   return sizes;
 }
@@ -139,13 +139,20 @@ BorrowedList Inputs::bind(const nb::tuple &positional,
   for (auto [place, input] : llvm::enumerate(given)) {
     const Slot &slot = slots[input];
     nb::object value = nb::borrow(
-        place < count ? PyTuple_GET_ITEM(positional.ptr(), place)
+        place < count ? positional[place].ptr()
                       : PyDict_GetItem(named.ptr(), slot.name.ptr()));
     if (!value.is_valid())
       refuseNames(count, named);
     all[input] = Borrowed::checked(value, slot, /*isWritten=*/false);
   }
   return all;
+}
+
+void Inputs::bindStates(const nb::dict &values, BorrowedList &all) const {
+  for (auto [slot, array] : llvm::zip(slots, all))
+    if (nb::object value =
+            nb::borrow(PyDict_GetItem(values.ptr(), slot.name.ptr())))
+      array = Borrowed::checked(value, slot, /*isWritten=*/false);
 }
 
 llvm::SmallVector<TensorView, 8>

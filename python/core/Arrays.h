@@ -62,6 +62,7 @@ public:
 
   /// One for each input, and an empty one for each state.
   BorrowedList bind(const nb::tuple &positional, const nb::dict &named) const;
+  void bindStates(const nb::dict &values, BorrowedList &all) const;
   llvm::SmallVector<TensorView, 8> viewsOf(const BorrowedList &all) const;
 
 private:

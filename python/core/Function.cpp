@@ -58,9 +58,11 @@ static Borrowed borrowResult(nb::handle array, const Slot &slot,
 }
 
 nb::dict Function::call(const nb::tuple &positional, const nb::dict &named,
-                        nb::handle out, SessionState *state,
+                        nb::handle out, SessionState *state, nb::handle first,
                         KernelTimes *profile) {
   BorrowedList given = inputs.bind(positional, named), held;
+  if (!first.is_none())
+    inputs.bindStates(nb::borrow<nb::dict>(first), given);
   if (!out.is_none())
     checkNames(nb::borrow<nb::dict>(out));
   nb::dict arrays;

@@ -14,9 +14,9 @@ struct Function {
   Function(Session session, bool mayCompile);
 
   /// Gives the results that are no state, by name. `out` is None, or has arrays
-  /// for some of them.
+  /// for some of them. `first` is None, or has the values of a new state.
   nb::dict call(const nb::tuple &positional, const nb::dict &named,
-                nb::handle out, SessionState *state,
+                nb::handle out, SessionState *state, nb::handle first,
                 KernelTimes *profile = nullptr);
 
   const Session session;

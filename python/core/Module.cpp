@@ -13,6 +13,7 @@
 #include "RefOps/Engine/Cancellation.h"
 #include "Runtime/Cache.h"
 #include "Session/Waiting.h"
+#include "Support/Main.h"
 #include "Tensor/Text.h"
 
 #include <nanobind/ndarray.h>
@@ -228,7 +229,7 @@ static nb::tuple profile(Function &function, const nb::tuple &positional,
   std::vector<KernelTime> times = medianTimes(
       [&] {
         SessionState copy = orThrow(state.clone());
-        function.call(positional, named, nb::none(), &copy, &last);
+        function.call(positional, named, nb::none(), &copy, nb::none(), &last);
         return last.times;
       },
       /*seconds=*/0.2);
@@ -260,6 +261,41 @@ static void setState(SessionState &state, const std::string &name,
   orThrow(state.set(name, {}), kInputError);
 }
 
+/// Views of states of IEEE floats, which have had a call.
+static nb::list share(const SessionState &state) {
+  nb::list views;
+  for (const auto &[buffer, used] : state.share()) {
+    using Owner = std::shared_ptr<Tensor>;
+    nb::capsule owner(new Owner(buffer), [](void *held) noexcept {
+      delete static_cast<Owner *>(held);
+    });
+    llvm::SmallVector<size_t> shape(used.begin(), used.end());
+    llvm::SmallVector<int64_t> strides(shape.size(), 1);
+    for (size_t axis = shape.size(); axis > 1; --axis)
+      strides[axis - 2] = strides[axis - 1] * buffer->shape()[axis - 1];
+    nb::dlpack::dtype type = nb::dtype<float>();
+    type.bits = 8 * byteWidth(buffer->type());
+    views.append(nb::ndarray<nb::numpy>(buffer->data(), shape.size(),
+                                        shape.data(), owner, strides.data(),
+                                        type));
+  }
+  return views;
+}
+
+/// The command takes the process over.
+static void runTool(const std::string &name,
+                    const std::vector<nb::bytes> &words) {
+  std::vector<const char *> argv;
+  argv.reserve(words.size() + 1);
+  for (const nb::bytes &word : words)
+    argv.push_back(word.c_str());
+  argv.push_back(nullptr);
+  llvm::remove_fatal_error_handler();
+  llvm::remove_bad_alloc_error_handler();
+  auto main = name == "ref-runner" ? runnerMain : compileMain;
+  std::exit(main(static_cast<int>(words.size()), argv.data()));
+}
+
 static void bindFunction(nb::module_ &module) {
   nb::class_<SessionState>(module, "State")
       .def("length", &SessionState::length)
@@ -282,13 +318,14 @@ static void bindFunction(nb::module_ &module) {
            [](const SessionState &state, const std::string &name) {
              return toPython(orThrow(state.get(name)));
            })
-      .def("set", setState);
+      .def("set", setState)
+      .def("share", share);
   nb::class_<Function>(module, "Function")
       .def(
           "call",
           [](Function &function, const nb::tuple &positional,
              const nb::dict &named, nb::handle out, SessionState *state,
-             nb::handle ends) {
+             nb::handle ends, nb::handle first) {
             Cancellation cancellation([ends] {
               if (ends.is_none())
                 return false;
@@ -297,10 +334,10 @@ static void bindFunction(nb::module_ &module) {
               nb::object says = nb::steal(PyObject_CallNoArgs(ends.ptr()));
               return !says.is_valid() || PyObject_IsTrue(says.ptr()) != 0;
             });
-            return function.call(positional, named, out, state);
+            return function.call(positional, named, out, state, first);
           },
           "positional"_a, "named"_a, "out"_a.none(), "state"_a.none(),
-          "ends"_a.none() = nb::none())
+          "ends"_a.none() = nb::none(), "first"_a.none() = nb::none())
       .def("start",
            [](const Function &function, const nb::tuple &positional,
               const nb::dict &named, SessionState &state) {
@@ -353,6 +390,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = REFOPS_VERSION;
   module.def("read_dlpack", fromDLPack<nb::ro>);
   module.def("write_dlpack", fromDLPack<>);
+  module.def("run_tool", runTool);
   bindProgram(module);
   bindFunction(module);
 }

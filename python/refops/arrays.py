@@ -57,7 +57,7 @@ class TensorInfo:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return _dtype(_numpy_name(self))
+        return dtype_named(_numpy_name(self))
 
     def __str__(self) -> str:
         axes = (str(name or "?" if size is None else size)
@@ -70,7 +70,7 @@ def _numpy_name(info: TensorInfo) -> str:
     return _NUMPY_NAMES.get(info.type) or info.type.replace("i", "int")
 
 
-def _dtype(name: str) -> np.dtype[Any]:
+def dtype_named(name: str) -> np.dtype[Any]:
     if name != "bfloat16":
         return np.dtype(name)
     try:
@@ -103,7 +103,7 @@ def as_array(value: Any, is_written: bool = False) -> Array:
         bits, code, width = view(value)
     except TypeError:
         raise TypeError("it is no array in the CPU's memory") from None
-    return bits.view(_dtype(
+    return bits.view(dtype_named(
         "bool" if code == _DLPACK_BOOL
         else f"{_DLPACK_NAMES.get(code, 'unknown')}{width}"))
 

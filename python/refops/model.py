@@ -227,7 +227,8 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         temporary.unlink(missing_ok=True)
 
 
-def load(model: Origin, *, entry: str = "", threads: int = 0, cpu: str = "",
+def load(model: Origin | Source, *,
+         entry: str = "", threads: int = 0, cpu: str = "",
          mattr: Names = (), size: Mapping[str, int] | None = None,
          input_shape: Shapes = (), result: Names = (), state: States = (),
          weights: Literal["int8", "int4"] | None = None,
@@ -247,4 +248,5 @@ def load(model: Origin, *, entry: str = "", threads: int = 0, cpu: str = "",
     if _core.asks_for_useless_bf16(flags):
         warnings.warn("this CPU cannot multiply bf16, so products stay f32",
                       RuntimeWarning, stacklevel=2)
-    return Model(Source(model), flags, entry or "", input_shape, real_values)
+    source = model if isinstance(model, Source) else Source(model)
+    return Model(source, flags, entry or "", input_shape, real_values)

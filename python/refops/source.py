@@ -29,7 +29,9 @@ class Metadata:
 
 
 class Source:
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, folder: str = "") -> None:
+        """The folder has the external data of a model that is bytes."""
+        self._nameless = os.path.join(folder, "<memory>")
         self._content: bytes | None = None
         self._digest = ""
         self.path: Path | None = None
@@ -46,7 +48,7 @@ class Source:
                     self._content = file.read()
 
     def open(self, flags: Flags) -> _core.Program:
-        name = os.fsencode(self.path or "<memory>")
+        name = os.fsencode(self.path or self._nameless)
         program = _core.Program.open(name, self._content,
                                      flags | {"map-files": [b"1"]})
         self._digest = self._digest or program.digest

@@ -1,1 +1,1 @@
-refops_tool(ref-compile NO_PCH SOURCES ref-compile.cpp USES RefOpsToolSupport)
+refops_command(ref-compile compileMain ref-compile.cpp)

@@ -4,6 +4,7 @@
 #include "Export/AheadOfTime.h"
 #include "Export/CHeader.h"
 #include "Session/Progress.h"
+#include "Support/Main.h"
 #include "Support/OutputFiles.h"
 #include "Support/Tool.h"
 
@@ -48,7 +49,7 @@ static CodeFormat formatOf(Emit emit, llvm::StringRef path) {
   return emit == Emit::Assembly ? CodeFormat::Assembly : CodeFormat::Object;
 }
 
-int main(int argc, char **argv) {
+int refops::compileMain(int argc, const char *const *argv) {
   startTool();
   Options options;
   cl::ParseCommandLineOptions(

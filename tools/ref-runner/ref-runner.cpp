@@ -7,6 +7,7 @@
 #include "Program/Specialize.h"
 #include "RefOps/Tensor/Npy.h"
 #include "Runtime/Cache.h"
+#include "Support/Main.h"
 #include "Support/OutputFiles.h"
 #include "Tensor/Compare.h"
 #include "Tensor/Convert.h"
@@ -292,7 +293,7 @@ static void checkFlags(const RunOptions &options) {
     fail("--describe runs nothing, so it has no use for --output or --expect");
 }
 
-int main(int argc, char **argv) {
+int refops::runnerMain(int argc, const char *const *argv) {
   startTool();
   RunOptions options;
   cl::ParseCommandLineOptions(

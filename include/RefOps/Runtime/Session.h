@@ -88,6 +88,14 @@ public:
   llvm::Error set(llvm::StringRef name, TensorView value);
   bool has(llvm::StringRef name) const;
 
+  /// The value of each input, without a copy: the corner of a buffer that may
+  /// be larger. Later calls leave those elements alone, unless it is rewound.
+  struct Corner {
+    std::shared_ptr<Tensor> buffer;
+    Shape shape;
+  };
+  std::vector<Corner> share() const;
+
   llvm::Expected<SessionState> clone() const;
 
 private:
@@ -99,8 +107,11 @@ private:
     bool hasGrown = false;
     /// How much of the buffer is in use.
     Shape shape = {};
-    std::optional<Tensor> buffer = {};
+    std::shared_ptr<Tensor> buffer = {};
+    /// Within its first call: the caller's value, until there is room for it.
+    std::optional<const void *> first = {};
 
+    llvm::Error hold(llvm::Expected<Tensor> tensor);
     llvm::Expected<Tensor> value() const;
     llvm::Error makeRoom(const State &wanted, int64_t capacity);
   };
@@ -149,7 +160,8 @@ public:
       llvm::MutableArrayRef<void *> buffers)>;
 
   /// Writes the results into the caller's memory. `inputs` is in the
-  /// signature's order, with anything in the place of a state.
+  /// signature's order. In the place of a state it may have an empty view; or
+  /// the value from which a new one starts, which then gets no spare room.
   llvm::Error runInto(llvm::ArrayRef<TensorView> inputs, SessionState *state,
                       Placer place, KernelTimes *profile = nullptr) const;
 

@@ -1,0 +1,3 @@
+from refops.commands import main
+
+main()

@@ -1,0 +1,1 @@
+"""On sys.path, this folder gives RefOps the name onnxruntime."""
