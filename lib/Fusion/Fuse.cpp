@@ -2,7 +2,7 @@
 // becomes its epilogue, which runs before the tile's one store.
 
 #include "Fusion/Passes.h"
-#include "IR/Product.h"
+#include "IR/Windows.h"
 #include "Target/Schedule.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -75,6 +75,12 @@ static bool isWorthFusing(OpOperand *use) {
         return input.getDefiningOp<ProductOp>();
       }))
     return false;
+  // Where its loops would not stay spelt out, each step would compute them all.
+  if (!speltOutLoops(producer).empty())
+    return producer->hasOneUse() && consumer.isAllParallelLoops() &&
+           llvm::is_sorted(loopsOf(map)) &&
+           bodySize(producer) + bodySize(consumer) <=
+               kMaxFusedOps * (1 + producer.getNumDpsInputs() / 8);
   return producer->hasOneUse() &&
          bodySize(producer) + bodySize(consumer) <= kMaxFusedOps;
 }

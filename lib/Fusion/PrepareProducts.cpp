@@ -69,7 +69,7 @@ private:
   Value sumsOf(const NewFactor &lhs, const NewFactor &rhs) {
     ProductOp prepared = createProduct(b, lhs, rhs, sumType, resultShape,
                                        resultMap, op.getTaps());
-    schedule.writeTo(prepared);
+    prepared->setDiscardableAttrs(op->getDiscardableAttrDictionary());
     return prepared.getResult(0);
   }
 

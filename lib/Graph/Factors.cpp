@@ -2,6 +2,7 @@
 
 #include "IR/Windows.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -64,4 +65,16 @@ Operation *ref::termOf(linalg::GenericOp op) {
   Value summand = summandOf(op);
   Operation *term = summand ? summand.getDefiningOp() : nullptr;
   return isa_and_present<arith::MulFOp, arith::MulIOp>(term) ? term : nullptr;
+}
+
+Value ref::addStart(OpsBuilder &b, Value sums, Value start) {
+  auto fill = start.getDefiningOp<linalg::FillOp>();
+  if (Value source = fill ? fill.value() : start;
+      !matchPattern(source, m_Zero()) &&
+      !matchPattern(source, m_PosZeroFloat()))
+    sums = mapElements(b, getElementTypeOrSelf(start),
+                       {whole(sums), whole(start)}, [&](ValueRange in) {
+                         return ArithBuilder(b, b.getLoc()).add(in[0], in[1]);
+                       });
+  return b.createOrFold<tensor::CastOp>(start.getType(), sums);
 }

@@ -16,6 +16,9 @@ Operation *termOf(linalg::GenericOp op);
 /// Matches widen(operand) - zero.
 std::optional<NewFactor> matchFactor(linalg::GenericOp op, Value value);
 
+/// What an op gives that adds `sums` to its initial values.
+Value addStart(OpsBuilder &b, Value sums, Value start);
+
 } // namespace mlir::ref
 
 #endif // REFOPS_LIB_GRAPH_FACTORS_H

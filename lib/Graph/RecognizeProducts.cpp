@@ -9,9 +9,7 @@
 #include "IR/Windows.h"
 #include "Target/Schedule.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/Matchers.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_RECOGNIZEPRODUCTSPASS
@@ -43,13 +41,6 @@ static bool hasKernelTypes(const NewFactor &lhs, const NewFactor &rhs,
   if (isPlain(lhs) && isPlain(rhs))
     return isInteger || sum.isF64();
   return isInteger && isNarrow(lhs) && isNarrow(rhs);
-}
-
-static bool isZeros(Value tensor) {
-  auto fill = tensor.getDefiningOp<linalg::FillOp>();
-  Value source = fill ? fill.value() : tensor;
-  return matchPattern(source, m_Zero()) ||
-         matchPattern(source, m_PosZeroFloat());
 }
 
 namespace {
@@ -148,13 +139,7 @@ public:
     Value sums = product.getResult(0);
     if (padded != shape)
       sums = reshape(b, sums, shape);
-    if (!isZeros(start))
-      sums = mapElements(b, sumType, {whole(sums), whole(start)},
-                         [&](ValueRange in) {
-                           return ArithBuilder(b, b.getLoc()).add(in[0], in[1]);
-                         });
-    op.getResult(0).replaceAllUsesWith(
-        b.createOrFold<tensor::CastOp>(start.getType(), sums));
+    op.getResult(0).replaceAllUsesWith(addStart(b, sums, start));
     op.erase();
     if (Product(product).isPlain())
       recognizeBlocks(product);

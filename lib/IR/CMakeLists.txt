@@ -5,6 +5,7 @@ refops_library(IR
     KernelFunctions.cpp
     Loops.cpp
     Membership.cpp
+    MixedWeights.cpp
     Parts.cpp
     Product.cpp
     Scratch.cpp

@@ -252,3 +252,38 @@ std::optional<size_t> ref::chooseVectorGroup(LinalgOp op,
     return denseReduction;
   return parallel ? parallel : reduction;
 }
+
+std::optional<std::pair<unsigned, int64_t>> ref::stepChosenBy(Value condition) {
+  auto compare = condition.getDefiningOp<arith::CmpIOp>();
+  if (!compare || compare.getPredicate() != arith::CmpIPredicate::eq)
+    return std::nullopt;
+  auto index = compare.getLhs().getDefiningOp<linalg::IndexOp>();
+  std::optional<int64_t> step = getConstantIntValue(compare.getRhs());
+  if (!index || !step)
+    return std::nullopt;
+  return std::pair(index.getDim(), *step);
+}
+
+SmallVector<unsigned> ref::speltOutLoops(LinalgOp op) {
+  constexpr int64_t kMostSteps = 64;
+  DenseSet<std::pair<unsigned, int64_t>> chosen;
+  for (auto select : op.getBlock()->getOps<arith::SelectOp>())
+    if (auto step = stepChosenBy(select.getCondition()))
+      chosen.insert(*step);
+  SmallVector<unsigned> loops;
+  if (chosen.empty() || op.getNumReductionLoops() > 0)
+    return loops;
+  int64_t room = kMostSteps;
+  for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges())) {
+    if (size > 1 && size <= room &&
+        !runsAlongLastAxis(op, op.getDpsInitOperand(0), loop) &&
+        llvm::all_of(llvm::seq<int64_t>(1, size),
+                     [&, loop = loop](int64_t step) {
+                       return chosen.contains({loop, step});
+                     })) {
+      loops.push_back(loop);
+      room /= size;
+    }
+  }
+  return loops;
+}

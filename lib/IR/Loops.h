@@ -54,6 +54,14 @@ Operation *combinerOf(linalg::LinalgOp op, OpOperand &output);
 /// harmless up to rounding.
 Operation *reorderableCombiner(linalg::LinalgOp op);
 
+/// The loop and the step for which a condition in the body holds, if it is
+/// `index == constant`.
+std::optional<std::pair<unsigned, int64_t>> stepChosenBy(Value condition);
+
+/// The short loops for each of whose steps the body picks a value of its own.
+/// As straight code, those steps share their work and pick nothing.
+SmallVector<unsigned> speltOutLoops(linalg::LinalgOp op);
+
 /// The group that the vector lanes of a loop nest run along, if it has loops.
 std::optional<size_t> chooseVectorGroup(linalg::LinalgOp op,
                                         ArrayRef<LoopGroup> groups);

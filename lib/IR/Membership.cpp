@@ -15,8 +15,10 @@ std::optional<Membership> Membership::of(Operation *op) {
   auto list = [&](StringRef key) {
     return llvm::to_vector(fields.getAs<DenseI64ArrayAttr>(key).asArrayRef());
   };
-  return Membership{number("group"), list("loops"), list("blocks"),
-                    number("threads"), number("parallel_work")};
+  return Membership{
+      number("group"),         list("loops"),
+      list("blocks"),          number("threads"),
+      number("parallel_work"), fields.contains("rows") ? number("rows") : 0};
 }
 
 void Membership::writeTo(Operation *op) const {
@@ -26,6 +28,7 @@ void Membership::writeTo(Operation *op) const {
                   {{"group", b.getI64IntegerAttr(group)},
                    {"loops", b.getDenseI64ArrayAttr(loops)},
                    {"blocks", b.getDenseI64ArrayAttr(blocks)},
+                   {"rows", b.getI64IntegerAttr(rows)},
                    {"threads", b.getI64IntegerAttr(threads)},
                    {"parallel_work", b.getI64IntegerAttr(parallelWork)}}));
 }

@@ -20,6 +20,8 @@ struct Membership {
   SmallVector<int64_t> blocks;
   /// Of the whole group, as in a schedule. The work is this op's; 0 is none.
   int64_t threads = 1, parallelWork = 0;
+  /// If not 0, each call makes its own blocks, of about so many rows together.
+  int64_t rows = 0;
 
   static std::optional<Membership> of(Operation *op);
   void writeTo(Operation *op) const;

@@ -47,7 +47,7 @@ public:
         layout(product, ProductSchedule::of(product.op), type.getDimSize(nAxis),
                type.getDimSize(kAxis),
                staticSizeOf(product.op, product.tapLoops())),
-        first(product) {}
+        first(product), mixed(MixedWeights::of(product.op)) {}
 
   SmallVector<ProductOp> readers;
 
@@ -59,7 +59,7 @@ public:
         layout.columns, layout.steps, layout.spares, first.sum.getScalesAttr(),
         first.sum.getPairsAttr(), first.sum.getFlipAttr(),
         first.sum.getZerosAttr(), Attribute(first.sum.getStridesAttr()),
-        layout.blockSize, layout.weightsInByte,
+        layout.blockSize, layout.weightsInByte, first.op->getAttr(kMixedAttr),
         layout.blockSize == 0
             ? 0
             : weightOffset(first, *ProductSchedule::of(first.op).dot));
@@ -71,6 +71,9 @@ public:
 
   /// Into zeroed memory. It changes no IR, so any thread may call it.
   void pack(char *packed) const {
+    if (mixed)
+      return writePanels(*mixed, layout, type.getDimSize(nAxis),
+                         type.getDimSize(kAxis), packed);
     int64_t width = source.elementBytes;
     SmallVector<int64_t> batch = ofBatch(type.getShape()),
                          batchStrides = ofBatch<int64_t>(strides);
@@ -169,6 +172,7 @@ private:
     product.rhs.operand->set(arith::ConstantOp::create(b, data));
     op.setIndexingMapsAttr(b.getAffineMapArrayAttr(maps));
     op.setPacked(true);
+    op->removeAttr(kMixedAttr);
     product.sum.removeScalesAttr();
     product.sum.removeZerosAttr();
     product.sum.removeStridesAttr();
@@ -183,6 +187,7 @@ private:
   SmallVector<unsigned> tapAxes;
   PanelLayout<int64_t> layout;
   Product first;
+  std::optional<MixedWeights> mixed;
 };
 
 } // namespace

@@ -147,3 +147,66 @@ void ref::writePanels(const Product &product, const Layout &layout,
                  reinterpret_cast<int8_t *>(packed) +
                      panel * layout.panelSize());
 }
+
+template <typename Tap, typename Element>
+static void mixPanels(const MixedWeights &weights, Layout layout, int64_t n,
+                      int64_t k, char *packed) {
+  constexpr int64_t kLanes = 16;
+  using Columns [[gnu::vector_size(kLanes * sizeof(float))]] = float;
+  ConstantBytes source = *ConstantBytes::of(weights.taps);
+  size_t count = weights.places.size();
+  // Most shares are 0.
+  std::vector<SmallVector<std::pair<size_t, float>>> mixes(
+      weights.shares.size() / count);
+  for (auto [index, share] : llvm::enumerate(weights.shares))
+    if (share != 0)
+      mixes[index / count].emplace_back(index % count, share);
+
+  std::vector<std::array<float, kLanes>> taps(count);
+  for (int64_t first = 0, width = 0; first < n; first += width) {
+    int64_t inPanel = first % layout.columns;
+    width = std::min({kLanes, layout.columns - inPanel, n - first});
+    for (int64_t depth : llvm::seq(k)) {
+      for (int64_t lane = 0; lane < width; ++lane) {
+        int64_t column = first + lane, origin = column * weights.columnStep +
+                                                depth * weights.depthStep;
+        auto zero = static_cast<float>(
+            weights.zeros[weights.zeros.size() == 1 ? 0 : column]);
+        for (size_t tap = 0; tap < count; ++tap) {
+          Tap value;
+          std::memcpy(&value, source.element(origin + weights.places[tap]),
+                      sizeof value);
+          taps[tap][lane] = static_cast<float>(value) - zero;
+        }
+      }
+      Element *to = reinterpret_cast<Element *>(packed) +
+                    first / layout.columns * layout.panelSize() +
+                    layout.offsetOf(depth / layout.steps, inPanel) +
+                    depth % layout.steps;
+      for (const auto &mix : mixes) {
+        Columns sums{}, one;
+        for (auto [tap, share] : mix) {
+          std::memcpy(&one, taps[tap].data(), sizeof one);
+          sums += share * one;
+        }
+        if (std::is_same_v<Element, float> && layout.steps == 1 &&
+            width == kLanes)
+          std::memcpy(to, &sums, sizeof sums);
+        else
+          for (int64_t lane = 0; lane < width; ++lane)
+            to[lane * layout.steps] = static_cast<Element>(sums[lane]);
+        to += layout.panels * layout.panelSize();
+      }
+    }
+  }
+  refops::evict(source.bytes);
+}
+
+void ref::writePanels(const MixedWeights &weights, const Layout &layout,
+                      int64_t n, int64_t k, char *packed) {
+  auto *write = ConstantBytes::of(weights.taps)->elementBytes > 1
+                    ? mixPanels<float, float>
+                : weights.isSigned ? mixPanels<int8_t, int16_t>
+                                   : mixPanels<uint8_t, int16_t>;
+  write(weights, layout, n, k, packed);
+}

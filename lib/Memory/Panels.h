@@ -3,6 +3,7 @@
 #ifndef REFOPS_LIB_MEMORY_PANELS_H
 #define REFOPS_LIB_MEMORY_PANELS_H
 
+#include "IR/MixedWeights.h"
 #include "IR/PanelLayout.h"
 #include "Support/Constants.h"
 
@@ -24,6 +25,11 @@ struct Matrix {
 /// Into zeroed memory. `from` is a matrix of the product's rhs.
 void writePanels(const Product &product, const PanelLayout<int64_t> &layout,
                  const Matrix &from, char *packed);
+
+/// All the matrices, each `k` by `n`: of f32, or of i16 from bytes.
+void writePanels(const MixedWeights &weights,
+                 const PanelLayout<int64_t> &layout, int64_t n, int64_t k,
+                 char *packed);
 
 } // namespace mlir::ref
 

@@ -1,6 +1,7 @@
 // Moves the members of each group into one loop over its tasks, where they work
 // on slices. A buffer that only they use shrinks to the size of one task.
 
+#include "IR/Entry.h"
 #include "IR/Membership.h"
 #include "IR/Parts.h"
 #include "IR/Product.h"
@@ -27,8 +28,7 @@ struct Member {
 };
 
 struct Axis {
-  Index size, count;
-  int64_t block = 1;
+  Index size, block, count = {};
   /// Of the task at hand.
   OpFoldResult offset = {}, length = {};
 };
@@ -49,12 +49,15 @@ public:
   }
 
   void run() {
+    for (auto [index, block] : llvm::enumerate(members[0].place.blocks))
+      axes.push_back({sizeOfAxis(index), block});
+    if (members[0].place.rows != 0)
+      fitBlocks(members[0].place);
     SmallVector<Index> counts;
     Index tasks = 1;
-    for (auto [index, block] : llvm::enumerate(members[0].place.blocks)) {
-      Index size = sizeOfAxis(index);
-      axes.push_back({size, ceilDiv(size, block), block});
-      tasks = tasks * counts.emplace_back(axes.back().count);
+    for (Axis &axis : axes) {
+      axis.count = (axis.size + (axis.block - 1)) / axis.block;
+      tasks = tasks * counts.emplace_back(axis.count);
     }
     Member &heaviest =
         *llvm::max_element(members, [](const Member &x, const Member &y) {
@@ -84,6 +87,19 @@ private:
         b, members[0]
                .op.createLoopRanges(b, b.getLoc())[members[0].place.loops[axis]]
                .size};
+  }
+
+  /// Takes as many whole lines as fit, and leaves each thread a task.
+  void fitBlocks(const Membership &place) {
+    Index all = 1;
+    for (const Axis &axis : axes)
+      all = all * axis.size;
+    Index rows = max(min(ceilDiv(all, place.threads), place.rows), 1);
+    for (Axis &axis : llvm::reverse(axes)) {
+      Index last = max(axis.size, 1) - 1;
+      axis.block = last / (last / rows + 1) + 1;
+      rows = max(rows / (last + 1), 1);
+    }
   }
 
   void locate(ArrayRef<Index> indices) {
@@ -145,7 +161,7 @@ private:
         continue;
       sizes[position] = axis->length;
       if (isOwn)
-        room[position] = b.getIndexAttr(axis->block);
+        room[position] = getAsOpFoldResult(axis->block.build(b));
       else
         offsets[position] = axis->offset;
       isWhole &=
@@ -162,6 +178,9 @@ private:
     }
     if (isWhole)
       return buffer;
+    // Rows are one loop only where it is known that they lie together.
+    if (isOwn && member.place.rows != 0)
+      return denseView(b, buffer, sizes);
     return memref::SubViewOp::create(
         b, buffer, offsets, sizes,
         SmallVector<OpFoldResult>(sizes.size(), b.getIndexAttr(1)));
@@ -176,7 +195,7 @@ private:
     for (auto [axis, loop] : llvm::zip_equal(axes, member.place.loops)) {
       if (!product.rhs.map().isFunctionOfDim(loop))
         run = run * axis.count;
-      else if (axis.block == 1)
+      else if (axis.block.is(1))
         run = 1;
       else
         return;

@@ -13,6 +13,7 @@
 #include "Strategy/Passes.h"
 #include "System/Cpus.h"
 #include "Target/Target.h"
+#include "Winograd/Passes.h"
 
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
 #include "mlir/Conversion/Passes.h"
@@ -60,6 +61,10 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   addCleanUp(pm);
   pm.addPass(createIsolateProductsPass());
   pm.addPass(createChooseLayoutsPass());
+  // Its products are not to be rounded, and its weights are larger.
+  if (options.weightBits == 0 && options.computeBits == 0)
+    pm.addPass(createWinogradPass(
+        {options.triple, options.cpu, options.features, options.largestPatch}));
   pm.addPass(createRecognizeProductsPass());
   pm.addPass(createMoveScalesPass());
   pm.addPass(createFoldViewsPass());
@@ -169,6 +174,7 @@ void ref::registerRefPasses() {
   registerRefStrategyPasses();
   registerRefAdmitPasses();
   registerRefGraphPasses();
+  registerRefWinogradPasses();
   registerRefFusionPasses();
   registerRefMemoryPasses();
   registerRefCodegenPasses();

@@ -27,17 +27,23 @@ static unsigned bitsOf(Precision precision) {
     return 8;
   case Precision::Int4:
     return 4;
-  case Precision::AsGiven:
-    break;
+  default:
+    return 0;
   }
-  return 0;
 }
 
 Error refops::setPrecision(ref::RefToLLVMOptions &pipeline,
                            const CompileOptions &options) {
-  if (options.weights == Precision::BF16 || options.compute == Precision::Int4)
-    return llvm::createStringError("weights can be stored as int8 or int4, and "
-                                   "products can compute in bf16 or int8");
+  if (!llvm::is_contained(
+          {Precision::AsGiven, Precision::Int8, Precision::Int4},
+          options.weights) ||
+      options.compute == Precision::Int4)
+    return llvm::createStringError(
+        "weights can be stored as int8 or int4, and "
+        "products can compute in bf16 or int8, or be fast or direct");
+  if (options.compute == Precision::Fast ||
+      options.compute == Precision::Direct)
+    pipeline.largestPatch = options.compute == Precision::Fast ? 6 : 0;
   pipeline.weightBits = bitsOf(options.weights);
   pipeline.computeBits = asksForUselessBF16(options, pipeline.triple)
                              ? 0

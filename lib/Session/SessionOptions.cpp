@@ -29,7 +29,8 @@ static bool read(StringRef text, std::optional<uint64_t> &option) {
 }
 
 static bool read(StringRef text, Precision &option) {
-  constexpr std::array<StringRef, 4> kNames{"", "bf16", "int8", "int4"};
+  constexpr std::array<StringRef, 6> kNames{"",     "bf16", "int8",
+                                            "int4", "fast", "direct"};
   option = Precision(llvm::find(kNames, text) - kNames.begin());
   return llvm::is_contained(kNames, text);
 }

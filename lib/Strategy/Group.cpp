@@ -10,6 +10,7 @@ using linalg::LinalgOp;
 static bool canCut(LinalgOp op, unsigned loop) {
   if (op.getIteratorTypesArray()[loop] != utils::IteratorType::parallel ||
       staticSizeOf(op, loop) == 1 ||
+      llvm::is_contained(speltOutLoops(op), loop) ||
       (isa<ProductOp>(op) && loop == Product(cast<ProductOp>(op)).n))
     return false;
   return llvm::all_of(op.getIndexingMapsArray(), [&](AffineMap map) {
@@ -130,6 +131,9 @@ bool Group::add(LinalgOp op, ArrayRef<Access> accesses) {
                  }));
   };
   if (shared.empty() || !suitsMember(op, members.size()))
+    return false;
+  // What a spelt-out loop multiplies must stay in cache, in small tasks.
+  if (shared.size() < axes.size() && !speltOutLoops(members[0]).empty())
     return false;
   if (shared.size() < axes.size() || members.size() == 1)
     for (auto [index, member] : llvm::enumerate(members))

@@ -27,6 +27,8 @@ struct Plan {
   size_t cut = 0;
   /// A `?` counts as one task.
   int64_t tasks = 1;
+  /// As in Membership.
+  int64_t rows = 0;
 };
 
 class GroupScheduler {
@@ -70,8 +72,8 @@ public:
                        {},
                        plan->blocks,
                        *sharing.threads,
-                       index == heaviest ? sharing.parallelWork.value_or(0)
-                                         : 0};
+                       index == heaviest ? sharing.parallelWork.value_or(0) : 0,
+                       plan->rows};
       for (const Group::Axis &axis : axes)
         place.loops.push_back(axis[index]);
       place.writeTo(member);
@@ -86,6 +88,9 @@ private:
     return llvm::any_of(products,
                         [](auto &entry) { return entry.first.hasWeights(); });
   }
+
+  /// Whether the buffers between the members are many times the first's input.
+  bool multipliesData() const { return !speltOutLoops(members[0]).empty(); }
 
   /// The most that any member reads and writes for one row.
   double bytesPerRow() const {
@@ -128,6 +133,8 @@ private:
 
   Plan planFor(int64_t rows) const {
     Plan plan{sizes, sizes.size() - 1};
+    if (multipliesData() && ShapedType::isDynamic(sizes.back()))
+      plan.rows = rows;
     for (; plan.cut > 0 && ShapedType::isStatic(sizes[plan.cut]) &&
            sizes[plan.cut] <= rows;
          --plan.cut)
@@ -153,11 +160,12 @@ private:
 
   std::optional<Plan> choosePlan(int64_t threads) const {
     // A `?` may be too few rows for a task, and for each thread.
-    if (isDynamic() && hasWeights())
+    if (isDynamic() && hasWeights() && !multipliesData())
       return std::nullopt;
-    int64_t least = hasWeights()       ? kRowsForWeights
-                    : products.empty() ? kRowsForLoops
-                                       : kRowsForProducts;
+    int64_t least = products.empty()   ? kRowsForLoops
+                    : !hasWeights()    ? kRowsForProducts
+                    : multipliesData() ? kRowsForWeights / 2
+                                       : kRowsForWeights;
     int64_t cache = products.empty() ? target.l1Bytes : target.l2Bytes;
     auto fitting =
         static_cast<int64_t>(static_cast<double>(cache) / 2 / bytesPerRow());
@@ -168,7 +176,11 @@ private:
     for (int64_t rows = std::max(fitting / least, int64_t{1}) * least; rows > 0;
          rows = rows * 7 / 8) {
       Plan plan = planFor(rows);
-      if (isDynamic())
+      // Long rows mean large weights, and so little to gain.
+      if (multipliesData() && ShapedType::isDynamic(sizes[plan.cut]))
+        return plan.rows != 0 && fitting > kRowsForLoops ? std::optional(plan)
+                                                         : std::nullopt;
+      if (isDynamic() && !multipliesData())
         return products.empty() || plan.tasks >= std::min(threads, kFewHeads)
                    ? std::optional(plan)
                    : std::nullopt;

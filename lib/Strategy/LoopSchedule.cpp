@@ -21,6 +21,8 @@ constexpr int64_t kMaxStridedLanes = 16;
 /// In a body's loop each lane takes a scalar register. So many hide a load.
 constexpr int64_t kLoopingLanes = 8;
 
+constexpr int64_t kLineBytes = 64;
+
 /// A result this large leaves the caches before it is read, so fetching its
 /// lines only to overwrite them is a waste.
 constexpr double kLeastBypassingBytes = 16 << 20;
@@ -54,6 +56,7 @@ struct LoopModel {
 LoopModel::LoopModel(linalg::LinalgOp op, const Target &target)
     : instructions(op->getNumOperands()),
       steps(assumedSizeOf(op, llvm::to_vector(llvm::seq(op.getNumLoops())))) {
+  steps /= assumedSizeOf(op, speltOutLoops(op));
   SmallVector<LoopGroup> groups = groupLoops(op, op.getNumLoops());
   if (std::optional<size_t> chosen = chooseVectorGroup(op, groups))
     vectorLoops = groups[*chosen];
@@ -100,6 +103,20 @@ static bool readsRuns(linalg::LinalgOp op,
   return true;
 }
 
+/// Whether the steps of a spelt-out loop may store to more lines of one set
+/// than L1 has ways. Each store should then fill its line.
+static bool storesCollide(linalg::LinalgOp op) {
+  OpOperand *output = op.getDpsInitOperand(0);
+  auto type = cast<MemRefType>(output->get().getType());
+  unsigned loop = speltOutLoops(op)[0];
+  std::optional<unsigned> axis =
+      op.getMatchingIndexingMap(output).getResultPosition(
+          getAffineDimExpr(loop, op.getContext()));
+  int64_t stride = axis ? type.getStridesAndOffset().first[*axis] : 1;
+  return staticSizeOf(op, loop) > 8 &&
+         (ShapedType::isDynamic(stride) || stride * bytesOf(type) % 2048 == 0);
+}
+
 double ref::loopCycles(linalg::LinalgOp op, const Target &target) {
   return LoopModel(op, target).cycles();
 }
@@ -114,6 +131,11 @@ LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
   int64_t lanes = model.native * vectors;
   if (model.looped > 0)
     lanes = kLoopingLanes;
+  // Its steps keep the core busy, and what they share fills the registers.
+  else if (!speltOutLoops(op).empty())
+    lanes = storesCollide(op)
+                ? kLineBytes / bytesOf(op.getDpsInits()[0].getType())
+                : model.native;
   else if (model.isStrided)
     lanes = std::min(model.native, kMaxStridedLanes);
   // The indices of a gather are wider than its elements, and often scalars.

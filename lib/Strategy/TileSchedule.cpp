@@ -3,6 +3,7 @@
 
 #include "Strategy/TileModel.h"
 
+#include "IR/MixedWeights.h"
 #include "Support/Generic.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -45,6 +46,8 @@ public:
                     "column, one split, "
                     "one stream and no block_depth; unroll is {0}",
                     *schedule.unroll);
+    if (product.op->hasAttr(kMixedAttr))
+      schedule.pack = true;
     // A line of a window is straight code, so that rows can share its loads.
     if (isDepthwise && !schedule.unroll && !schedule.splits &&
         !schedule.streams)

@@ -232,7 +232,7 @@ def load(model: Origin | Source, *,
          mattr: Names = (), size: Mapping[str, int] | None = None,
          input_shape: Shapes = (), result: Names = (), state: States = (),
          weights: Literal["int8", "int4"] | None = None,
-         compute: Literal["bf16", "int8"] | None = None,
+         compute: Literal["bf16", "int8", "fast", "direct"] | None = None,
          real_values: bool = False, seed: int | None = None,
          cache: Location | bool | None = True,
          cache_limit: int | None = None) -> Model:

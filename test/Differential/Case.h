@@ -19,6 +19,9 @@ struct Case {
   /// If not 0, every run of ops that can be a group is one, with tasks of this
   /// many rows. Most cases are too small to have groups otherwise.
   unsigned taskRows = 0;
+  /// If not 0, every convolution that can takes Winograd's form with patches of
+  /// this size. Most are too small for it otherwise.
+  int patch = 0;
   bool specializes = false;
   /// No float sum rounds in any order, so the tolerance is 0.
   bool isExact = false;

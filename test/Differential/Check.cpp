@@ -81,7 +81,7 @@ static Expected<Results> runGuarded(const Executable &executable,
 }
 
 static Error compare(const Tensor &got, const Tensor &expected,
-                     double tolerance, size_t number) {
+                     double tolerance, size_t number, bool keepsInfinities) {
   if (got.shape() != expected.shape() || got.type() != expected.type())
     return fault("result {0} is {1}, not {2}", number,
                  toString(got.shape(), got.type()),
@@ -94,7 +94,8 @@ static Error compare(const Tensor &got, const Tensor &expected,
   for (size_t i = 0; i < got.elementCount(); ++i) {
     double a = value(i), b = expected.get(i);
     if (a == b || std::fabs(a - b) <= tolerance ||
-        (std::isnan(a) && std::isnan(b)))
+        (std::isnan(a) &&
+         (keepsInfinities ? std::isnan(b) : !std::isfinite(b))))
       continue;
     if (wrong++ == 0)
       first = i;
@@ -224,8 +225,8 @@ static Error compareWithReference(const Case &generated, Program &host) {
         reference::measureTolerances(function, generated.inputs, *expected);
   auto compareAll = [&](const Results &results) -> Error {
     for (auto [number, result] : llvm::enumerate(results))
-      if (Error error =
-              compare(result, (*expected)[number], tolerances[number], number))
+      if (Error error = compare(result, (*expected)[number], tolerances[number],
+                                number, generated.patch == 0))
         return error;
     return Error::success();
   };

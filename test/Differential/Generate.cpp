@@ -191,6 +191,13 @@ static void writeBody(Writer &writer, Kind kind) {
   if (kind == Kind::Images) {
     writer.work = 1 << 18;
     Value x = drawImage(writer);
+    // A NaN in place of an infinity can be told only at once, and only the
+    // least patch keeps it from the neighbours.
+    writer.generated.patch = writer.hasInfinities
+                                 ? choices.pick({0, 2})
+                                 : choices.pick({0, 0, 2, 2, 2, 4, 6});
+    if (writer.hasInfinities && writer.generated.patch != 0)
+      return writer.results.push_back(window(writer, x));
     return writeChain(writer, x, drawImageLayer, choices.between(1, 5));
   }
   // Chains are about how ops fit together, which small tensors show as well.
@@ -199,6 +206,7 @@ static void writeBody(Writer &writer, Kind kind) {
       int64_t{1} << (isLarge ? choices.pick({16, 18, 20, 20, 22, 22, 24})
                              : choices.between(12, 17));
   writer.generated.isExact = isAlone && choices.oneIn(2);
+  writer.generated.patch = writer.hasInfinities ? 0 : choices.pick({0, 2});
   Value x = drawInput(writer, isLarge, isAlone);
   if (isLarge) {
     x = refOp(writer, x);

@@ -53,8 +53,11 @@ static Value withRank(Writer &writer, Value x, size_t rank) {
 
 Value differential::window(Writer &writer, const Value &x) {
   Choices &choices = writer.choices;
+  bool suitsPatches = writer.generated.patch != 0 && !choices.oneIn(4);
   auto forms = llvm::filter_to_vector(kForms, [&](const Form &form) {
     return form.image.size() >= x.shape.size() &&
+           (!suitsPatches ||
+            (form.weights.contains('f') && !form.weights.contains('g'))) &&
            (!form.name.ends_with("_q") || x.element.storage == ElementType::I8);
   });
   if (!isNumber(x) || forms.empty() || countOf(x.shape) == 0 ||
@@ -70,8 +73,11 @@ Value differential::window(Writer &writer, const Value &x) {
     after.push_back(0);
     sizes[axis] = size;
     if (llvm::isUpper(axis)) {
-      int64_t taps = choices.between(1, 4),
-              stride = strides.emplace_back(choices.pick({1, 1, 2, 3})),
+      int64_t taps = suitsPatches ? choices.pick({3, 3, 3, 3, 1, 2, 4, 5, 7})
+                                  : choices.between(1, 4),
+              stride = strides.emplace_back(suitsPatches && !choices.oneIn(3)
+                                                ? 1
+                                                : choices.pick({1, 1, 2, 3})),
               reach =
                   (taps - 1) * dilations.emplace_back(choices.pick({1, 1, 2}));
       before.back() = choices.between(0, reach);
@@ -100,8 +106,10 @@ Value differential::window(Writer &writer, const Value &x) {
   int zero = hasZeroPoints ? choices.pick({0, 3, -128}) : 0;
   image = padBy(writer, image, before, after, choices.oneIn(8) ? 3 : zero);
   int64_t depth = countOf(work) / std::max<int64_t>(countOf(resultShape), 1);
-  Value weights = writer.operand(x.element, weightsShape,
-                                 isReal(x) ? 1.5 / std::sqrt(depth + 1) : 100);
+  double magnitude = isReal(x) ? 1.5 / std::sqrt(depth + 1) : 100;
+  Value weights = suitsPatches
+                      ? writer.constant(x.element, weightsShape, magnitude)
+                      : writer.operand(x.element, weightsShape, magnitude);
   std::string inputs = namesAndTypes({image, weights});
   if (hasZeroPoints) {
     std::string imageZero = number(writer, {ElementType::I32}, zero);

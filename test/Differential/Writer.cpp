@@ -376,6 +376,8 @@ void Writer::finish() {
     types.push_back(result.type());
   }
   line("return {0} : {1}", listOf(values), listOf(types));
-  generated.program = "func.func @main(" + listOf(arguments) + ") -> (" +
-                      listOf(types) + ") {\n" + body + "}\n";
+  generated.program =
+      formatv("module attributes {{ref.winograd = {0}} {{\n"
+              "func.func @main({1}) -> ({2}) {{\n{3}}\n}\n",
+              generated.patch, listOf(arguments), listOf(types), body);
 }

@@ -65,12 +65,16 @@ struct ProgramOptions {
           clEnumValN(Precision::Int4, "int4", "In blocks of 32"))};
   llvm::cl::opt<Precision> compute{
       "compute",
-      llvm::cl::desc(
-          "Let float products round their operands so; changes results"),
-      llvm::cl::values(clEnumValN(Precision::BF16, "bf16",
-                                  "Where the CPU has instructions for it"),
-                       clEnumValN(Precision::Int8, "int8",
-                                  "In products with constant weights"))};
+      llvm::cl::desc("How float products may be computed; changes results"),
+      llvm::cl::values(
+          clEnumValN(Precision::BF16, "bf16",
+                     "Where the CPU has instructions for it"),
+          clEnumValN(Precision::Int8, "int8",
+                     "In products with constant weights"),
+          clEnumValN(Precision::Fast, "fast",
+                     "Larger forms of convolutions, which err more"),
+          clEnumValN(Precision::Direct, "direct",
+                     "Convolutions as plain sums, which keep infinities"))};
 
   /// Reads the file, or standard input for `-`.
   Program load(bool tracesLayers = false) const;
@@ -78,7 +82,8 @@ struct ProgramOptions {
   CompileOptions compileOptions(unsigned threads) const;
 
   bool lowersPrecision() const {
-    return weights != Precision::AsGiven || compute != Precision::AsGiven;
+    return weights != Precision::AsGiven ||
+           (compute != Precision::AsGiven && compute != Precision::Direct);
   }
 
   /// Says so where an option gains nothing on the CPU.

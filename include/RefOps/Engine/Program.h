@@ -13,7 +13,7 @@ class ModuleOp;
 
 namespace refops {
 
-enum class Precision : uint8_t { AsGiven, BF16, Int8, Int4 };
+enum class Precision : uint8_t { AsGiven, BF16, Int8, Int4, Fast, Direct };
 
 struct CompileOptions {
   /// Empty for `main`, or else the only entry.
@@ -32,7 +32,8 @@ struct CompileOptions {
   std::vector<std::string> states = {};
   /// Int8 or Int4 stores the constant float weights of products so.
   Precision weights = Precision::AsGiven;
-  /// BF16 or Int8 lets float products round their operands so.
+  /// BF16 or Int8 lets float products round their operands so. Fast lets
+  /// convolutions use forms that err more, and Direct keeps them plain sums.
   Precision compute = Precision::AsGiven;
   /// LLVM features to add to the CPU's or to take from it: "+avx2,-fma".
   std::string features = {};

@@ -45,6 +45,11 @@ struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
   Option<bool> profile{*this, "profile",
                        llvm::cl::desc("Time each kernel call"),
                        llvm::cl::init(false)};
+  Option<unsigned> largestPatch{
+      *this, "largest-patch",
+      llvm::cl::desc("The most results along an axis that Winograd's forms "
+                     "compute together: 0, 2, 4 or 6"),
+      llvm::cl::init(2)};
   Option<unsigned> weightBits{
       *this, "weight-bits",
       llvm::cl::desc("Store the float weights of products in 4 or 8 bits"),

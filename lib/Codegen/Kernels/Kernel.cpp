@@ -104,6 +104,23 @@ void Lanes::store(unsigned result, Value value) {
                          strideOf(*output), extent);
 }
 
+void Lanes::moveTo(unsigned other, const Index &step) {
+  position[other] = step;
+  SetVector<Value> stale;
+  for (OpOperand *use : op.getOpOperandsMatchingBBargs())
+    if (op.getMatchingIndexingMap(use).isFunctionOfDim(other))
+      stale.insert(op.getMatchingBlockArgument(use));
+  for (auto index : op.getBlock()->getOps<linalg::IndexOp>())
+    if (index.getDim() == other)
+      stale.insert(index);
+  for (size_t next = 0; next < stale.size(); ++next) {
+    values.erase(stale[next]);
+    for (Operation *user : Value(stale[next]).getUsers())
+      stale.insert_range(
+          op.getBlock()->findAncestorOpInBlock(*user)->getResults());
+  }
+}
+
 Value Lanes::evaluate(Value inBody) {
   if (inBody.getParentBlock() != op.getBlock())
     return inBody;
@@ -254,6 +271,12 @@ Value Lanes::compute(OpResult result) {
   }
   if (isa<memref::LoadOp>(step))
     return loadIndexed(step);
+  if (auto select = dyn_cast<arith::SelectOp>(step))
+    if (auto chosen = stepChosenBy(select.getCondition());
+        chosen && chosen->first != loop && position[chosen->first].known())
+      return evaluate(position[chosen->first].is(chosen->second)
+                          ? select.getTrueValue()
+                          : select.getFalseValue());
   if (auto index = dyn_cast<linalg::IndexOp>(step)) {
     Value first = position[index.getDim()].build(b);
     if (index.getDim() != loop)

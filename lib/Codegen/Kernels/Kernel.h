@@ -69,6 +69,8 @@ public:
   }
   Value yielded(unsigned result);
   void store(unsigned result, Value value);
+  /// Goes to that step of another loop, and keeps what does not depend on it.
+  void moveTo(unsigned other, const Index &step);
 
 private:
   Value evaluate(Value inBody);

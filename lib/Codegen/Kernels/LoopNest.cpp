@@ -27,10 +27,12 @@ public:
   explicit LoopNest(const Kernel &kernel)
       : kernel(kernel), b(kernel.b), op(kernel.op),
         schedule(LoopSchedule::of(op)), lanes(*schedule.lanes),
-        position(op.getNumLoops()) {
+        position(op.getNumLoops()), speltOut(speltOutLoops(op)) {
     SmallVector<LoopGroup> groups = groupLoops(op, op.getNumLoops());
     std::optional<size_t> chosen = chooseVectorGroup(op, groups);
     for (auto [index, group] : llvm::enumerate(groups)) {
+      if (llvm::is_contained(speltOut, group.back()))
+        continue;
       Loop loop{group.back(), kernel.sizeOf(group)};
       bool isParallel = op.getIteratorTypesArray()[loop.index] ==
                         utils::IteratorType::parallel;
@@ -137,7 +139,7 @@ private:
 
   /// The one result, if its stores are to bypass the cache and can.
   const Operand *bypassedOutput() {
-    if (schedule.bypassCache != true || !vectorParallel ||
+    if (schedule.bypassCache != true || !vectorParallel || !speltOut.empty() ||
         op.getNumReductionLoops() > 0 || op.getNumDpsInits() != 1)
       return nullptr;
     const Operand *output = kernel.operand(op.getDpsInitOperand(0));
@@ -217,17 +219,23 @@ private:
 
   void emitResults(std::optional<unsigned> loop, const Extent &extent) {
     Lanes results(kernel, position, loop, extent);
-    Values values;
-    if (reductions.empty() && !vectorReduction) {
-      for (unsigned result : llvm::seq<unsigned>(op.getNumDpsInits()))
-        values.push_back(results.yielded(result));
-    } else {
-      for (Value initial : op.getRegionOutputArgs())
-        values.push_back(results.vector(initial));
-      values = reduce(0, values, loop, extent);
+    SmallVector<Index> counts = llvm::map_to_vector(
+        speltOut, [&](unsigned each) { return kernel.sizeOf(each); });
+    for (int64_t step : llvm::seq(staticSizeOf(op, speltOut))) {
+      for (auto [each, index] : llvm::zip(speltOut, delinearize(step, counts)))
+        results.moveTo(each, index);
+      Values values;
+      if (reductions.empty() && !vectorReduction) {
+        for (unsigned result : llvm::seq<unsigned>(op.getNumDpsInits()))
+          values.push_back(results.yielded(result));
+      } else {
+        for (Value initial : op.getRegionOutputArgs())
+          values.push_back(results.vector(initial));
+        values = reduce(0, values, loop, extent);
+      }
+      for (auto [result, value] : llvm::enumerate(values))
+        results.store(result, value);
     }
-    for (auto [result, value] : llvm::enumerate(values))
-      results.store(result, value);
   }
 
   /// A loop that carries the bits of its state, for the reason that Buffer
@@ -385,6 +393,7 @@ private:
   LoopSchedule schedule;
   int64_t lanes;
   Position position;
+  SmallVector<unsigned> speltOut;
   SmallVector<Loop> parallel, reductions;
   std::optional<Loop> vectorParallel, vectorReduction;
   /// The loop that the result runs along, if the lanes do not.
