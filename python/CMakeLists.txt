@@ -54,6 +54,13 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK ${source}/${module} ${package}/${module} SYMBOLIC)
   install(FILES ${source}/${module} DESTINATION refops/${folder} ${where})
 endforeach()
+# What registers the backend of torch.compile, as installing the wheel would.
+file(STRINGS ${PROJECT_SOURCE_DIR}/pyproject.toml backend REGEX "torch_backend")
+string(REPLACE "\"" "" backend "${backend}")
+file(WRITE ${package}-${PROJECT_VERSION}.dist-info/METADATA
+  "Name: refops\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${package}-${PROJECT_VERSION}.dist-info/entry_points.txt
+  "[torch_dynamo_backends]\n${backend}\n")
 target_sources(RefOpsPython PRIVATE ${zstd})
 
 install(TARGETS RefOpsPython LIBRARY DESTINATION refops ${where})

@@ -174,10 +174,9 @@ Value onlyElementOf(GraphBuilder &b, Value tensor) {
 Integers positionsOf(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides,
                      int64_t offset) {
   Integers positions(llvm::product_of(shape));
+  Integers dense = computeStrides(shape);
   for (auto [index, position] : llvm::enumerate(positions))
-    position = offset + linearize(delinearize(static_cast<int64_t>(index),
-                                              computeStrides(shape)),
-                                  strides);
+    position = offset + linearize(delinearize(static_cast<int64_t>(index), dense), strides);
   return positions;
 }
 
