@@ -24,8 +24,9 @@ MODELS = ["minilm", "gpt2", "resnet18", "jax_mlp", "jax_attention"]
 ROUTES = {"ONNX": "model.onnx", "linalg": "linalg.mlir", "fused": "fused.mlir",
           "TOSA": "tosa.mlir"}
 # Neither is the faster on every model.
-IREE_FLAGS = {"plain": [], "tiled": ["--iree-opt-data-tiling",
-                                     "--iree-llvmcpu-enable-ukernels=all"]}
+IREE_FLAGS: dict[str, list[str]] = {"plain": [], "tiled": [
+    "--iree-opt-data-tiling", "--iree-llvmcpu-enable-ukernels=all",
+    "--iree-global-opt-use-im2col-for-convs"]}
 Call = Callable[[], Any]
 
 
@@ -51,6 +52,7 @@ def in_iree(path: Path, setting: str, inputs: list[Any], threads: int) -> Call:
         run_tool(frontend_models.TOOLS / "iree-compile", path, "-o", compiled,
                  "--iree-hal-target-device=local", "--iree-opt-level=O3",
                  "--iree-hal-local-target-device-backends=llvm-cpu",
+                 "--iree-llvmcpu-stack-allocation-limit=262144",
                  "--iree-llvmcpu-target-cpu=host", *IREE_FLAGS[setting])
     iree.runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
     config = iree.runtime.Config("local-task" if threads > 1 else "local-sync")

@@ -17,7 +17,7 @@ using namespace mlir;
 using namespace mlir::ref;
 
 /// What a math function is taken to expand to.
-constexpr int64_t kOpsOfFormula = 12;
+constexpr int64_t kOpsOfFormula = 12, kInterleavedVectors = 4;
 /// Rows share an epilogue from so many ops on, and from so many with the steps
 /// of K.
 constexpr int64_t kLeastOpsToShare = 8, kLeastStepsToShare = 48;
@@ -363,6 +363,12 @@ private:
                                         : rhs.inColumnOrder(own);
   }
 
+  bool hasFormula() const {
+    return llvm::any_of(*ProductOp(product.op).getBody(), [](Operation &op) {
+      return isa<math::MathDialect>(op.getDialect());
+    });
+  }
+
   /// Whether a copy of the epilogue for each row would cost much to compile,
   /// and save little of the tile's time.
   bool wantsOneEpilogue() const {
@@ -410,6 +416,9 @@ private:
       return bytesOf(getElementTypeOrSelf(output)) < 4;
     });
     int64_t together = narrows ? std::max<int64_t>(1, 16 / lanes) : 1;
+    // A formula is one long chain, whose latency only other vectors can hide.
+    if (hasFormula())
+      together = std::max(together, kInterleavedVectors);
     for (size_t first = 0; first < sums.size(); first += together) {
       int64_t column = static_cast<int64_t>(first) * lanes;
       Extent extent = panel.columns.slice(column, together * lanes);
