@@ -1,5 +1,6 @@
 refops_stage(Admit
   SOURCES
+    Advice.cpp
     CheckOperands.cpp
     CheckSizes.cpp
     Checker.cpp

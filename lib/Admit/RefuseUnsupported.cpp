@@ -1,5 +1,6 @@
 // Refuses by name each op and type that the later stages cannot compile.
 
+#include "Admit/Advice.h"
 #include "Admit/Passes.h"
 #include "RefOps/Dialect/RefOps.h"
 #include "Support/Constants.h"
@@ -39,26 +40,6 @@ static bool isSupported(Operation *op) {
              scf::WhileOp, scf::ConditionOp, scf::YieldOp,
              affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp,
              func::FuncOp, func::ReturnOp, cf::AssertOp>(op);
-}
-
-/// What would remove an op, by the start of its name.
-constexpr std::pair<StringLiteral, StringLiteral> kLowerings[] = {
-    {"stablehlo.", "StableHLO's --stablehlo-legalize-to-linalg"},
-    {"chlo.", "StableHLO's --chlo-legalize-to-stablehlo"},
-    {"torch.",
-     "torch-mlir's --torch-backend-to-linalg-on-tensors-backend-pipeline"},
-    {"shape.", "--remove-shape-constraints --convert-shape-to-std"},
-    {"affine.", "--lower-affine"},
-    {"complex.", "--convert-complex-to-standard"},
-    {"cf.", "--lift-cf-to-scf"},
-    {"arith.scaling", "--arith-expand"},
-};
-
-static std::string adviceFor(Operation *op) {
-  for (auto [start, passes] : kLowerings)
-    if (op->getName().getStringRef().starts_with(start))
-      return ("; lower it first, with " + passes).str();
-  return "";
 }
 
 /// The op whose body computes one element with `op`, if there is one.
@@ -140,7 +121,8 @@ static LogicalResult refuseIfUnsupported(Operation *op) {
     return op->emitOpError("cannot be compiled: @")
            << call.getCallee() << " is recursive, is no_inline or has no body";
   if (!isSupported(op))
-    return op->emitOpError("cannot be compiled") << adviceFor(op);
+    return op->emitOpError("cannot be compiled")
+           << adviceFor(op->getName().getStringRef());
 
   SmallVector<Type> types(op->getResultTypes());
   if (auto function = dyn_cast<func::FuncOp>(op))

@@ -9,6 +9,7 @@ refops_stage(Graph
     LowerPrecision.cpp
     MoveScales.cpp
     Normalize.cpp
+    Piece.cpp
     PreventTraps.cpp
     RecognizeProducts.cpp
     SettleSizes.cpp

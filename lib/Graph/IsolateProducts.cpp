@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_ISOLATEPRODUCTSPASS
@@ -125,10 +126,8 @@ static void takeOutZero(linalg::GenericOp op, OpOperand &factor, Value other) {
       !resultMap.isProjectedPermutation())
     return;
   Piece zero(op, difference.getRhs()), weights(op, other);
-  SmallVector<unsigned> depths;
-  op.getReductionDims(depths);
   if (!zero.isFixedInSum() || zero.slides() || !weights.repeats() ||
-      weights.slides() || !weights.canStandAlone() || !weights.spans(depths))
+      !weights.canBeSummed())
     return;
   OpsBuilder b(op.getLoc(), op);
   Indexed zeros = zero.build(b), sums = weights.build(b, /*sums=*/true);
@@ -194,7 +193,7 @@ static void takeOutScale(linalg::GenericOp op, OpOperand &factor) {
     std::optional<NewFactor> bytes = matchFactor(op, weight);
     Piece scale(op, other);
     if (!bytes || bytesBehind(bytes->operand.value).value_or(0) == 0 ||
-        !scale.isFixedInSum() || scale.slides() || !scale.canStandAlone())
+        !scale.isFixedInSum() || scale.slides())
       continue;
     OpsBuilder b(op.getLoc(), op);
     Indexed scales = scale.build(b),
@@ -265,6 +264,32 @@ static void repeatChannels(linalg::GenericOp op) {
     use->set(result);
 }
 
+/// The numbers that a factor widens, if it does: a kernel has a dot for them.
+static OpOperand &narrowestOf(linalg::GenericOp op, OpOperand &factor) {
+  OpOperand *use = &factor;
+  if (auto less = use->get().getDefiningOp<arith::SubIOp>();
+      less && matchPattern(less.getRhs(), m_Constant()))
+    use = &less.getLhsMutable();
+  Operation *widen = use->get().getDefiningOp();
+  return isa_and_present<arith::ExtSIOp, arith::ExtUIOp, arith::ExtFOp>(
+             widen) &&
+                 widen->getParentOp() == op &&
+                 getElementTypeOrSelf(widen->getOperand(0))
+                         .getIntOrFloatBitWidth() >= 8
+             ? widen->getOpOperand(0)
+             : factor;
+}
+
+static void takeOutProducer(linalg::GenericOp op, OpOperand &use) {
+  Piece piece(op, use.get());
+  if (!use.get().getDefiningOp() ||
+      use.get().getParentBlock() != op.getBody() || !piece.canStandAlone() ||
+      !(piece.repeats() || piece.slides()))
+    return;
+  OpsBuilder b(use.get().getLoc(), op);
+  use.set(addInput(op, piece.build(b)));
+}
+
 static void isolate(linalg::GenericOp op) {
   if (op.getNumDpsInits() != 1 || op.getNumReductionLoops() == 0)
     return;
@@ -278,13 +303,8 @@ static void isolate(linalg::GenericOp op) {
     takeOutScale(op, factor);
     if (!matchFactor(op, factor.get()))
       takeOutZero(op, factor, term->getOperand(1 - factor.getOperandNumber()));
-    Piece piece(op, factor.get());
-    if (matchFactor(op, factor.get()) || !factor.get().getDefiningOp() ||
-        factor.get().getParentBlock() != op.getBody() ||
-        !(piece.repeats() || piece.slides()) || !piece.canStandAlone())
-      continue;
-    OpsBuilder b(factor.get().getLoc(), op);
-    factor.set(addInput(op, piece.build(b)));
+    if (!matchFactor(op, factor.get()))
+      takeOutProducer(op, narrowestOf(op, factor));
   }
   eraseDeadOps(op);
   repeatChannels(op);

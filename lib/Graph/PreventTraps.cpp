@@ -1,6 +1,8 @@
 // A kernel has no way to return an error. Where upstream leaves the outcome
 // undefined and it depends on values, it becomes one that ends no process.
 
+#include "Graph/PreventTraps.h"
+
 #include "Admit/Checker.h"
 #include "Graph/Passes.h"
 
@@ -65,15 +67,20 @@ static void guardRead(tensor::ExtractOp read, linalg::LinalgOp op) {
   }
 }
 
+void ref::guardReads(Operation *loops) {
+  loops->walk([&](tensor::ExtractOp read) {
+    guardRead(read, cast<linalg::LinalgOp>(loops));
+  });
+}
+
 static void guard(Operation *op) {
   if (isa<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
           arith::FloorDivSIOp>(op))
     guardDivision(op, /*isSigned=*/true);
   else if (isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op))
     guardDivision(op, /*isSigned=*/false);
-  else if (auto read = dyn_cast<tensor::ExtractOp>(op))
-    if (auto loops = op->getParentOfType<linalg::LinalgOp>())
-      guardRead(read, loops);
+  else if (isa<linalg::LinalgOp>(op))
+    guardReads(op);
 }
 
 namespace {

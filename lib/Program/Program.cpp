@@ -1,3 +1,4 @@
+#include "Admit/Advice.h"
 #include "Entries/Diagnostics.h"
 #include "Entries/States.h"
 #include "Program/Bytecode.h"
@@ -49,6 +50,19 @@ llvm::Expected<Program> refops::readProgram(
   return Program(std::move(program));
 }
 
+/// The parser cannot read an unknown dialect's own syntax, and would answer
+/// with a list of all that it knows.
+static LogicalResult refuseUnknownOp(Diagnostic &diagnostic) {
+  std::string text = diagnostic.str();
+  StringRef op = StringRef(text).split("not found for custom op '").second;
+  op = op.split('\'').first;
+  if (op.empty())
+    return failure();
+  diagnostic = Diagnostic(diagnostic.getLocation(), DiagnosticSeverity::Error);
+  diagnostic << "'" << op.str() << "' cannot be compiled" << ref::adviceFor(op);
+  return failure();
+}
+
 static llvm::Expected<Program> parse(StringRef bytes, StringRef path,
                                      bool isTrusted) {
   bool isText = !isBytecode(llvm::MemoryBufferRef(bytes, path));
@@ -82,6 +96,7 @@ static llvm::Expected<Program> parse(StringRef bytes, StringRef path,
   }
   return readProgram(path, [&](Program::Impl &program) {
     program.digestOfFiles = [text = source.finish()] { return text; };
+    ScopedDiagnosticHandler rewording(&program.context, refuseUnknownOp);
     ParserConfig config(&program.context, /*verifyAfterParse=*/false);
     return parseSourceString<ModuleOp>(bytes, config, path);
   });

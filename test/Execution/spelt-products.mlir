@@ -111,3 +111,55 @@ func.func @dequantized(%x: tensor<5x3xf32>, %start: tensor<5x2xf32>) -> tensor<5
   %y = linalg.matmul ins(%x, %real : tensor<5x3xf32>, tensor<3x2xf32>) outs(%start : tensor<5x2xf32>) -> tensor<5x2xf32>
   return %y : tensor<5x2xf32>
 }
+
+// Upstream's fusion moves a lookup, a concatenation or a rounding to bytes into the sum.
+// REDEFINE: %{entry} = fused_reads
+// RUN: %{check}
+// RUN: ref-runner %s --entry fused_reads --check --no-specialize --print-schedule --input-shape 7 --input-shape 4x5 --input-shape 9x20 \
+// RUN:   --input-shape 7x20 | FileCheck %s
+// RUN: ref-runner %s --entry fused_reads --check --no-specialize --input-shape 0 --input-shape 0x5 --input-shape 9x20 --input-shape 0x20
+func.func @fused_reads(%ids: tensor<?xi32>, %table: tensor<?x5xf32>, %w: tensor<9x20xi8>, %start: tensor<?x20xi32>) -> tensor<?x20xi32> {
+  %five = arith.constant 5 : index
+  %scale = arith.constant 100.0 : f32
+  %y = linalg.generic {indexing_maps = [affine_map<(m, n, k) -> (m)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
+                       iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%ids, %w : tensor<?xi32>, tensor<9x20xi8>) outs(%start : tensor<?x20xi32>) {
+  ^bb0(%id: i32, %weight: i8, %sum: i32):
+    %k = linalg.index 2 : index
+    %is_first = arith.cmpi ult, %k, %five : index
+    %real = scf.if %is_first -> f32 {
+      %row = arith.index_cast %id : i32 to index
+      %read = tensor.extract %table[%row, %k] : tensor<?x5xf32>
+      %scaled = arith.mulf %read, %scale : f32
+      scf.yield %scaled : f32
+    } else {
+      scf.yield %scale : f32
+    }
+    %byte = arith.fptosi %real : f32 to i8
+    %left = arith.extsi %byte : i8 to i32
+    %right = arith.extsi %weight : i8 to i32
+    %term = arith.muli %left, %right : i32
+    %next = arith.addi %sum, %term : i32
+    linalg.yield %next : i32
+  } -> tensor<?x20xi32>
+  return %y : tensor<?x20xi32>
+}
+
+// Windows that also read their positions become a copy, as img2col makes.
+// REDEFINE: %{entry} = counted_windows
+// RUN: %{check}
+func.func @counted_windows(%x: tensor<12x8xf32>, %w: tensor<3x8x16xf32>, %start: tensor<10x16xf32>) -> tensor<10x16xf32> {
+  %y = linalg.generic {indexing_maps = [affine_map<(p, n, i, c) -> (p + i, c)>, affine_map<(p, n, i, c) -> (i, c, n)>, affine_map<(p, n, i, c) -> (p, n)>],
+                       iterator_types = ["parallel", "parallel", "reduction", "reduction"]}
+      ins(%x, %w : tensor<12x8xf32>, tensor<3x8x16xf32>) outs(%start : tensor<10x16xf32>) {
+  ^bb0(%pixel: f32, %weight: f32, %sum: f32):
+    %p = linalg.index 0 : index
+    %whole = arith.index_cast %p : index to i32
+    %position = arith.sitofp %whole : i32 to f32
+    %left = arith.addf %pixel, %position : f32
+    %term = arith.mulf %left, %weight : f32
+    %next = arith.addf %sum, %term : f32
+    linalg.yield %next : f32
+  } -> tensor<10x16xf32>
+  return %y : tensor<10x16xf32>
+}

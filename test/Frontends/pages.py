@@ -55,8 +55,9 @@ weights, x = (random.standard_normal(shape, "f") / 4
 
 def function(x):
     heads = (x / x.var(-1, keepdims=True) @ weights).reshape(1, 9, 2, 8) / 16
-    return jax.nn.gelu(
-        jax.nn.dot_product_attention(heads, heads, heads, is_causal=True))
+    y = jax.nn.dot_product_attention(heads, heads, heads, is_causal=True)
+    return jax.lax.cond(y.sum() > 0, jax.nn.gelu, jax.nn.silu,
+                        jax.lax.fori_loop(0, 3, lambda i, y: y * y + i, y))
 
 
 follow("stablehlo.md", function(x), function=function, x=x)
