@@ -160,6 +160,9 @@ private:
     for (Temporary temporary : findTemporaries(entry))
       phases[analysis.lastReadFor(temporary.op.getDynamicSizes())].arena.add(
           temporary);
+    SizeGuesses guesses;
+    for (Phase &phase : llvm::make_second_range(phases))
+      phase.arena.chooseSlots(guesses);
     entry.walk([&](func::CallOp call) {
       if (!isCheck(call))
         return;

@@ -1,6 +1,7 @@
 #include "Memory/Temporaries.h"
 
 #include "IR/Parts.h"
+#include "Sizes/Sources.h"
 #include "Target/Interface.h"
 
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
@@ -53,30 +54,61 @@ static Index alignedBytes(MemRefType type, ArrayRef<Index> dynamicSizes) {
   return ceilDiv(total, kBufferAlignment) * kBufferAlignment;
 }
 
-void Arena::add(Temporary temporary) {
-  MemRefType type = temporary.op.getType();
-  bool isDynamic = !type.hasStaticShape();
-  int64_t bytes = isDynamic ? 0 : *alignedBytes(type, {}).known();
-  auto shared = temporary.op->getParentOfType<scf::ParallelOp>();
-  bool isPerPart = shared != nullptr;
-  mostParts = std::max(mostParts, shared ? mostPartsOf(shared) : 1);
-  auto isTaken = [&](const Slot &slot) {
-    return slot.busyUntil >= temporary.first || slot.isPerPart != isPerPart;
-  };
-  // The free slot of the same kind whose size is closest.
-  auto misfit = [&](const Slot &slot) {
-    return std::tuple(isTaken(slot), slot.isDynamic != isDynamic,
-                      std::abs(slot.bytes - bytes));
-  };
-  Slot *slot = llvm::min_element(slots, [&](const Slot &x, const Slot &y) {
-    return misfit(x) < misfit(y);
-  });
-  if (slot == slots.end() || isTaken(*slot))
-    slot = &slots.emplace_back();
-  *slot = {temporary.last, std::max(slot->bytes, bytes),
-           slot->isDynamic || isDynamic, isPerPart};
-  temporary.slot = slot - slots.begin();
-  members.push_back(temporary);
+double SizeGuesses::of(Value size) {
+  auto guess = [&](Value value) { return known.lookup_or(value, kUsualSize); };
+  for (Operation *op : sourcesOf(size, [&](Operation *op) {
+         return isa<arith::ArithDialect>(op->getDialect()) &&
+                !known.contains(op->getResult(0));
+       })) {
+    // Of a select, these are the two sides.
+    auto last = op->getOperands().take_back(2);
+    double x = last.empty() ? 0 : guess(last.front()),
+           y = last.empty() ? 0 : guess(last.back());
+    known[op->getResult(0)] =
+        llvm::TypeSwitch<Operation *, double>(op)
+            .Case([](arith::ConstantOp constant) {
+              return getConstantIntValue(constant.getResult()).value_or(1);
+            })
+            .Case<arith::AddIOp>([&](auto) { return x + y; })
+            .Case<arith::SubIOp>([&](auto) { return x - y; })
+            .Case<arith::MulIOp>([&](auto) { return x * y; })
+            .Case<arith::DivUIOp, arith::DivSIOp>(
+                [&](auto) { return x / std::max(y, 1.0); })
+            .Case<arith::MinSIOp, arith::RemUIOp>(
+                [&](auto) { return std::min(x, y); })
+            .Default([&](auto) { return std::max(x, y); });
+    double &result = known[op->getResult(0)];
+    result = std::clamp<double>(result, -kTooManyBytes, kTooManyBytes);
+  }
+  return std::max(guess(size), 1.0);
+}
+
+void Arena::chooseSlots(SizeGuesses &guesses) {
+  std::vector<std::pair<double, Temporary *>> bySize;
+  for (Temporary &temporary : members) {
+    auto bytes =
+        static_cast<double>(*alignedBytes(temporary.op.getType(), {}).known());
+    for (Value size : temporary.op.getDynamicSizes())
+      bytes *= guesses.of(size);
+    bySize.emplace_back(-bytes, &temporary);
+  }
+  llvm::sort(bySize);
+  for (Temporary *temporary : llvm::make_second_range(bySize)) {
+    auto shared = temporary->op->getParentOfType<scf::ParallelOp>();
+    bool isPerPart = shared != nullptr;
+    mostParts = std::max(mostParts, shared ? mostPartsOf(shared) : 1);
+    Slot *slot = llvm::find_if(slots, [&](const Slot &slot) {
+      auto next = slot.firstByLast.lower_bound(temporary->first);
+      return slot.isPerPart == isPerPart &&
+             (next == slot.firstByLast.end() || next->second > temporary->last);
+    });
+    if (slot == slots.end())
+      slot = &slots.emplace_back(Slot{{}, 0, isPerPart});
+    slot->firstByLast.emplace(temporary->last, temporary->first);
+    if (MemRefType type = temporary->op.getType(); type.hasStaticShape())
+      slot->bytes = std::max(slot->bytes, *alignedBytes(type, {}).known());
+    temporary->slot = slot - slots.begin();
+  }
 }
 
 Arena::Layout

@@ -8,6 +8,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
+#include <map>
+
 namespace mlir::ref {
 
 /// More than any machine has. Sizes stop here, so that their sum cannot wrap.
@@ -23,6 +25,17 @@ struct Temporary {
 /// In the order of their first use.
 SmallVector<Temporary> findTemporaries(func::FuncOp entry);
 
+/// What `?` sizes come to in a usual call, to tell large buffers from small.
+class SizeGuesses {
+public:
+  double of(Value size);
+
+private:
+  /// For one that is given or read.
+  static constexpr double kUsualSize = 128;
+  DenseMap<Value, double> known;
+};
+
 /// A stretch of the workspace. Temporaries that are never alive together share
 /// a slot, whose size may be a function of the `?` sizes. Those within shared
 /// work have their slots once for each part.
@@ -35,8 +48,11 @@ public:
   };
 
   /// Takes them in the order of their first use.
-  void add(Temporary temporary);
+  void add(Temporary temporary) { members.push_back(temporary); }
   ArrayRef<Temporary> temporaries() const { return members; }
+
+  /// The largest go first, so that few slots are large.
+  void chooseSlots(SizeGuesses &guesses);
 
   /// `sizesOf` gives the `?` sizes of a temporary where `b` builds.
   Layout layOut(OpsBuilder &b,
@@ -48,10 +64,11 @@ public:
 
 private:
   struct Slot {
-    int64_t busyUntil = 0;
+    /// When it is in use.
+    std::map<int64_t, int64_t> firstByLast;
     /// Of its largest static temporary.
     int64_t bytes = 0;
-    bool isDynamic = false, isPerPart = false;
+    bool isPerPart = false;
   };
 
   SmallVector<Temporary> members;
