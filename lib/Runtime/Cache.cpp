@@ -96,7 +96,8 @@ std::optional<CacheEntry> CacheEntry::open(const Program::Impl &program,
                     options.cacheBytes);
 }
 
-std::optional<Image> CacheEntry::read(const std::string &entry) const {
+std::optional<Image> CacheEntry::read(const std::string &entry,
+                                      bool checksConstants) const {
   llvm::StringMap<std::shared_ptr<llvm::MemoryBuffer>> files;
   auto bytesOf = [&](const std::string &path) {
     auto &file = files[path];
@@ -131,7 +132,8 @@ std::optional<Image> CacheEntry::read(const std::string &entry) const {
     data =
         llvm::arrayRefFromStringRef<char>(bytesOf(file).substr(offset, size));
     owner = files[file];
-    if (data.size() != size || checksumOf(data) != checksum)
+    if (data.size() != size ||
+        (checksConstants && checksumOf(data) != checksum))
       return std::nullopt;
   }
   return image;
@@ -182,6 +184,8 @@ void CacheEntry::write(Image &image) const {
     out << index.written;
     out.write(reinterpret_cast<const char *>(&trailer), sizeof trailer);
   });
-  if (std::optional<Image> stored = isWritten ? read() : std::nullopt)
+  // To read the constants back would have them in memory twice.
+  if (std::optional<Image> stored =
+          isWritten ? read(name, /*checksConstants=*/false) : std::nullopt)
     image = std::move(*stored);
 }

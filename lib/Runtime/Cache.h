@@ -33,7 +33,8 @@ private:
              const std::string &ending, uint64_t limit)
       : folder(std::move(folder)), name(key + ending), ending(ending),
         limit(limit) {}
-  std::optional<Image> read(const std::string &entry) const;
+  std::optional<Image> read(const std::string &entry,
+                            bool checksConstants = true) const;
   Constants constantsOfOthers() const;
 
   PrivateFolder folder;

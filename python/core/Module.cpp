@@ -16,11 +16,14 @@
 #include "Support/Main.h"
 #include "Tensor/Text.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <malloc.h>
 #include <unistd.h>
 
 using namespace nanobind::literals;
@@ -87,8 +90,11 @@ static Function *compile(Opened &opened, const nb::dict &flags) {
   SessionOptions options = optionsOf(flags);
   bool mayCompile =
       orThrow(summaryOf(opened.program, options.entry)).wantsSizes;
-  Session session = orThrow(withoutInterpreter(
-      [&] { return Session::create(std::move(opened.program), options); }));
+  Session session = orThrow(withoutInterpreter([&] {
+    // glibc would keep what the compiler's threads have freed.
+    llvm::scope_exit giveBack([] { malloc_trim(0); });
+    return Session::create(std::move(opened.program), options);
+  }));
   return new Function(std::move(session), mayCompile);
 }
 
