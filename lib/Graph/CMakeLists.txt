@@ -11,6 +11,7 @@ refops_stage(Graph
     Normalize.cpp
     Piece.cpp
     PreventTraps.cpp
+    PushSlices.cpp
     RecognizeProducts.cpp
     SettleSizes.cpp
     View.cpp

@@ -31,6 +31,10 @@ def FoldViewsPass : RefPass<"ref-fold-views"> {
   let summary = "Read through reshapes, transposes and broadcasts";
 }
 
+def PushSlicesPass : RefPass<"ref-push-slices"> {
+  let summary = "Compute only the part of a tensor that is read";
+}
+
 def EvaluateConstantsPass : RefPass<"ref-evaluate-constants"> {
   let summary = "Compute now what depends on constants alone";
 }

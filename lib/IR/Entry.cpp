@@ -11,6 +11,17 @@ bool ref::isCheck(Operation *op) {
   return call && call.getCallee() == kCheckFunction;
 }
 
+bool ref::checksFirst(Block &block) {
+  Operation *owner = block.getParentOp();
+  // Tensors may be views of what a loop writes.
+  return isa<func::FuncOp>(owner) ||
+         (isa<RegionBranchOpInterface>(owner) &&
+          !owner->getParentOfType<linalg::LinalgOp>() &&
+          llvm::all_of(block, [](Operation &op) {
+            return isCheck(&op) || isMemoryEffectFree(&op);
+          }));
+}
+
 func::FuncOp ref::declareFunction(ModuleOp module, StringRef name,
                                   FunctionType type) {
   if (auto existing = module.lookupSymbol<func::FuncOp>(name))

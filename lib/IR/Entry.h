@@ -29,6 +29,10 @@ constexpr llvm::StringLiteral kProfiledAttr = "ref.profiled";
 
 bool isCheck(Operation *op);
 
+/// Whether ref-check-first puts the block's checks ahead of all that they do
+/// not need.
+bool checksFirst(Block &block);
+
 /// Declares a private function, unless the module has it already.
 func::FuncOp declareFunction(ModuleOp module, StringRef name,
                              FunctionType type);

@@ -1,6 +1,7 @@
 // A bad index then fails the call before the heavy work, and that work is one
 // unbroken run of kernels, which threads can share from end to end.
 
+#include "IR/Entry.h"
 #include "Memory/Passes.h"
 
 namespace mlir::ref {
@@ -52,9 +53,10 @@ namespace {
 
 struct CheckFirst : ref::impl::CheckFirstPassBase<CheckFirst> {
   void runOnOperation() final {
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (!function.isExternal())
-        checkFirst(function.front());
+    getOperation().walk([](Block *block) {
+      if (checksFirst(*block))
+        checkFirst(*block);
+    });
   }
 };
 

@@ -68,6 +68,7 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   pm.addPass(createRecognizeProductsPass());
   pm.addPass(createMoveScalesPass());
   pm.addPass(createFoldViewsPass());
+  pm.addPass(createPushSlicesPass());
   pm.addPass(createEvaluateConstantsPass());
   if (options.weightBits != 0 || options.computeBits != 0)
     pm.addPass(

@@ -78,7 +78,7 @@ static Value drawStep(Writer &writer, const Value &x) {
                    {perceptron, 1},    {siblingLayers, 2},
                    {attention, 1},     {window, 10},
                    {whileLoop, 4},     {growingLoop, 3},
-                   {unevenBranch, 3},  {partByValue, 5}},
+                   {unevenBranch, 3},  {partByValue, 5}, {gatherOne, 3}},
                   writer, x);
 }
 
@@ -177,6 +177,9 @@ static void writeChain(Writer &writer, Value x, Step step, int64_t steps) {
     x = y;
     --steps;
   }
+  // Often only a part is wanted, and so only a part of each step.
+  if (!writer.generated.isExact && writer.choices.oneIn(4))
+    x = writer.choices.pick<Step>({slice, slice, gatherOne})(writer, x);
   writer.results.push_back(x);
 }
 

@@ -40,6 +40,8 @@ Value broadcast(Writer &writer, const Value &x);
 Value padBy(Writer &writer, const Value &x, const Shape &before,
             const Shape &after, double padding);
 Value slice(Writer &writer, const Value &x);
+/// A gather of one position along an axis, which a tensor gives.
+Value gatherOne(Writer &writer, const Value &x);
 Value updateSlice(Writer &writer, const Value &x);
 Value updateElement(Writer &writer, const Value &x);
 Value pad(Writer &writer, const Value &x);
