@@ -1,3 +1,4 @@
 refops_library(Entries
-  SOURCES Diagnostics.cpp Selection.cpp Signatures.cpp States.cpp Summary.cpp
+  SOURCES Diagnostics.cpp Padding.cpp Selection.cpp Signatures.cpp States.cpp
+    Subscripts.cpp Summary.cpp
   USES RefOps::Reference RefOps::Support)

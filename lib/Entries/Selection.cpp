@@ -1,6 +1,7 @@
 #include "Entries/Selection.h"
 
 #include "Entries/Signatures.h"
+#include "Entries/Subscripts.h"
 #include "Entries/Summary.h"
 #include "Target/Interface.h"
 
@@ -80,10 +81,15 @@ llvm::Error refops::narrow(func::FuncOp entry, ArrayRef<std::string> results,
           checkInputShapes(*signature, shapes, /*allowDynamic=*/true))
     return error;
   SmallVector<size_t> kept;
-  for (const std::string &name : results)
+  SmallVector<StringRef> names;
+  for (StringRef name : results) {
+    names.push_back(llvm::errorToBool(signature->findResult(name).takeError())
+                        ? wholeOf(name)
+                        : name);
     if (llvm::Error error =
-            signature->findResult(name).moveInto(kept.emplace_back()))
+            signature->findResult(names.back()).moveInto(kept.emplace_back()))
       return error;
+  }
 
   func::FuncOp copy = detachFromCallers(entry);
   setShapes(copy, shapes);
@@ -92,7 +98,7 @@ llvm::Error refops::narrow(func::FuncOp entry, ArrayRef<std::string> results,
                                                copy.getNumResults()));
     keepResults(copy, kept);
   }
-  for (auto [position, name] : llvm::enumerate(results))
+  for (auto [position, name] : llvm::enumerate(names))
     copy.setResultAttr(position, ref::kNameAttr,
                        StringAttr::get(copy.getContext(), name));
   return llvm::Error::success();

@@ -23,7 +23,7 @@ mlir::func::FuncOp detachFromCallers(mlir::func::FuncOp entry);
 void setShapes(mlir::func::FuncOp entry, llvm::ArrayRef<Shape> shapes);
 
 /// Puts a copy in the entry's place that has these sizes and, if any are
-/// named, only these results.
+/// named, only these results. Of a part, it gives the whole; see takeParts.
 llvm::Error narrow(mlir::func::FuncOp entry,
                    llvm::ArrayRef<std::string> results,
                    const std::map<std::string, int64_t> &sizes);

@@ -1,10 +1,13 @@
 #include "RefOps/Loader/Loader.h"
 
+#include "Entries/Padding.h"
+#include "Entries/Subscripts.h"
 #include "Import/ModelFile.h"
 #include "Inspect/Trace.h"
 #include "Loader/Open.h"
 #include "Program/Specialize.h"
 #include "RefOps/Import/Import.h"
+#include "Target/Interface.h"
 #include "Tensor/InputFiles.h"
 #include "Tensor/Text.h"
 
@@ -26,7 +29,56 @@ static std::vector<std::string> selectionOf(const LoadOptions &options) {
     words.push_back("result " + result);
   for (const auto &[name, size] : options.sizes)
     words.push_back(std::to_string(size) + " " + name);
+  if (!options.padding.empty())
+    words.push_back("padding " + options.padding);
   return words;
+}
+
+/// Gives the entries, which have the wholes of their results, what else the
+/// options ask for.
+static Error reshapeEntries(mlir::ModuleOp module, const LoadOptions &options) {
+  // A row runs at its own sizes, so only the loop around it may have any fixed.
+  if (!options.padding.empty()) {
+    for (mlir::func::FuncOp entry : entriesOf(module)) {
+      entry->removeAttr(mlir::ref::kWantsSizesAttr);
+      if (Error error = entry.isExternal()
+                            ? Error::success()
+                            : skipPadding(entry, options.padding))
+        return error;
+    }
+    for (mlir::func::FuncOp entry : entriesOf(module))
+      if (Error error = entry.isExternal() || options.sizes.empty()
+                            ? Error::success()
+                            : narrow(entry, {}, options.sizes))
+        return error;
+  }
+  for (mlir::func::FuncOp entry : entriesOf(module))
+    if (Error error = options.tracesLayers ? Error::success()
+                                           : takeParts(entry, options.results))
+      return error;
+  return Error::success();
+}
+
+/// The tensors that the results are, or are parts of. A tensor's own name may
+/// end as a subscript does.
+static std::vector<std::string> wholesIn(importer::Model &model,
+                                         Program::Impl &program,
+                                         std::vector<std::string> results) {
+  for (std::string &result : results) {
+    if (wholeOf(result) == result)
+      continue;
+    importer::Request request;
+    request.results = {result};
+    auto asNamed = llvm::expectedToOptional(importer::importEntries(
+        model, program.path, request, &program.context));
+    if (!asNamed || entriesOf(*asNamed->module).empty())
+      result = wholeOf(result).str();
+  }
+  return results;
+}
+
+static std::map<std::string, int64_t> innerSizes(const LoadOptions &options) {
+  return options.padding.empty() ? options.sizes : decltype(options.sizes)();
 }
 
 static Expected<OwnedModule>
@@ -49,12 +101,21 @@ importInto(Program::Impl &program,
       known = importer::digestOf(*model, &program.context);
     return known;
   };
-  auto import = [&program, model, options](StringRef entry,
-                                           llvm::ArrayRef<Shape> shapes) {
-    return importer::importEntries(*model, program.path,
-                                   {options.results, options.sizes, entry.str(),
-                                    shapes, options.tracesLayers},
-                                   &program.context);
+  auto import =
+      [&program, model, options,
+       wholes = wholesIn(*model, program, options.results)](
+          StringRef entry,
+          llvm::ArrayRef<Shape> shapes) -> Expected<importer::Imported> {
+    auto imported =
+        importer::importEntries(*model, program.path,
+                                {wholes, innerSizes(options), entry.str(),
+                                 shapes, options.tracesLayers},
+                                &program.context);
+    if (imported)
+      for (mlir::ModuleOp module : {*imported->module, *imported->refused})
+        if (Error error = reshapeEntries(module, options))
+          return error;
+    return imported;
   };
   program.importForSizes =
       [&program, import,
@@ -67,6 +128,8 @@ importInto(Program::Impl &program,
       return checkImported(program, refused, /*mayGetSizes=*/false);
     return std::move(imported->module);
   };
+  if (!options.padding.empty())
+    program.importForSizes = nullptr;
 
   Expected<importer::Imported> imported = import("", {});
   if (!imported)
@@ -98,7 +161,10 @@ static Expected<Program> readMlir(StringRef bytes, StringRef path,
         llvm::createStringError("MLIR bytecode is not allowed here"));
   Expected<Program> program = parseMlir(bytes, path);
   if (program && !(options.results.empty() && options.sizes.empty()))
-    select(program->getImpl(), options.results, options.sizes);
+    select(program->getImpl(), options.results, innerSizes(options));
+  if (program)
+    if (Error error = reshapeEntries(*program->getImpl().module, options))
+      return llvm::createFileError(printable(path), std::move(error));
   if (program && options.tracesLayers)
     giveEveryTensor(program->getImpl());
   return program;

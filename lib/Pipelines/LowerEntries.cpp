@@ -3,6 +3,7 @@
 #include "Entries/Selection.h"
 #include "Entries/Signatures.h"
 #include "Entries/States.h"
+#include "Entries/Subscripts.h"
 #include "Entries/Summary.h"
 #include "Host/HostCode.h"
 #include "Target/Interface.h"
@@ -77,6 +78,8 @@ private:
     if (llvm::Error error = select(entry, signature))
       return error;
     entry = getOperation().lookupSymbol<func::FuncOp>(name);
+    if (llvm::Error error = takeParts(entry, results))
+      return error;
     signature = llvm::cantFail(signatureOf(entry));
 
     std::vector<Shape> given;

@@ -62,6 +62,7 @@ llvm::Error SessionOptions::set(StringRef name, StringRef value) {
   };
   offer("result", results);
   offer("size", sizes);
+  offer("padding", padding);
   offer("allow-bytecode", allowsBytecode);
   offer("map-files", mapsFiles);
   offer("trace-layers", tracesLayers);

@@ -231,6 +231,7 @@ def load(model: Origin | Source, *,
          entry: str = "", threads: int = 0, cpu: str = "",
          mattr: Names = (), size: Mapping[str, int] | None = None,
          input_shape: Shapes = (), result: Names = (), state: States = (),
+         padding: str | None = None,
          weights: Literal["int8", "int4"] | None = None,
          compute: Literal["bf16", "int8", "fast", "direct"] | None = None,
          real_values: bool = False, seed: int | None = None,
@@ -243,7 +244,7 @@ def load(model: Origin | Source, *,
     flags = flags_of(
         entry=entry or None, threads=threads or 0, cpu=cpu or None,
         mattr=mattr, size=size, result=result, state=state, weights=weights,
-        compute=compute, seed=seed,
+        compute=compute, seed=seed, padding=padding,
         cache_limit=cache_limit) | cache_flags(cache)
     if _core.asks_for_useless_bf16(flags):
         warnings.warn("this CPU cannot multiply bf16, so products stay f32",

@@ -76,6 +76,7 @@ Program ProgramOptions::load(bool tracesLayers) const {
   LoadOptions options;
   options.tracesLayers = tracesLayers;
   options.mapsFiles = true;
+  options.padding = padding;
   options.results.assign(results.begin(), results.end());
   for (llvm::StringRef text : sizes) {
     auto [name, number] = text.rsplit('=');

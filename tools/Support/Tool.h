@@ -45,8 +45,12 @@ struct ProgramOptions {
       llvm::cl::desc("Fixes every dimension of that name")};
   llvm::cl::list<std::string> results{
       "result", llvm::cl::value_desc("NAME"),
-      llvm::cl::desc(
-          "Once for each tensor wanted, in place of the program's results")};
+      llvm::cl::desc("Once for each tensor wanted, in place of the program's "
+                     "results;\n'NAME[:, -1]' is a part of one")};
+  llvm::cl::opt<std::string> padding{
+      "padding", llvm::cl::value_desc("INPUT"),
+      llvm::cl::desc("A mask of batch by length; positions past a row's "
+                     "last\nnon-zero are not computed")};
   llvm::cl::opt<std::string> cpu{
       "cpu", llvm::cl::value_desc("NAME"),
       llvm::cl::desc("An LLVM CPU name (default: the host's)")};

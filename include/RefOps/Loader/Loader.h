@@ -13,6 +13,7 @@ namespace refops {
 struct LoadOptions {
   /// The tensors to give in place of the program's own results. In a model they
   /// may be inner ones, and a layer that none of them needs is not read.
+  /// NumPy's integers and slices pick a part of one: "logits[:, -1]".
   std::vector<std::string> results;
 
   /// Fixes every input dimension that has one of these names.
@@ -28,6 +29,10 @@ struct LoadOptions {
   /// Gives the result of every layer that the results need, in the order that
   /// they are computed, in place of the results alone.
   bool tracesLayers = false;
+
+  /// If not empty, an input that is a mask of batch by length. Positions past a
+  /// row's last non-zero are not computed, and are zeros in the results.
+  std::string padding = {};
 };
 
 /// An entry is refused if it cannot be imported, lacks one of the results or
