@@ -224,6 +224,14 @@ class Session(Test):
             None, {"x": ort.OrtValue.ortvalue_from_numpy(X)})
         equal(result.numpy(), Y)
 
+    def test_damaged_files(self):
+        content = dense(W).SerializeToString()
+        for damaged in (b"", b"abc", content[:-30], b"\x38" + b"\xff" * 12):
+            with self.assertRaises(ort.ort.errors.InvalidProtobuf):
+                ort.InferenceSession(damaged)
+        with self.assertRaises(ort.ort.errors.NoSuchFile):
+            ort.InferenceSession("absent.onnx")
+
     def test_mistakes(self):
         session = session_of(dense(W))
         for names, feed, pattern in [

@@ -1,8 +1,11 @@
 """Runs a model in RefOps, by ONNX Runtime's rules for inputs and outputs."""
 import contextlib
+import functools
 import io
 import os
+import shutil
 import tempfile
+import weakref
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -30,28 +33,34 @@ def _node_arg(info: TensorInfo, labels: list[int | str] | None,
     elif labels is not None:
         key = "string" if labels and isinstance(labels[0], str) else "int64"
         return NodeArg(info.name, f"seq(map({key},{element}))", [])
-    others = (declared.shape
-              if declared and len(declared.shape) == len(info.shape)
-              else info.dimensions)
+    others = declared.shape if declared and declared.shape else info.dimensions
+    if len(others) != len(info.shape):  # It repeats a file's mistake.
+        return NodeArg(info.name, element, [*others])
     return NodeArg(info.name, element, [
         other if size is None else size
         for size, other in zip(info.shape, others) if info.has_rank])
+
+
+def _graph_of(origin: str | bytes) -> Graph | None:
+    """None for a pipe, and for the other formats that RefOps reads."""
+    if isinstance(origin, str) and not os.path.exists(origin):
+        raise errors.NoSuchFile(f"there is no file {origin!r}")
+    with contextlib.suppress(ValueError, TypeError, OSError):
+        if isinstance(origin, bytes):
+            return Graph(io.BytesIO(origin))
+        if os.path.isfile(origin):
+            with open(origin, "rb") as file:
+                return Graph(file)
+    return None
 
 
 class Compiled:
     def __init__(self, origin: str | bytes, options: SessionOptions) -> None:
         self._origin, self._options = origin, options.copy()
         self._seed = environment.seed
+        self._graph = _graph_of(origin)
         if isinstance(origin, str):
             self._origin = os.path.abspath(origin)
-            if not os.path.exists(origin):
-                raise errors.NoSuchFile(f"there is no file {origin!r}")
-        self._graph: Graph | None = None
-        # The other formats that RefOps reads declare nothing more.
-        with contextlib.suppress(ValueError, TypeError, OSError), (
-                open(origin, "rb") if isinstance(origin, str)
-                else io.BytesIO(origin)) as file:
-            self._graph = Graph(file) if file.seekable() else None
         self._pasts: Pasts | None = None
         #: For calls that override initializers, or give a scalar some axes.
         self._variants: dict[Any, Model] = {}
@@ -74,17 +83,22 @@ class Compiled:
         for name in self._options._external.keys() - known:
             raise Error(f"there is no initializer named {name!r}")
 
+    @functools.cached_property
+    def _data_in_memory(self) -> str:
+        folder = tempfile.mkdtemp()
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        for name, content in self._options._files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(content)
+        return folder
+
     def _source(self, overridden: Collection[str],
                 shapes: Mapping[str, tuple[int, ...]]) -> Source:
         origin, options = self._origin, self._options
         folder = (os.path.dirname(origin) if isinstance(origin, str)
                   else options._entries.get(_DATA_FOLDER, ""))
         if options._files:
-            self._folder = tempfile.TemporaryDirectory()
-            folder = self._folder.name
-            for name, content in options._files.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(content)
+            folder = self._data_in_memory
         constants = options._shared | options._external
         if not (constants or overridden or shapes or options._files):
             return Source(origin, folder)

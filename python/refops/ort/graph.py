@@ -50,6 +50,12 @@ def _fields(file: IO[bytes], end: int) -> Iterator[tuple[int, int, bool]]:
         file.seek(after)
 
 
+def _parts(file: IO[bytes], length: int) -> Iterator[tuple[int, int]]:
+    """Of the message that the file is at, the fields that have a length."""
+    return ((field, size) for field, size, is_length
+            in _fields(file, file.tell() + length) if is_length)
+
+
 def _parse(*parts: bytes) -> dict[int, list[Any]]:
     message = b"".join(parts)
     file, found = io.BytesIO(message), defaultdict(list)
@@ -63,8 +69,8 @@ def _text(parts: list[bytes]) -> str:
 
 
 def _tensor_name(file: IO[bytes], length: int) -> str:
-    return _text([file.read(size) for field, size, _
-                  in _fields(file, file.tell() + length) if field == 8])
+    return _text([file.read(size) for field, size in _parts(file, length)
+                  if field == 8])
 
 
 def _encode(field: int, value: int | bytes) -> bytes:
@@ -90,8 +96,8 @@ class Graph:
         self._nodes: list[bytes] = []
         end, version = file.seek(0, io.SEEK_END), 0
         file.seek(0)
-        for field, value, _ in _fields(file, end):
-            if field == _GRAPH:
+        for field, value, is_length in _fields(file, end):
+            if field == _GRAPH and is_length:
                 self._read(file, value)
             version = value if field == 1 else version
         if not self.outputs:
@@ -104,7 +110,7 @@ class Graph:
         self._find_presents()
 
     def _read(self, file: IO[bytes], length: int) -> None:
-        for field, size, _ in _fields(file, file.tell() + length):
+        for field, size in _parts(file, length):
             if field == _NODE and size < _LARGEST_APPENDING:
                 self._nodes.append(file.read(size))
             elif field == _INITIALIZER:
