@@ -41,7 +41,7 @@ target_link_libraries(RefOpsPython PRIVATE
   -Wl,--start-group ${ours} ${upstream} -Wl,--end-group
   ${zstd} ${REFOPS_ZLIB} -pthread ${CMAKE_DL_LIBS})
 # Conda's Python may have loaded an older C++ library.
-target_link_options(RefOpsPython PRIVATE -static-libstdc++ LINKER:--wrap=arc4random
+target_link_options(RefOpsPython PRIVATE -static-libstdc++ LINKER:--wrap=arc4random,--wrap=hypot
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core/exports.map)
 
 set(source ${CMAKE_CURRENT_SOURCE_DIR}/refops)
