@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "benchmarks/results.md"
 
 SECTIONS = {
+    "jobs": "applications --chart docs/applications.svg",
+    "jobs-threads": "applications --threads 2",
     "transformers": "transformers --chart docs/transformers.svg",
     "transformers-threads": "transformers --threads 2",
     "decoding": "decoding",
@@ -48,6 +50,8 @@ ESTIMATES = {"arm"}
 RUNTIMES, LIBRARIES = "ONNX Runtime or OpenVINO", "oneDNN, OpenBLAS or LIBXSMM"
 ALL_RUNTIMES = "XNNPACK, ONNX Runtime or OpenVINO"
 HEADLINES = {
+    "jobs": ("unmodified applications, in the model", "ONNX Runtime"),
+    "jobs-threads": ("unmodified applications, two threads", "ONNX Runtime"),
     "transformers": ("transformers of real size", RUNTIMES),
     "transformers-threads": ("transformers, two threads", RUNTIMES),
     "decoding": ("decoding one token", RUNTIMES),
@@ -65,8 +69,8 @@ HEADLINES = {
 }
 PAGES = {
     ROOT / "docs/performance.md": list(HEADLINES),
-    ROOT / "README.md": ["transformers", "decoding", "vision", "applications",
-                         "f32", "int8"],
+    ROOT / "README.md": ["jobs", "jobs-threads", "transformers", "decoding",
+                         "vision", "f32", "int8"],
 }
 # The first line of a section, and the line that tables.summary words.
 MACHINE = re.compile(r"` on (.*), (\d+ (?:virtual )?cores):\n")
