@@ -9,6 +9,7 @@
 #include "Import/Builders/Slices.h"
 #include "Import/Onnx/Ops.h"
 #include "Target/Assumptions.h"
+#include "Tensor/Limits.h"
 
 namespace mlir::ref::importer {
 
@@ -80,6 +81,14 @@ static Values importTranspose(const Node &n) {
   return {transpose(n.b, n.input(0), order)};
 }
 
+/// No tensor of this type is longer along any of its `?` axes.
+static int64_t mostSizeOf(RankedTensorType type) {
+  int64_t most = refops::kMaxTensorBytes;
+  for (int64_t size : type.getShape())
+    most /= std::max<int64_t>(size, 1);
+  return most;
+}
+
 static Values importSlice(const Node &n) {
   GraphBuilder &b = n.b;
   Value x = n.input(0);
@@ -100,6 +109,10 @@ static Values importSlice(const Node &n) {
   SmallVector<Span> spans = wholeSpans(b, x);
   for (auto [start, end, axis, step] : llvm::zip(starts, ends, axes, steps)) {
     Span &span = spans[axisOf(axis, rankOf(x))];
+    // TensorFlow's exports write "to the end" as a billion or two.
+    if (!getConstantIntValue(span.count) &&
+        getConstantIntValue(end) > mostSizeOf(typeOf(x)))
+      end = b.size(INT64_MAX);
     // Unlike Python's, a backward slice from before the axis starts at 0.
     if (step < 0)
       start = b.compute<arith::MaxSIOp>(

@@ -119,4 +119,10 @@ for taken in (False, True):
 m.graph.ClearField("output")
 m.refused(y, "one type and rank")
 
+# No tensor can be as long as these ends, so the slice's size is the input's.
+m, wide = Model("far_ends"), floats(3, 2048)
+m.check((m.Slice(m.input(wide, [0]), np.array([0, 1]),
+                 np.array([10**9, 2**31 - 1])), wide[:, 1:]))
+assert "1000000000" not in harness.program(m.path)
+
 harness.finish()
