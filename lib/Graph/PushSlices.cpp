@@ -59,10 +59,10 @@ static std::optional<Tie> tieAlong(linalg::LinalgOp op, unsigned loop) {
   }
   if (auto productOp = dyn_cast<ProductOp>(*op)) {
     Product product(productOp);
-    tie.cutsWeights =
-        product.rhs.map().isFunctionOfDim(loop) && product.hasWeights();
-    if (tie.cutsWeights && (product.blockSize() != 0 || product.rhs.zero ||
-                            op->hasAttr(kMixedAttr)))
+    bool cutsRhs = product.rhs.map().isFunctionOfDim(loop);
+    tie.cutsWeights = cutsRhs && product.hasWeights();
+    if (cutsRhs && (product.blockSize() != 0 || product.rhs.zero ||
+                    op->hasAttr(kMixedAttr)))
       return std::nullopt;
   }
   return tie;
@@ -119,8 +119,11 @@ static SmallVector<Tie, 0> tiesOf(Operation *op) {
 }
 
 static Range rangeOf(tensor::ExtractSliceOp slice, int64_t axis) {
-  return {slice.getMixedOffsets()[axis], slice.getMixedSizes()[axis],
-          slice.getMixedStrides()[axis]};
+  OpFoldResult size = slice.getMixedSizes()[axis];
+  // One position has no stride, though a slice that may broadcast gives one.
+  return {slice.getMixedOffsets()[axis], size,
+          slice.getStaticSize(axis) == 1 ? size
+                                         : slice.getMixedStrides()[axis]};
 }
 
 /// Of an extract_slice or an insert_slice.
@@ -144,8 +147,7 @@ static void setRange(Slice slice, int64_t axis, const Range &range) {
 static bool isWorthCutting(tensor::ExtractSliceOp slice, int64_t axis) {
   Range range = rangeOf(slice, axis);
   if (isWholeAlong(slice, slice.getSource(), axis) ||
-      slice->hasAttr(kWholeAttr) || slice.isDynamicStride(axis) ||
-      slice.getStaticStride(axis) < 1 ||
+      slice->hasAttr(kWholeAttr) || getConstantIntValue(range.stride) < 1 ||
       getConstantIntValue(range.offset).value_or(0) < 0)
     return false;
   if (!slice.isDynamicSize(axis))

@@ -166,7 +166,8 @@ private:
         isa<ProductOp>(op)
             ? 2
             : static_cast<int64_t>(op.getBlock()->getOperations().size()) - 1;
-    Interval operations = share.of(stepsOfLoops(b, op) * perStep);
+    Interval operations = share.of(stepsOfLoops(b, op) * perStep /
+                                   staticSizeOf(op, speltOutLoops(op)));
     int64_t slot = kFirstProfileSlot + 2 * call;
     Value header = workspaceView(b, op->getParentOfType<func::FuncOp>(),
                                  MemRefType::get(slot + 2, b.getI64Type()));

@@ -1,7 +1,6 @@
 #include "Strategy/Accesses.h"
 
 #include "IR/Entry.h"
-#include "IR/Product.h"
 #include "Sizes/SizeAnalysis.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -58,11 +57,8 @@ static Anchor anchorOf(Value buffer, int64_t axis) {
 }
 
 static Access accessOf(linalg::LinalgOp op, OpOperand &use) {
-  // What sums over windows is better off in no group, and gets no root.
-  auto windows = use.get().getDefiningOp<WindowsOp>();
-  Access access{rootOf(windows && op.isAllParallelLoops() ? windows.getSource()
-                                                          : use.get()),
-                op.isDpsInit(&use), SmallVector<Anchor>(op.getNumLoops())};
+  Access access{rootOf(use.get()), op.isDpsInit(&use),
+                SmallVector<Anchor>(op.getNumLoops())};
   for (auto [axis, index] :
        llvm::enumerate(op.getMatchingIndexingMap(&use).getResults()))
     if (auto loop = dyn_cast<AffineDimExpr>(index))
