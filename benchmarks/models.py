@@ -1,6 +1,7 @@
 """Time whole models against XNNPACK or ONNX Runtime, and OpenVINO."""
 import argparse
 import os
+import shlex
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from cases import (Case, case_parser, default_entry, make_inputs,
 from chart import Figures, draw_chart
 from compare import check
 from compiled import Compiled, Failure
+from ncnn_peer import Ncnn
 from openvino_peer import OpenVino
 from runtimes import open_peer
 from tables import Table, summary
@@ -26,7 +28,8 @@ def measure(case: Case, rival: Case,
     entry = default_entry(case.model)
     inputs = make_inputs(case, entry, options.dynamic_size)
     results = make_results(case.model, entry, inputs)
-    ours = Compiled(case.model, inputs, results, options.threads)
+    ours = Compiled(case.model, inputs, results, options.threads,
+                    flags=shlex.split(options.flags))
     its_inputs = inputs if rival is case else make_inputs(
         rival, default_entry(rival.model), options.dynamic_size)
     if [its.shape for its in its_inputs] != [our.shape for our in inputs]:
@@ -46,6 +49,12 @@ def measure(case: Case, rival: Case,
                          options.threads, owner)
         races[other.name] = Race(ours.repeat, in_a_loop(other.call),
                                  in_a_loop(empty.call), options)
+    if options.ncnn:
+        ncnn = Ncnn(rival.model, its_inputs, options.threads)
+        races[ncnn.name] = Race(ours.repeat, in_a_loop(ncnn.call),
+                                in_a_loop(empty.call), options)
+        check(ncnn.name, ncnn.results(), peer.results(), rival.tolerance(),
+              options.tolerance)
     fastest = min(races, key=lambda name: races[name].ratio)
     return races[fastest], fastest, ours.compile_seconds
 
@@ -56,6 +65,9 @@ def main() -> int:
     add("--against", action="append", default=[], metavar="NAME=OTHER",
         help="the peer runs the model OTHER in place of NAME; repeatable")
     add("--threads", type=positive, default=1, metavar="N")
+    add("--flags", default="", help="for ref-compile, as --flags=TEXT")
+    add("--ncnn", action="store_true",
+        help="race ncnn too, on convolutional networks in f32")
     add("--chart", type=Path, metavar="SVG", help="draw the ratios")
     add_turn_options(parser)
     options = parse_options(parser)

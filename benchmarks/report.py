@@ -36,13 +36,16 @@ SECTIONS = {
     "applications": "models",
     "vision": "models --rounds 9 --turn-ms 100",
     "vision-threads": "models --rounds 9 --turn-ms 100 --threads 2",
+    "vision-fast": "models --rounds 9 --turn-ms 100 --ncnn "
+                   "--flags=--compute=fast",
     "python": "python --rounds 9",
     "endurance": "endurance",
     "scaling": "scaling",
     "arm": "arm",
 }
 # These run models that are kept outside the repository.
-NEED_MODELS = {"models", "applications", "vision", "vision-threads", "python"}
+NEED_MODELS = {"models", "applications", "vision", "vision-threads",
+               "vision-fast", "python"}
 # Without AVX-512 these hold nothing back, and only repeat f32 and int8.
 NEED_AVX512 = {"haswell-f32", "haswell-int8"}
 # The host has no bearing on these.
