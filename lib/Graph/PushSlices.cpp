@@ -203,7 +203,7 @@ static Value cut(OpsBuilder &b, Value tensor, int64_t axis, const Range &part) {
   if (auto fill = tensor.getDefiningOp<linalg::FillOp>();
       fill && fill.value().getType() == element)
     return filled(b, sizes, fill.value());
-  return tensor::ExtractSliceOp::create(b, tensor, offsets, sizes, strides);
+  return extractSlice(b, tensor, offsets, sizes, strides);
 }
 
 static void narrow(Operation *op, const Tie &tie, const Range &part) {
