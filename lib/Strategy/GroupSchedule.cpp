@@ -11,6 +11,7 @@ using namespace mlir::ref;
 /// The fewest rows that a task should have, by what its ops read again.
 constexpr int64_t kRowsForLoops = 8;
 constexpr int64_t kRowsForProducts = 48;
+constexpr int64_t kRowsForPatches = 128;
 constexpr int64_t kRowsForWeights = 192;
 
 /// With `?` rows, this many static tasks are enough for any number of threads.
@@ -118,13 +119,15 @@ private:
   }
 
   /// Equal blocks if some count nearby gives them, as each kernel's sizes are
-  /// then static; else whole tiles.
-  int64_t evenBlock(int64_t size, int64_t most) const {
+  /// then static; else whole tiles of rows.
+  int64_t evenBlock(int64_t size, int64_t most, bool isOfRows) const {
     int64_t count = ceilDiv(size, most);
     for (int64_t more :
          llvm::seq_inclusive(count, count + std::min<int64_t>(count / 4, 64)))
       if (size % more == 0)
         return size / more;
+    if (!isOfRows)
+      return ceilDiv(size, count);
     int64_t tile = products.empty()
                        ? kRowsForLoops
                        : *ProductSchedule::of(products[0].first.op).rows;
@@ -142,7 +145,9 @@ private:
     std::fill_n(plan.blocks.begin(), plan.cut, 1);
     int64_t size = sizes[plan.cut];
     plan.blocks[plan.cut] =
-        ShapedType::isDynamic(size) ? rows : evenBlock(size, rows);
+        ShapedType::isDynamic(size)
+            ? rows
+            : evenBlock(size, rows, plan.cut + 1 == sizes.size());
     for (auto [whole, block] : llvm::zip_equal(sizes, plan.blocks))
       if (ShapedType::isStatic(whole))
         plan.tasks *= ceilDiv(whole, block);
@@ -158,13 +163,26 @@ private:
            });
   }
 
+  /// The share of the threads' time that the tasks fill.
+  double balanceOf(const Plan &plan, int64_t threads) const {
+    auto filled = static_cast<double>(plan.tasks);
+    // Of a few lines, the last block may lack a large part.
+    if (int64_t size = sizes[plan.cut]; plan.cut + 1 < sizes.size())
+      filled *= static_cast<double>(size) /
+                static_cast<double>(llvm::alignTo(size, plan.blocks[plan.cut]));
+    return threads == 1
+               ? 1
+               : filled /
+                     static_cast<double>(llvm::alignTo(plan.tasks, threads));
+  }
+
   std::optional<Plan> choosePlan(int64_t threads) const {
     // A `?` may be too few rows for a task, and for each thread.
     if (isDynamic() && hasWeights() && !multipliesData())
       return std::nullopt;
     int64_t least = products.empty()   ? kRowsForLoops
                     : !hasWeights()    ? kRowsForProducts
-                    : multipliesData() ? kRowsForWeights / 2
+                    : multipliesData() ? kRowsForPatches
                                        : kRowsForWeights;
     int64_t cache = products.empty() ? target.l1Bytes : target.l2Bytes;
     auto fitting =
@@ -187,9 +205,7 @@ private:
       // Threads are worth a third of those rows.
       if (rereads(plan) && rows < least / 3)
         return std::nullopt;
-      if (static_cast<double>(plan.tasks) >=
-          kLeastBalance *
-              static_cast<double>(llvm::alignTo(plan.tasks, threads)))
+      if (balanceOf(plan, threads) >= kLeastBalance)
         return plan.tasks > 1 ? std::optional(plan) : std::nullopt;
     }
     return std::nullopt;
