@@ -1,13 +1,15 @@
 // A tiny frontend: builds a two-layer network for exclusive or, and runs it.
-// With --lower, it prints the network in the LLVM dialect instead.
+// With --lower, it prints the network in the LLVM dialect instead. With
+// --export, it writes network.o and network.h.
 
 #include "RefOps/Dialect/RefOps.h"
-#include "RefOps/Engine/Program.h"
+#include "RefOps/Engine/Object.h"
 #include "RefOps/Pipelines/Pipelines.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
+#include <fstream>
 #include <iostream>
 
 using namespace mlir;
@@ -67,6 +69,18 @@ int main(int argc, char **argv) {
 
   llvm::ExitOnError check("error: ");
   refops::Program program = check(refops::Program::fromModule(*module));
+  if (argc > 1 && StringRef(argv[1]) == "--export") {
+    refops::ObjectOptions options;
+    options.name = "network";
+    options.compile.optimize = refops::Goal::Size;
+    SmallString<0> object;
+    llvm::raw_svector_ostream out(object);
+    std::string header = check(refops::emitCode(program, options, out));
+    return !(std::ofstream("network.h") << header << std::flush) ||
+           !(std::ofstream("network.o", std::ios::binary)
+             << std::string(object) << std::flush);
+  }
+
   refops::Executable network = check(program.compile());
   refops::Plan plan = check(network.plan({{4, 2}}));
   std::vector<char> workspace(plan.workspaceSize());

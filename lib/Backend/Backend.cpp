@@ -130,6 +130,9 @@ void refops::optimize(Module &module, const mlir::ref::Target &target,
       simplifyLocally(function);
   }
   runPasses(module, onlyCalls ? kCallerPasses : kPasses, &machine);
+  // A core that does one thing at a time pays for a loop's second branch.
+  if (!onlyCalls && (target.isScalar() || target.triple.isArmMClass()))
+    runPasses(module, "function(loop(loop-rotate),simplifycfg)", &machine);
 }
 
 void refops::dropUnused(Module &module) {
@@ -169,7 +172,8 @@ static void extractWorkingLoops(Function &function) {
 }
 
 void refops::hurry(Module &callers, TargetMachine *own) {
-  if (callers.getInstructionCount() < kMostCarefulInstructions)
+  if (callers.getInstructionCount() < kMostCarefulInstructions ||
+      any_of(callers, std::mem_fn(&Function::hasOptSize)))
     return;
   auto functions = to_vector(make_pointer_range(callers.getFunctionDefs()));
   for (Function *function : functions)

@@ -161,6 +161,7 @@ refops::lower(Program::Impl &program, const CompileOptions &options,
   pipeline.features = options.features;
   pipeline.threads = options.threads;
   pipeline.profile = options.profile;
+  pipeline.optimizeSize = options.optimize == Goal::Size;
   if (llvm::Error error = setPrecision(pipeline, options))
     return error;
   PassManager planning(&program.context);
@@ -196,6 +197,9 @@ refops::lower(Program::Impl &program, const CompileOptions &options,
     }
     if (failed(translate(*module, unit)))
       return;
+    if (pipeline.optimizeSize)
+      for (llvm::Function &function : unit.module->getFunctionDefs())
+        function.addFnAttr(llvm::Attribute::OptimizeForSize);
     if (adapt)
       adapt(*unit.module);
     optimize(*unit.module, target, *unit.machine, /*onlyCalls=*/number == 0);

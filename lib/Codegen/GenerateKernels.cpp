@@ -58,9 +58,49 @@ static void loadBooleanAsByte(memref::LoadOp load) {
   load.erase();
 }
 
+/// Whether the op is of a kind that forEach and Index build.
+static bool counts(Operation *op) {
+  auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+  return isa<scf::ForOp, arith::DivUIOp, arith::RemUIOp>(op) ||
+         (flagged && flagged.hasNoSignedWrap());
+}
+
+/// An index has 64 bits on every target. On one of 32, each counter would take
+/// two registers, and each division a library call.
+static void countInWords(Operation *op) {
+  // A written schedule may have blocks of any size.
+  if (!counts(op) || llvm::any_of(op->getOperands(), [](Value number) {
+        return !llvm::isInt<31>(getConstantIntValue(number).value_or(0));
+      }))
+    return;
+  auto loop = dyn_cast<scf::ForOp>(op);
+  OpsBuilder b(op->getLoc(), op);
+  if (auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
+    op->setAttr(flagged.getIntegerOverflowAttrName(),
+                b.getAttr<arith::IntegerOverflowFlagsAttr>(
+                    arith::IntegerOverflowFlags::none));
+  for (OpOperand &number : op->getOpOperands().take_front(loop ? 3 : 2))
+    number.set(convertElements(b, number.get(), b.getI32Type()));
+  Value word = loop ? loop.getInductionVar() : op->getResult(0);
+  word.setType(b.getI32Type());
+  b.setInsertionPointAfterValue(word);
+  auto index = arith::IndexCastOp::create(b, b.getIndexType(), word);
+  word.replaceAllUsesExcept(index, index);
+}
+
+/// The program's own numbers may be of any size, and a thread's share is worked
+/// out from a multiple of the whole.
+static bool needsWideIndices(linalg::LinalgOp op) {
+  bool isWide = Schedule::of(op).threads > 1;
+  op->walk([&](Operation *step) { isWide |= counts(step); });
+  return isWide;
+}
+
 namespace {
 
 struct GenerateKernels : ref::impl::GenerateKernelsPassBase<GenerateKernels> {
+  using Base::Base;
+
   void runOnOperation() final {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       auto ops = llvm::to_vector(function.getOps<linalg::LinalgOp>());
@@ -69,6 +109,8 @@ struct GenerateKernels : ref::impl::GenerateKernelsPassBase<GenerateKernels> {
       // The others are fills, which the last op has taken in.
       if (failed(emit(ops.back())))
         return signalPassFailure();
+      if (countsInWords && !needsWideIndices(ops.back()))
+        function.walk(countInWords);
       for (linalg::LinalgOp op : ops)
         op.erase();
       for (auto unread :

@@ -4,6 +4,8 @@ include "Support/RefPass.td"
 
 def GenerateKernelsPass : RefPass<"ref-generate-kernels"> {
   let summary = "Emit the vector loops that each op's schedule describes";
+  let options = [Option<"countsInWords", "counts-in-words", "bool", "false",
+                        "No buffer has 2^31 bytes, so loops count in 32 bits">];
   let dependentDialects = upstreamDialects # ["::mlir::LLVM::LLVMDialect"];
 }
 
@@ -30,6 +32,8 @@ def ExpandMathPass : RefPass<"ref-expand-math"> {
            "LLVM's lrint of f32 lanes is one instruction">,
     Option<"fusesMultiplyAdd", "fuses-multiply-add", "bool", "false",
            "The CPU has a fused multiply-add">,
+    Option<"hasVcvtr", "has-vcvtr", "bool", "false",
+           "Round f32 lanes to integers one by one, with Arm's vcvtr">,
   ];
 }
 

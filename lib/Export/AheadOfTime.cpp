@@ -7,6 +7,7 @@
 #include "Export/Dispatch.h"
 #include "Export/ObjectWeights.h"
 #include "Export/SharedLibrary.h"
+#include "Export/StackMeter.h"
 #include "Program/Specialize.h"
 #include "Runtime/Precompute.h"
 #include "Target/CpuFeatures.h"
@@ -141,6 +142,7 @@ buildModule(const Program &program, const ObjectOptions &options,
   if (Error error =
           chooseName(options.name, signature->name, target).moveInto(info.name))
     return error;
+  std::lock_guard lock(program.getImpl().mutex);
   std::vector<Variant> variants;
   for (StringRef cpu : cpus)
     if (Error error = buildVariant(program.getImpl(), options, cpu, context)
@@ -177,35 +179,37 @@ static Expected<Target> baseTarget(const ObjectOptions &options,
   return Target::get(first->triple.str(), "");
 }
 
+/// Fills in the stack's size of `info`.
 static Error writeModule(llvm::Module &module, llvm::TargetMachine &machine,
-                         CodeFormat format, const ObjectInfo &info,
+                         CodeFormat format, ObjectInfo &info,
                          llvm::raw_pwrite_stream &out) {
-  auto writeObject = [&](llvm::raw_pwrite_stream &to) {
-    return generateCode(module, machine, llvm::CodeGenFileType::ObjectFile, to);
-  };
-  switch (format) {
-  case CodeFormat::LLVM:
+  if (format == CodeFormat::LLVM) {
     out << module;
     return Error::success();
-  case CodeFormat::Assembly:
-    return generateCode(module, machine, llvm::CodeGenFileType::AssemblyFile,
-                        out);
-  case CodeFormat::SharedLibrary:
-    return linkSharedLibrary(writeObject, machine.getTargetTriple(),
-                             info.needsOpenMP, out);
-  case CodeFormat::Object:
-    break;
   }
-  return writeObject(out);
+  auto write = [&](llvm::raw_pwrite_stream &to) {
+    StackMeter meter(module);
+    Error error = generateCode(module, machine,
+                               format == CodeFormat::Assembly
+                                   ? llvm::CodeGenFileType::AssemblyFile
+                                   : llvm::CodeGenFileType::ObjectFile,
+                               to);
+    info.stackBytes = meter.mostBytes();
+    return error;
+  };
+  if (format != CodeFormat::SharedLibrary)
+    return write(out);
+  return linkSharedLibrary(write, machine.getTargetTriple(), info.needsOpenMP,
+                           out);
 }
 
 bool refops::namesSharedLibrary(StringRef path) {
   return llvm::Regex(R"(\.(so(\.[0-9]+)*|dylib|dll)$)").match(path);
 }
 
-Expected<ObjectInfo> refops::emitCode(Program program,
-                                      const ObjectOptions &options,
-                                      llvm::raw_pwrite_stream &out) {
+Expected<std::string> refops::emitCode(Program program,
+                                       const ObjectOptions &options,
+                                       llvm::raw_pwrite_stream &out) {
   llvm::SmallVector<StringRef> cpus;
   for (StringRef cpu : llvm::split(options.compile.cpu, ','))
     cpus.push_back(cpu.trim());
@@ -232,8 +236,9 @@ Expected<ObjectInfo> refops::emitCode(Program program,
     return module.takeError();
   info.canBeCancelled = addCancelling(**module, info.name);
   // For profilers and debuggers, which may stop at any instruction.
-  for (llvm::Function &function : (*module)->getFunctionDefs())
-    function.setUWTableKind(llvm::UWTableKind::Async);
+  if (options.compile.optimize == Goal::Speed)
+    for (llvm::Function &function : (*module)->getFunctionDefs())
+      function.setUWTableKind(llvm::UWTableKind::Async);
   nameFunctions(**module, info.name);
   info.needsOpenMP = llvm::any_of(**module, [](const llvm::Function &function) {
     return isOpenMPSymbol(function.getName());
@@ -244,7 +249,10 @@ Expected<ObjectInfo> refops::emitCode(Program program,
     return llvm::createStringError("LLVM cannot make this code for " +
                                    info.triple + ": " +
                                    StringRef(errors).rtrim());
-  return info;
+  std::string header;
+  llvm::raw_string_ostream text(header);
+  writeHeader(info, text);
+  return header;
 }
 
 Error refops::printProgram(const Program &program,

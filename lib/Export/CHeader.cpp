@@ -442,6 +442,13 @@ void refops::writeHeader(const ObjectInfo &object, raw_ostream &out) {
     writePlan(object, out);
     writeNamedSizes(object, out);
   }
+  if (object.stackBytes)
+    out << formatv(R"(
+/* The most bytes of stack that a call takes on each thread, at any sizes. The
+ * functions of libraries that it calls, and interrupts, take their own. */
+#define {0}_STACK_SIZE {1}u
+)",
+                   object.name, *object.stackBytes);
   writeFunction(object, out);
   if (object.canBeCancelled)
     out << formatv(R"(

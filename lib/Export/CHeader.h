@@ -3,9 +3,22 @@
 #ifndef REFOPS_LIB_EXPORT_CHEADER_H
 #define REFOPS_LIB_EXPORT_CHEADER_H
 
-#include "Export/AheadOfTime.h"
+#include "Backend/CompiledEntry.h"
 
 namespace refops {
+
+/// What the header says of an object.
+struct ObjectInfo {
+  std::string name;
+  std::string triple;
+  std::string cpu;
+  CompiledEntry entry;
+  /// Empty where no machine code was made.
+  std::optional<uint64_t> stackBytes;
+  bool needsOpenMP = false;
+  bool canBeCancelled = false;
+  bool isSharedLibrary = false;
+};
 
 /// Whether a function may have this name in both languages.
 bool isCIdentifier(llvm::StringRef name);

@@ -3,4 +3,5 @@ target_sources(RefOpsEngine PRIVATE
   CHeader.cpp
   Dispatch.cpp
   ObjectWeights.cpp
-  SharedLibrary.cpp)
+  SharedLibrary.cpp
+  StackMeter.cpp)

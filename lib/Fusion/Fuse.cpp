@@ -21,6 +21,7 @@ using namespace mlir::ref;
 /// Bounds the size of a kernel, and keeps fusing a long chain linear in time.
 constexpr size_t kMaxFusedOps = 96;
 constexpr int kMaxRounds = 8;
+constexpr int kMaxLinks = 8;
 
 static size_t bodySize(linalg::GenericOp op) {
   return op.getBody()->getOperations().size();
@@ -52,6 +53,40 @@ static bool staysApart(linalg::GenericOp op) {
          });
 }
 
+static bool isLink(Operation *op) {
+  auto link = dyn_cast_if_present<linalg::GenericOp>(op);
+  return link && link.isAllParallelLoops();
+}
+
+/// The product whose epilogue could give the value, by first operands.
+static Operation *productBehind(Value value) {
+  for (int left = kMaxLinks; left > 0 && isLink(value.getDefiningOp()); --left)
+    value = value.getDefiningOp()->getOperand(0);
+  return value.getDefiningOp<ProductOp>();
+}
+
+/// Where two products meet, the first one's values wait in memory. They should
+/// do so as the bytes that they are rounded to, not as sums.
+static bool shouldWait(OpOperand *use) {
+  Operation *own = productBehind(use->get());
+  if (!own ||
+      bytesOf(use->get().getType()) >= bytesOf(own->getResultTypes()[0]))
+    return false;
+  Operation *reader = use->getOwner();
+  for (int left = kMaxLinks; left > 0 && isLink(reader); --left) {
+    for (Value operand : reader->getOperands())
+      if (Operation *other = productBehind(operand);
+          other && other->getBlock() == own->getBlock() &&
+          own->isBeforeInBlock(other))
+        return true;
+    // What was fused away is still a reader, but has none itself.
+    auto next = llvm::find_if(
+        reader->getUsers(), [](Operation *user) { return !user->use_empty(); });
+    reader = next == reader->user_end() ? nullptr : *next;
+  }
+  return false;
+}
+
 static bool isWorthFusing(OpOperand *use) {
   auto producer = use->get().getDefiningOp<linalg::GenericOp>();
   auto consumer = cast<linalg::GenericOp>(use->getOwner());
@@ -81,7 +116,7 @@ static bool isWorthFusing(OpOperand *use) {
            llvm::is_sorted(loopsOf(map)) &&
            bodySize(producer) + bodySize(consumer) <=
                kMaxFusedOps * (1 + producer.getNumDpsInputs() / 8);
-  return producer->hasOneUse() &&
+  return producer->hasOneUse() && !shouldWait(use) &&
          bodySize(producer) + bodySize(consumer) <= kMaxFusedOps;
 }
 

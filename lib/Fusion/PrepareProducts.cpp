@@ -164,6 +164,9 @@ private:
 
   Integers prepareLhs() {
     Integers x = integersOf(product.lhs);
+    if (schedule.widenLhs == false && infoOf(*schedule.dot).steps < 4 &&
+        product.lhs.elementType().isInteger(8) && hasStepsTogether())
+      return x;
     // Depthwise lanes widen as they load. LLVM finds a dot for unsigned bytes.
     bool widensBytes =
         product.isDepthwise() && product.lhs.elementType().isInteger(8);

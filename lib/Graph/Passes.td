@@ -49,6 +49,10 @@ def LowerPrecisionPass : RefPass<"ref-lower-precision"> {
   ];
 }
 
+def NarrowWeightsPass : RefPass<"ref-narrow-weights"> {
+  let summary = "Store f32 weights as the halves or scaled bytes that they are";
+}
+
 def PreventTrapsPass : RefPass<"ref-prevent-traps"> {
   let summary = "Keep computed indices within their axes, and divisors from 0";
 }

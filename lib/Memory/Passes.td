@@ -22,7 +22,9 @@ def OutlineKernelsPass : RefPass<"ref-outline-kernels"> {
 def PlanWorkspacePass : RefPass<"ref-plan-workspace"> {
   let summary = "Place every temporary in the caller's workspace";
   let options = [Option<"pointerBits", "pointer-bits", "unsigned", "64",
-                        "The width of size_t">];
+                        "The width of size_t">,
+                 Option<"tight", "tight", "bool", "false",
+                        "Search for the place of each static temporary">];
 }
 
 def CheckFirstPass : RefPass<"ref-check-first"> {

@@ -107,8 +107,8 @@ public:
         sizes(interface.takesSizes() ? entry.getArgument(0) : Value()),
         analysis(sizes) {}
 
-  LogicalResult run() {
-    findPhases();
+  LogicalResult run(bool isTight) {
+    findPhases(isTight);
     SmallVector<func::CallOp> keeps = callsOf(kKeepFunction, entry);
     stretches += static_cast<int64_t>(keeps.size());
     interface.grows |= stretches > 0;
@@ -155,14 +155,14 @@ private:
     return read ? read.getParentBlock() : &entry.front();
   }
 
-  void findPhases() {
+  void findPhases(bool isTight) {
     phases.try_emplace(Value());
     for (Temporary temporary : findTemporaries(entry))
       phases[analysis.lastReadFor(temporary.op.getDynamicSizes())].arena.add(
           temporary);
     SizeGuesses guesses;
     for (Phase &phase : llvm::make_second_range(phases))
-      phase.arena.chooseSlots(guesses);
+      phase.arena.chooseSlots(guesses, isTight);
     entry.walk([&](func::CallOp call) {
       if (!isCheck(call))
         return;
@@ -369,7 +369,7 @@ struct PlanWorkspace : ref::impl::PlanWorkspacePassBase<PlanWorkspace> {
 
   void runOnOperation() final {
     for (func::FuncOp entry : boundEntries(getOperation()))
-      if (failed(Planner(entry, pointerBits).run()))
+      if (failed(Planner(entry, pointerBits).run(tight)))
         return signalPassFailure();
   }
 };

@@ -83,20 +83,68 @@ double SizeGuesses::of(Value size) {
   return std::max(guess(size), 1.0);
 }
 
-void Arena::chooseSlots(SizeGuesses &guesses) {
+static int64_t staticBytes(Temporary temporary) {
+  return *alignedBytes(temporary.op.getType(), {}).known();
+}
+
+/// Gives each in turn the lowest offset that is free while it lives, and
+/// returns the end of them all.
+static int64_t stack(ArrayRef<Temporary *> order) {
+  // Where each ends, by where it starts.
+  std::multimap<int64_t, std::pair<int64_t, const Temporary *>> placed;
+  int64_t total = 0;
+  for (Temporary *next : order) {
+    int64_t bytes = staticBytes(*next), offset = 0;
+    for (const auto &[start, entry] : placed) {
+      auto [end, other] = entry;
+      if (start >= offset + bytes)
+        break;
+      if (other->first <= next->last && next->first <= other->last)
+        offset = std::max(offset, end);
+    }
+    next->offset = offset;
+    placed.insert({offset, {std::min(offset + bytes, kTooManyBytes), next}});
+    total = std::max(total, offset + bytes);
+  }
+  return total;
+}
+
+/// Tries some orders: whichever ended highest moves to the front.
+static int64_t stackTightly(SmallVector<Temporary *> order) {
+  constexpr int kAttempts = 32;
+  SmallVector<Temporary *> best;
+  int64_t least = INT64_MAX;
+  for (int left = kAttempts; left > 0; --left) {
+    int64_t total = stack(order);
+    if (total < least)
+      std::tie(least, best) = std::tie(total, order);
+    auto *highest = llvm::find_if(order, [&](const Temporary *one) {
+      return one->offset + staticBytes(*one) == total;
+    });
+    std::rotate(order.begin(), highest, highest + 1);
+  }
+  return stack(best);
+}
+
+void Arena::chooseSlots(SizeGuesses &guesses, bool isTight) {
   std::vector<std::pair<double, Temporary *>> bySize;
   for (Temporary &temporary : members) {
-    auto bytes =
-        static_cast<double>(*alignedBytes(temporary.op.getType(), {}).known());
+    auto bytes = static_cast<double>(staticBytes(temporary));
     for (Value size : temporary.op.getDynamicSizes())
       bytes *= guesses.of(size);
     bySize.emplace_back(-bytes, &temporary);
   }
   llvm::sort(bySize);
+  SmallVector<Temporary *> stacked;
   for (Temporary *temporary : llvm::make_second_range(bySize)) {
     auto shared = temporary->op->getParentOfType<scf::ParallelOp>();
     bool isPerPart = shared != nullptr;
     mostParts = std::max(mostParts, shared ? mostPartsOf(shared) : 1);
+    bool isStatic = temporary->op.getType().hasStaticShape();
+    if (isTight && isStatic && !isPerPart) {
+      stacked.push_back(temporary);
+      continue;
+    }
     Slot *slot = llvm::find_if(slots, [&](const Slot &slot) {
       auto next = slot.firstByLast.lower_bound(temporary->first);
       return slot.isPerPart == isPerPart &&
@@ -105,10 +153,14 @@ void Arena::chooseSlots(SizeGuesses &guesses) {
     if (slot == slots.end())
       slot = &slots.emplace_back(Slot{{}, 0, isPerPart});
     slot->firstByLast.emplace(temporary->last, temporary->first);
-    if (MemRefType type = temporary->op.getType(); type.hasStaticShape())
-      slot->bytes = std::max(slot->bytes, *alignedBytes(type, {}).known());
+    if (isStatic)
+      slot->bytes = std::max(slot->bytes, staticBytes(*temporary));
     temporary->slot = slot - slots.begin();
   }
+  for (Temporary *temporary : stacked)
+    temporary->slot = slots.size();
+  if (!stacked.empty())
+    slots.push_back({{}, stackTightly(stacked), /*isPerPart=*/false});
 }
 
 Arena::Layout
@@ -154,7 +206,7 @@ void Arena::place(OpsBuilder &b, const Layout &layout, Value workspace,
   Value partBytes = layout.partBytes.build(b);
   for (Temporary &temporary : members) {
     OpsBuilder at(temporary.op.getLoc(), temporary.op);
-    Index offset(at, starts[temporary.slot]);
+    Index offset = Index(at, starts[temporary.slot]) + temporary.offset;
     if (auto shared = temporary.op->getParentOfType<scf::ParallelOp>())
       offset = offset +
                Index(at, shared.getInductionVars()[0]) * Index(at, partBytes);

@@ -20,6 +20,8 @@ struct Temporary {
   /// Positions in the function of the first and the last use.
   int64_t first = INT64_MAX, last = 0;
   size_t slot = 0;
+  /// Within that.
+  int64_t offset = 0;
 };
 
 /// In the order of their first use.
@@ -51,8 +53,10 @@ public:
   void add(Temporary temporary) { members.push_back(temporary); }
   ArrayRef<Temporary> temporaries() const { return members; }
 
-  /// The largest go first, so that few slots are large.
-  void chooseSlots(SizeGuesses &guesses);
+  /// The largest go first, so that few slots are large. `isTight` puts the
+  /// static ones that no part has to itself into one slot, each at an offset of
+  /// its own. That takes less room, and quadratic time.
+  void chooseSlots(SizeGuesses &guesses, bool isTight);
 
   /// `sizesOf` gives the `?` sizes of a temporary where `b` builds.
   Layout layOut(OpsBuilder &b,

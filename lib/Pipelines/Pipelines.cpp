@@ -62,7 +62,8 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   pm.addPass(createIsolateProductsPass());
   pm.addPass(createChooseLayoutsPass());
   // Its products are not to be rounded, and its weights are larger.
-  if (options.weightBits == 0 && options.computeBits == 0)
+  if (options.weightBits == 0 && options.computeBits == 0 &&
+      !options.optimizeSize)
     pm.addPass(createWinogradPass(
         {options.triple, options.cpu, options.features, options.largestPatch}));
   pm.addPass(createRecognizeProductsPass());
@@ -73,6 +74,8 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   if (options.weightBits != 0 || options.computeBits != 0)
     pm.addPass(
         createLowerPrecisionPass({options.weightBits, options.computeBits}));
+  if (options.optimizeSize)
+    pm.addPass(createNarrowWeightsPass());
   addCleanUp(pm);
 }
 
@@ -93,15 +96,15 @@ static void addMemoryStage(OpPassManager &pm,
   pm.addPass(createBufferizePass());
   // That pattern takes a product with K = 0 for dead, and its epilogue with it.
   addCanonicalizer(pm, {"(anonymous namespace)::EraseDeadLinalgOp"});
-  pm.addPass(
-      createFindGroupsPass({schedule.triple, schedule.cpu, schedule.features,
-                            schedule.threads, taskRows}));
+  pm.addPass(createFindGroupsPass({schedule.triple, schedule.cpu,
+                                   schedule.features, schedule.threads,
+                                   schedule.optimizeSize, taskRows}));
   pm.addPass(createTileGroupsPass());
   pm.addPass(createSchedulePass(schedule));
   pm.addPass(createOutlineKernelsPass({profile}));
   pm.addPass(createCSEPass());
-  pm.addPass(
-      createPlanWorkspacePass({target.triple.isArch32Bit() ? 32U : 64U}));
+  pm.addPass(createPlanWorkspacePass(
+      {target.triple.isArch32Bit() ? 32U : 64U, schedule.optimizeSize}));
   pm.addPass(createCSEPass());
 }
 
@@ -120,7 +123,8 @@ void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
   };
   SchedulePassOptions schedule{options.triple, options.cpu, options.features,
                                options.threads ? options.threads
-                                               : refops::defaultThreadCount()};
+                                               : refops::defaultThreadCount(),
+                               options.optimizeSize};
   addAdmission(pm);
   end("admit");
   addGraphStage(pm, options);
@@ -133,7 +137,7 @@ void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
 
 void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
   Target target = targetOf(options);
-  pm.addPass(createGenerateKernelsPass());
+  pm.addPass(createGenerateKernelsPass({target.triple.isArch32Bit()}));
   pm.addPass(createLeaveLoopsPass());
   pm.addPass(createShareThreadsPass());
   ExpandMathPassOptions math;
@@ -141,6 +145,7 @@ void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
   math.narrowsBF16 = target.narrowsBF16;
   math.roundsToEven = target.roundsToEven;
   math.convertsToNearest = target.triple.isX86() && target.roundsToEven;
+  math.hasVcvtr = target.hasVcvtr;
   math.fusesMultiplyAdd = target.fusesMultiplyAdd;
   pm.addPass(createExpandMathPass(math));
   pm.addPass(createExpandViewsPass());

@@ -35,6 +35,11 @@ static bool read(StringRef text, Precision &option) {
   return llvm::is_contained(kNames, text);
 }
 
+static bool read(StringRef text, Goal &option) {
+  option = text == "size" ? Goal::Size : Goal::Speed;
+  return text == "size" || text == "speed";
+}
+
 static bool read(StringRef text, Shape &option) {
   return !llvm::errorToBool(parseShape(text).moveInto(option));
 }
@@ -75,6 +80,7 @@ llvm::Error SessionOptions::set(StringRef name, StringRef value) {
   offer("state", states);
   offer("weights", weights);
   offer("compute", compute);
+  offer("optimize", optimize);
   offer("cache", cache);
   offer("cache-limit", cacheBytes);
   offer("seed", seed);

@@ -29,7 +29,8 @@ public:
 
   void run(int64_t sharers, int64_t weightBytes) {
     threads = sharers;
-    choosePrefetch(weightBytes);
+    if (mindsCaches())
+      choosePrefetch(weightBytes);
     chooseBlocks();
   }
 
@@ -73,10 +74,12 @@ private:
     // One that is fetched ahead shares L2 with the next, and the lhs.
     int64_t depth =
         schedule.blockDepth > 0 ? std::min(k, *schedule.blockDepth) : k;
-    int64_t blockPanels =
-        std::clamp<int64_t>(target.l2Bytes / (*schedule.prefetchBlock ? 8 : 2) /
-                                (depth * columns * rhsBytes),
-                            1, panels);
+    int64_t blockPanels = std::clamp<int64_t>(
+        target.l2Bytes / (schedule.prefetchBlock == true ? 8 : 2) /
+            (depth * columns * rhsBytes),
+        1, panels);
+    if (target.savesSpace && packsAtRunTime)
+      blockPanels = 1;
     int64_t blockTiles = tiles;
     // Threads that keep their own rows keep them from one layer to the next.
     bool splitsRows = tiles >= 2 * threads && !packsAtRunTime &&

@@ -37,6 +37,15 @@ static bool fitsTypes(const Product &product, Dot dot) {
                    std::max(bytesOf(lhs), bytesOf(rhs)) <= bytesOf(taken);
 }
 
+/// Whether one is left once the bytes are signed.
+static bool hasZeroPoint(const Product::Factor &factor) {
+  if (!factor.zero)
+    return !factor.isSigned;
+  return llvm::any_of(constantIntegers(factor.zero->get()), [&](int64_t zero) {
+    return zero != (factor.isSigned ? 0 : 128);
+  });
+}
+
 /// Widening byte weights ahead doubles their size, and pays with many rows.
 static llvm::Error chooseWidening(const ProductModel &model,
                                   ProductSchedule &schedule) {
@@ -46,7 +55,15 @@ static llvm::Error chooseWidening(const ProductModel &model,
   if (schedule.widenPacked == true && !canWiden)
     return llvm::createStringError("widen_packed needs 8-bit weights, 32-bit "
                                    "sums and a dot of 16-bit operands");
-  if (canWiden && !schedule.widenPacked)
+  bool staysNarrow = model.target.savesSpace || model.target.isScalar();
+  if (staysNarrow && !schedule.widenLhs)
+    schedule.widenLhs = false;
+  if (!canWiden || schedule.widenPacked)
+    return llvm::Error::success();
+  if (staysNarrow)
+    // A zero point left in these would take a sum for each result.
+    schedule.widenPacked = model.isDepthwise && hasZeroPoint(model.product.rhs);
+  else
     schedule.widenPacked =
         model.isDepthwise ||
         ((model.dot != Dot::Mla || model.target.multipliesByLane) &&
@@ -91,6 +108,8 @@ static llvm::Expected<double> complete(const Product &product,
     return llvm::createStringError(
         "spare_groups is for \"pmaddubsw\", and these weights need " +
         Twine(spares.most));
+  if (target.savesSpace && spares.most > 0)
+    return HUGE_VAL;
   return *cycles * (1 + spares.share) + columnSumCycles(model);
 }
 
@@ -109,7 +128,8 @@ static llvm::Error chooseDot(const Product &product, const Target &target,
   std::optional<double> least;
   std::string firstRefusal;
   for (Dot dot : usable) {
-    if (written.dot.value_or(dot) != dot || (dot == Dot::Mla && least))
+    if (written.dot.value_or(dot) != dot ||
+        (dot == Dot::Mla && least && !target.savesSpace))
       continue;
     ProductSchedule candidate = written;
     candidate.dot = dot;
@@ -189,11 +209,32 @@ static void keepSharedPanels(const Product &product, const Target &target,
         std::tie(any.lanes, any.columns, any.lanesPerColumn);
 }
 
+/// Floats then have the bits that they would in fast code.
+static void keepOrderOfSums(const Product &product, Target target,
+                            ProductSchedule &schedule) {
+  ProductSchedule fast = schedule;
+  target.savesSpace = false;
+  if (!product.sum.getType().isFloat() ||
+      errorToBool(chooseDot(product, target, fast)))
+    return;
+  schedule.dot = fast.dot;
+  schedule.lanesAlongK = fast.lanesAlongK;
+  for (auto field : {&ProductSchedule::lanesPerColumn, &ProductSchedule::splits,
+                     &ProductSchedule::streams, &ProductSchedule::blockDepth})
+    schedule.*field = fast.*field;
+  if (*fast.lanesAlongK)
+    schedule.lanes = fast.lanes;
+  if (fast.streams > 1)
+    schedule.unroll = fast.unroll;
+}
+
 static llvm::Error chooseAll(const Product &product, const Target &target,
                              ProductSchedule &schedule) {
   if (schedule.mostRows)
     return llvm::createStringError("most_rows belongs in one of few_rows");
   keepSharedPanels(product, target, schedule);
+  if (target.savesSpace)
+    keepOrderOfSums(product, target, schedule);
   if (llvm::Error refusal = chooseDot(product, target, schedule))
     return refusal;
   if (schedule.fewRows) {
@@ -201,7 +242,7 @@ static llvm::Error chooseAll(const Product &product, const Target &target,
       if (llvm::Error refusal =
               completeVariant(product, target, schedule, variant))
         return refusal;
-  } else if (!hasProductFields(product.op) &&
+  } else if (!hasProductFields(product.op) && !target.savesSpace &&
              !ProductModel(product, target, schedule).hasStaticRows) {
     schedule.fewRows = variantsFor(product, target, schedule);
   }

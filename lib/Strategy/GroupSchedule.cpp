@@ -118,6 +118,29 @@ private:
     return most;
   }
 
+  /// Whether less is alive at once than if each member ran by itself. What one
+  /// writes for another shrinks to a task's.
+  bool shrinksWorkspace() const {
+    double most = 0;
+    DenseMap<Value, double> together;
+    DenseSet<Value> written;
+    for (auto [member, loop] : llvm::zip_equal(members, axes.back())) {
+      linalg::LinalgOp op = member;
+      double alone = 0;
+      for (OpOperand &use : op->getOpOperands()) {
+        if (!op.getMatchingIndexingMap(&use).isFunctionOfDim(loop))
+          continue;
+        auto bytes = static_cast<double>(llvm::product_of(op.getShape(&use)) *
+                                         bytesOf(use.get().getType()));
+        alone += bytes;
+        together[use.get()] = written.contains(use.get()) ? 0 : bytes;
+      }
+      written.insert_range(op.getDpsInits());
+      most = std::max(most, alone);
+    }
+    return llvm::sum_of(together.values()) < most;
+  }
+
   /// Equal blocks if some count nearby gives them, as each kernel's sizes are
   /// then static; else whole tiles of rows.
   int64_t evenBlock(int64_t size, int64_t most, bool isOfRows) const {
@@ -180,6 +203,13 @@ private:
     // A `?` may be too few rows for a task, and for each thread.
     if (isDynamic() && hasWeights() && !multipliesData())
       return std::nullopt;
+    if (target.savesSpace && llvm::none_of(members, [](linalg::LinalgOp op) {
+          return op.hasDynamicShape();
+        })) {
+      Plan plan = planFor(kRowsForLoops);
+      return plan.tasks > 1 && shrinksWorkspace() ? std::optional(plan)
+                                                  : std::nullopt;
+    }
     int64_t least = products.empty()   ? kRowsForLoops
                     : !hasWeights()    ? kRowsForProducts
                     : multipliesData() ? kRowsForPatches

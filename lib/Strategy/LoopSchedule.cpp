@@ -4,6 +4,7 @@
 
 #include "Support/Generic.h"
 
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -83,7 +84,7 @@ LoopModel::LoopModel(linalg::LinalgOp op, const Target &target)
       if (!type.isIndex())
         widest = std::max(widest, bytesOf(type));
   }
-  native = target.vectorBytes / widest;
+  native = std::max<int64_t>(1, target.vectorBytes / widest);
 }
 
 /// Whether a gather reads runs of elements along these loops, from places that
@@ -142,6 +143,12 @@ LogicalResult ref::scheduleLoops(linalg::LinalgOp op, const Target &target,
   else if (op.hasIndexSemantics() && !readsRuns(op, model.vectorLoops))
     lanes = std::min(std::max(model.native, target.vectorBytes / 4),
                      kMaxStridedLanes);
+  // The lanes of a reduction set the order of its sums, and so its bits.
+  if (target.savesSpace &&
+      !(model.vectorLoops &&
+        linalg::isReductionIterator(
+            op.getIteratorTypesArray()[model.vectorLoops->back()])))
+    lanes = model.looped > 0 ? 1 : std::min(lanes, model.native);
   if (!isVectorizable(op)) {
     if (schedule.lanes.value_or(1) > 1 || schedule.threads.value_or(1) > 1)
       return emitError(op.getLoc(),

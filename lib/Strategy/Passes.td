@@ -8,6 +8,8 @@ class TargetPass<string name, list<Option> more = []> : RefPass<name> {
     Option<"cpu", "cpu", "std::string", "", "As for --ref-to-llvm">,
     Option<"features", "mattr", "std::string", "", "As for --ref-to-llvm">,
     Option<"threads", "threads", "unsigned", "1", "The most threads to use">,
+    Option<"optimizeSize", "optimize-size", "bool", "false",
+           "As for --ref-to-llvm">,
   ] # more;
 }
 

@@ -90,6 +90,7 @@ struct ChooseSchedules : ref::impl::SchedulePassBase<ChooseSchedules> {
     FailureOr<Target> target = targetOf(getOperation(), triple, cpu, features);
     if (failed(target))
       return signalPassFailure();
+    target->savesSpace = optimizeSize;
     auto most = std::clamp<int64_t>(threads, 1, kMaxThreads);
     int64_t weightBytes = weightBytesOf(getOperation());
     getOperation()->walk([&](linalg::LinalgOp op) {
@@ -110,6 +111,7 @@ struct FindGroups : ref::impl::FindGroupsPassBase<FindGroups> {
     FailureOr<Target> target = targetOf(getOperation(), triple, cpu, features);
     if (failed(target))
       return signalPassFailure();
+    target->savesSpace = optimizeSize;
     // The next pass trusts these marks, so none may come from the program.
     getOperation()->walk([](Operation *op) { op->removeAttr(kGroupAttr); });
     findGroups(

@@ -88,7 +88,7 @@ int64_t ProductModel::registersOf(const TileShape &tile) const {
   if (tile.rowsPerVector > 1)
     return ceilDiv(tile.rows * k, tile.lanes) + k + 2;
   // What one step of a window loads, the next rows' steps use again.
-  if (isDepthwise)
+  if (isDepthwise && !target.isScalar())
     return tile.rows * tile.vectors * (tile.splits + 1) + tile.vectors + 2;
   // A pair of bf16 vectors stays loaded while its first half is in use.
   int64_t rows = ceilDiv(tile.rows, infoOf(dot).rows);

@@ -45,6 +45,8 @@ struct ProductModel {
   /// Of an element as the tile reads it.
   int64_t lhsBytes = 0, rhsBytes = 0;
 
+  /// Whether to spend code and workspace on blocks, streams and prefetching.
+  bool mindsCaches() const { return !target.savesSpace && !target.isScalar(); }
   bool rhsIsAsWideAsSums() const;
   /// Whether bf16 weights are loaded two vectors at a time, to become f32.
   bool widensPairs() const;

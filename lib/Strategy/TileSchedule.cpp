@@ -32,6 +32,11 @@ constexpr int64_t kLeastStreamBytes = 8192;
 /// About what memory delivers while one request is under way.
 constexpr int64_t kPrefetchBytes = 2048;
 
+/// What small code may spend on speed: multiply-adds in a kernel, and bytes of
+/// padding in its weights.
+constexpr int64_t kSmallMultiplies = 4;
+constexpr int64_t kSmallPadding = 128;
+
 namespace {
 
 class TileScheduler : ProductModel {
@@ -49,10 +54,12 @@ public:
     if (product.op->hasAttr(kMixedAttr))
       schedule.pack = true;
     // A line of a window is straight code, so that rows can share its loads.
-    if (isDepthwise && !schedule.unroll && !schedule.splits &&
-        !schedule.streams)
-      std::tie(schedule.unroll, schedule.splits) =
-          std::pair(std::min(k / taps, kMaxUnroll), 1);
+    if (isDepthwise && !schedule.unroll && schedule.splits <= 1 &&
+        schedule.streams <= 1) {
+      schedule.splits = 1;
+      if (!target.savesSpace || k / taps <= kSmallMultiplies)
+        schedule.unroll = std::min(k / taps, kMaxUnroll);
+    }
     if (llvm::Error refusal = chooseTile())
       return refusal;
     if (llvm::Error refusal = chooseDepth())
@@ -146,12 +153,14 @@ private:
     offer({/*alongK=*/true, /*pack=*/false}, suitsK || all.empty());
     // The steps of a group are zipped in registers.
     offer({/*alongK=*/false, /*pack=*/false},
-          info.steps > 1 && info.numbers != DotInfo::Floats &&
+          info.steps > 1 && info.numbers != DotInfo::Floats && lanes > 1 &&
               (suitsPlace || schedule.lanesAlongK == false));
     return all;
   }
 
   SmallVector<int64_t> laneCounts() const {
+    if (target.isScalar())
+      return {1};
     SmallVector<int64_t> counts;
     // The narrowest first, so that it wins a tie.
     for (int64_t bytes = 16; bytes <= target.vectorBytes; bytes *= 2)
@@ -184,6 +193,32 @@ private:
     int64_t half = ceilDiv(n, 2 * tile.columns()) * tile.columns();
     return static_cast<double>(std::min(half, n)) / static_cast<double>(n) -
            0.5;
+  }
+
+  /// By how much a tile's cost is multiplied for the room that it takes. Each
+  /// height and width at an edge has code of its own.
+  double bulk(const TileShape &tile) const {
+    if (!target.savesSpace)
+      return 1;
+    int64_t tiles = ceilDiv(m, tile.rows), rows = tile.rows;
+    if (hasStaticRows)
+      rows = m % tiles == 0 ? m / tiles : 2 * (m / tiles) + 1;
+    int64_t edge = n > tile.columns() ? n % tile.columns() : 0;
+    int64_t multiplies =
+        rows * (tile.vectors + ceilDiv(edge, tile.columnsPerVector())) *
+        std::lcm(tile.splits, tile.stepsPerLoad);
+    double code =
+        std::max(1.0, static_cast<double>(multiplies) / kSmallMultiplies);
+    if (!isConstant || !tile.pack)
+      return code * code;
+    auto bytesOf = [&](int64_t columns, int64_t steps) {
+      return static_cast<double>(llvm::alignTo(n, columns) * rhsBytes) *
+             static_cast<double>(llvm::alignTo(k / taps, steps) * taps);
+    };
+    double padding =
+        bytesOf(tile.columns(), infoOf(dot).steps * tile.lanesPerColumn) -
+        bytesOf(1, 1) * 33 / 32;
+    return code * code * std::max(1.0, padding - kSmallPadding);
   }
 
   void consider(TileShape tile, std::optional<TileShape> &best) {
@@ -220,7 +255,8 @@ private:
           bool isWritten = schedule.columns && (schedule.splits || splits == 1);
           if (!isWritten && width > 1 && leastStride(tile) > kLongestStride / 2)
             break;
-          if (double cost = cyclesOf(tile) * (1 + kTieBreak * unevenness(tile));
+          if (double cost = cyclesOf(tile) * bulk(tile) *
+                            (1 + kTieBreak * unevenness(tile));
               !best || cost < cycles)
             std::tie(best, cycles) = std::pair(tile, cost);
         }
@@ -270,7 +306,7 @@ private:
 
   /// Whether the rhs comes from beyond L2, with too few rows to hide that.
   bool waitsForRhs() const {
-    return m <= 4 * *schedule.rows &&
+    return mindsCaches() && m <= 4 * *schedule.rows &&
            static_cast<double>(batch) * static_cast<double>(k) *
                    static_cast<double>(n * rhsBytes) >
                static_cast<double>(target.l2Bytes);
@@ -310,7 +346,8 @@ private:
                      (kLongestStride - 1) * streams /
                          (least * bytesPerStep(tile))}));
     schedule.streams = streams;
-    schedule.unroll = schedule.unroll.value_or(least * rounds);
+    schedule.unroll =
+        schedule.unroll.value_or(target.savesSpace ? least : least * rounds);
     if (*schedule.unroll % streams != 0 || *schedule.unroll > kMaxUnroll)
       return refuse(
           "unroll must be a multiple of splits and of streams, and at most {0}",
@@ -328,8 +365,8 @@ private:
                     "as wide as the "
                     "lanes, and is not for few_rows");
     int64_t panelBytes = k * *schedule.columns * rhsBytes;
-    if (schedule.blockDepth || !canWait || m <= *schedule.rows ||
-        panelBytes <= target.l2Bytes / 4)
+    if (schedule.blockDepth || !canWait || !mindsCaches() ||
+        m <= *schedule.rows || panelBytes <= target.l2Bytes / 4)
       return llvm::Error::success();
     int64_t turn = schedule.stepsPerVector() * *schedule.unroll;
     int64_t blocks = ceilDiv(panelBytes / taps, target.l2Bytes / kPanelsInL2);
@@ -343,7 +380,7 @@ private:
     bool needsHelp = *schedule.lanesAlongK ||
                      (isConstant && *schedule.pack && isBusyPerLine());
     // Weights in blocks belong to models that outgrow every cache.
-    bool waits = waitsForRhs() || product.blockSize() != 0;
+    bool waits = waitsForRhs() || (mindsCaches() && product.blockSize() != 0);
     schedule.prefetch =
         schedule.prefetch.value_or(waits && needsHelp ? kPrefetchBytes : 0);
   }

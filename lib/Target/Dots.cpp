@@ -44,6 +44,7 @@ ArrayRef<DotInfo> ref::allDots() {
        /*saturates=*/true},
       {"smmla", 4, DotInfo::Signed, false, {"llvm.aarch64.neon.smmla"}, 2},
       {"bfmmla", 2, DotInfo::Floats, false, {"llvm.aarch64.neon.bfmmla"}, 2},
+      {"smlad", 4, DotInfo::Signed, false, {}},
   };
   return kDots;
 }

@@ -19,6 +19,7 @@ enum class Dot : uint8_t {
   Pmaddubsw,
   Smmla,
   Bfmmla,
+  Smlad,
 };
 
 struct DotInfo {

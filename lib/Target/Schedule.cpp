@@ -45,6 +45,7 @@ static void forOwnFields(ProductSchedule &schedule, Visitor visit) {
   visit("steps_per_load", schedule.stepsPerLoad, Limits{1, 8});
   visit("pack", schedule.pack, Limits{});
   visit("widen_packed", schedule.widenPacked, Limits{});
+  visit("widen_lhs", schedule.widenLhs, Limits{});
   visit("spare_groups", schedule.spareGroups, Limits{0, kHuge});
   visit("block_rows", schedule.blockRows, Limits{0, kHuge});
   visit("block_columns", schedule.blockColumns, Limits{1, kMaxBlockColumns});

@@ -54,6 +54,7 @@ struct ProductSchedule : Schedule {
   std::optional<int64_t> stepsPerLoad;
   std::optional<bool> pack;
   std::optional<bool> widenPacked;
+  std::optional<bool> widenLhs;
   std::optional<int64_t> spareGroups;
   std::optional<int64_t> blockRows;
   std::optional<int64_t> blockColumns;

@@ -26,11 +26,28 @@ static StringRef genericCpu(const llvm::Triple &triple) {
   return "generic";
 }
 
+static bool isArm(const llvm::Triple &triple) {
+  return triple.isARM() || triple.isThumb();
+}
+
+/// LLVM's other code generators lack position-independent code, 32-bit
+/// pointers, a stack or object files, or fail on the kernels.
+static bool canServe(const llvm::Triple &triple) {
+  if (triple.isWasm())
+    return triple.isOSBinFormatWasm();
+  if (triple.isX86() || triple.isAArch64() || isArm(triple))
+    return triple.isOSBinFormatELF() || triple.isOSBinFormatMachO() ||
+           triple.isOSBinFormatCOFF();
+  return triple.isOSBinFormatELF() &&
+         (triple.isRISCV() || triple.isLoongArch() || triple.isPPC() ||
+          triple.getArch() == llvm::Triple::hexagon ||
+          triple.getArch() == llvm::Triple::sparcel);
+}
+
 /// Whether the ABI passes floats in registers that not every CPU has.
 static bool needsFloatUnit(const llvm::Triple &triple) {
-  return triple.isRISCV()
-             ? triple.isOSLinux()
-             : triple.isHardFloatABI() && (triple.isARM() || triple.isThumb());
+  return triple.isRISCV() ? triple.isOSLinux()
+                          : triple.isHardFloatABI() && isArm(triple);
 }
 
 /// LLVM's generic CPUs have no floating-point unit, so they get the least that
@@ -42,23 +59,64 @@ static StringRef abiFeatures(const llvm::Triple &triple, StringRef cpu) {
   if (triple.isRISCV())
     return "+m,+a,+f,+d,+c";
   if (triple.isArmMClass())
-    return "+vfp4d16sp";
+    return llvm::is_contained({llvm::Triple::ARMSubArch_v6m,
+                               llvm::Triple::ARMSubArch_v8m_baseline},
+                              triple.getSubArch())
+               ? ""
+               : "+vfp4d16sp";
   // A triple with no version, which is 0 here, is Debian's armhf.
   unsigned version = llvm::ARM::parseArchVersion(triple.getArchName());
   return version != 0 && version < 7 ? "+vfp2" : "+vfp3d16";
 }
 
 /// LLVM's own lists leave out what is optional in a 32-bit Arm core, such as
-/// NEON. Clang takes the usual form of the core, and so do we.
-static std::string usualArmFeatures(StringRef cpu) {
-  llvm::ARM::ArchKind architecture = llvm::ARM::parseCPUArch(cpu);
-  std::vector<StringRef> features;
-  llvm::ARM::getFPUFeatures(llvm::ARM::getDefaultFPU(cpu, architecture),
-                            features);
-  llvm::ARM::getHWDivFeatures(
-      llvm::ARM::getDefaultExtensions(cpu, architecture), features);
-  llvm::erase_if(features, [](StringRef one) { return one.starts_with("-"); });
-  return llvm::join(features, ",");
+/// NEON. Clang takes the usual form of the core, and so do we. Under a
+/// soft-float triple the unit may be missing, or switched off.
+static void completeArm(Target &target) {
+  namespace ARM = llvm::ARM;
+  llvm::Triple &triple = target.triple;
+  ARM::ArchKind kind = ARM::parseCPUArch(target.cpu);
+  std::vector<StringRef> features{target.features};
+  if (kind == ARM::ArchKind::INVALID) {
+    kind = ARM::parseArch(triple.getArchName());
+  } else {
+    ARM::getHWDivFeatures(ARM::getDefaultExtensions(target.cpu, kind),
+                          features);
+    bool isSoft = !triple.isHardFloatABI() && !triple.isOSDarwin() &&
+                  !triple.isAndroid() && !triple.isOSWindows();
+    ARM::getFPUFeatures(
+        isSoft ? ARM::FK_NONE : ARM::getDefaultFPU(target.cpu, kind), features);
+    if (isSoft)
+      features.emplace_back("-fpregs");
+  }
+  StringRef name = ARM::getArchName(kind);
+  if (ARM::parseArchVersion(name) < 7 || kind == ARM::ArchKind::ARMV8MBaseline)
+    features.emplace_back("+strict-align");
+  if (ARM::parseArchProfile(name) == ARM::ProfileKind::M)
+    triple.setArchName(("thumb" + ARM::getSubArch(kind)).str());
+  llvm::erase(features, "");
+  target.features = llvm::join(features, ",");
+}
+
+/// A core that does one thing at a time. Its other registers hold addresses.
+static void describeScalar(Target &target) {
+  target.vectorBytes = 4;
+  target.vectorRegisters = 8;
+  // multiplies, loads, vectorOps, vectorsFromL2, latency, shuffleCost
+  target.rates = {1, 1, 1, 1, 0, 1};
+}
+
+static void describeArm(Target &target, const llvm::MCSubtargetInfo &cpu) {
+  if (cpu.checkFeatures("+neon") || cpu.checkFeatures("+mve"))
+    return;
+  describeScalar(target);
+  // The first Thumb has none of these.
+  if (target.triple.isThumb() && !cpu.checkFeatures("+thumb2"))
+    return;
+  target.hasVcvtr = cpu.checkFeatures("+vfp2sp");
+  target.convertsF16 = cpu.checkFeatures("+fp16");
+  if (cpu.checkFeatures("+dsp,+v6"))
+    target.dots.push_back(Dot::Smlad);
 }
 
 static void describeX86(Target &target, const llvm::MCSubtargetInfo &cpu) {
@@ -161,15 +219,20 @@ llvm::Expected<Target> Target::get(StringRef triple, StringRef cpu,
     return llvm::createStringError("triple '" + triple +
                                    "' is big-endian; only little-endian "
                                    "targets are supported");
+  if (!canServe(target.triple))
+    return llvm::createStringError(
+        "triple '" + triple +
+        "' is not supported; those of x86, Arm, RISC-V, WebAssembly, "
+        "LoongArch, PowerPC, SPARC and Hexagon are, in their usual object "
+        "formats");
   if (triple.empty() && (cpu.empty() || cpu == "native")) {
     target.cpu = llvm::sys::getHostCPUName();
     target.features = hostFeatures();
   } else {
     target.cpu = cpu.empty() ? genericCpu(target.triple) : cpu;
-    bool isArm = target.triple.isARM() || target.triple.isThumb();
-    target.features = isArm && target.cpu != "generic"
-                          ? usualArmFeatures(target.cpu)
-                          : abiFeatures(target.triple, target.cpu).str();
+    target.features = abiFeatures(target.triple, target.cpu);
+    if (isArm(target.triple))
+      completeArm(target);
   }
 
   // Asked for no CPU, since LLVM prints a warning about one it does not know.
@@ -194,6 +257,10 @@ llvm::Expected<Target> Target::get(StringRef triple, StringRef cpu,
     describeX86(target, *subtarget);
   } else if (target.triple.isAArch64()) {
     describeAArch64(target, *subtarget);
+  } else if (isArm(target.triple)) {
+    describeArm(target, *subtarget);
+  } else if (target.triple.isRISCV() && !subtarget->checkFeatures("+zve32x")) {
+    describeScalar(target);
   }
   target.dots.append({Dot::Mla, Dot::Fma});
   return target;

@@ -29,6 +29,10 @@ struct Target {
   std::string cpu;
   std::string features;
 
+  /// Whether code, constants and workspace matter more than time.
+  bool savesSpace = false;
+
+  /// Without a vector unit, these two count general registers.
   int64_t vectorBytes = 16;
   int64_t vectorRegisters = 16;
   int64_t l1Bytes = 32 << 10;
@@ -48,10 +52,14 @@ struct Target {
   bool narrowsBF16 = false;
   bool roundsToEven = false;
   bool fusesMultiplyAdd = false;
+  /// Arm's instruction that rounds one float to the nearest integer.
+  bool hasVcvtr = false;
+
+  bool isScalar() const { return vectorBytes < 16; }
 
   /// An empty triple is the host's. An empty CPU is the host's, or with a
   /// triple the generic one. `features`, such as "+avx2,-fma", change the CPU's
-  /// own. Unknown names and big-endian triples are errors.
+  /// own. Unknown names, and triples that cannot be served, are errors.
   static llvm::Expected<Target> get(StringRef triple, StringRef cpu,
                                     StringRef features = "");
 };

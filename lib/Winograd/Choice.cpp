@@ -71,6 +71,9 @@ static double cyclesOf(const Layer &layer, const Forms &forms,
 
 Forms winograd::chooseForms(const Layer &layer, const Target &target,
                             int64_t largestPatch) {
+  // A core without vectors has little memory for larger weights and images.
+  if (target.isScalar())
+    return {};
   // A dot of bytes takes twice the steps of one on the form's 16 bits.
   if (layer.isInteger && llvm::any_of(target.dots, [](Dot dot) {
         return infoOf(dot).steps == 4 && !infoOf(dot).saturates;

@@ -2,7 +2,6 @@
 
 #include "Entries/Signatures.h"
 #include "Export/AheadOfTime.h"
-#include "Export/CHeader.h"
 #include "Function.h"
 #include "Inspect/Profile.h"
 #include "Inspect/ReferenceRun.h"
@@ -177,13 +176,12 @@ static nb::str emit(Opened &opened, const nb::dict &flags,
   std::string header;
   withoutInterpreter([&] {
     llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/false);
-    llvm::Expected<ObjectInfo> info =
+    llvm::Expected<std::string> text =
         emitCode(std::move(opened.program), object, out);
     out.flush();
     std::error_code unwritten = out.error();
     out.clear_error();
-    llvm::raw_string_ostream text(header);
-    writeHeader(orThrow(std::move(info)), text);
+    header = orThrow(std::move(text));
     orThrow(llvm::errorCodeToError(unwritten));
   });
   return toPython(header);

@@ -234,6 +234,7 @@ def load(model: Origin | Source, *,
          padding: str | None = None,
          weights: Literal["int8", "int4"] | None = None,
          compute: Literal["bf16", "int8", "fast", "direct"] | None = None,
+         optimize: Literal["speed", "size"] | None = None,
          real_values: bool = False, seed: int | None = None,
          cache: Location | bool | None = True,
          cache_limit: int | None = None) -> Model:
@@ -244,7 +245,7 @@ def load(model: Origin | Source, *,
     flags = flags_of(
         entry=entry or None, threads=threads or 0, cpu=cpu or None,
         mattr=mattr, size=size, result=result, state=state, weights=weights,
-        compute=compute, seed=seed, padding=padding,
+        compute=compute, optimize=optimize, seed=seed, padding=padding,
         cache_limit=cache_limit) | cache_flags(cache)
     if _core.asks_for_useless_bf16(flags):
         warnings.warn("this CPU cannot multiply bf16, so products stay f32",

@@ -23,6 +23,7 @@ struct Case {
   /// this size. Most are too small for it otherwise.
   int patch = 0;
   bool specializes = false;
+  Goal optimize = Goal::Speed;
   /// No float sum rounds in any order, so the tolerance is 0.
   bool isExact = false;
   /// An input's `?` was changed after the program was written around it.

@@ -121,6 +121,7 @@ static CompileOptions optionsOf(const Case &generated) {
   CompileOptions options;
   options.cpu = generated.cpu;
   options.threads = generated.threads;
+  options.optimize = generated.optimize;
   if (generated.specializes)
     options.inputShapes = shapesOf(generated.inputs);
   return options;

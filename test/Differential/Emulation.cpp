@@ -1,7 +1,7 @@
 #include "Emulation.h"
 
 #include "Backend/Backend.h"
-#include "Export/AheadOfTime.h"
+#include "RefOps/Engine/Object.h"
 #include "Runtime/Host.h"
 #include "Runtime/Jit.h"
 
@@ -9,6 +9,7 @@
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
@@ -84,6 +85,24 @@ static Value *spellOut(CallInst *call, const DotProduct &dot) {
   return sum;
 }
 
+/// Cortex-M's sxtb16 and smlad, on the halves of a word.
+static Value *spellOutPairs(CallInst *call) {
+  IRBuilder<> builder(call);
+  auto halves = [&](unsigned operand) {
+    return builder.CreateBitCast(call->getArgOperand(operand),
+                                 FixedVectorType::get(builder.getInt16Ty(), 2));
+  };
+  if (call->arg_size() == 1)
+    return builder.CreateBitCast(
+        builder.CreateAShr(builder.CreateShl(halves(0), 8), 8),
+        call->getType());
+  Type *words = FixedVectorType::get(call->getType(), 2);
+  Value *first = builder.CreateSExt(halves(0), words);
+  return builder.CreateAdd(call->getArgOperand(2),
+                           builder.CreateAddReduce(builder.CreateMul(
+                               first, builder.CreateSExt(halves(1), words))));
+}
+
 /// vcvtneps2bf16, which takes subnormals for zero and keeps NaN quiet.
 static Value *spellOut(FPTruncInst *narrowing) {
   IRBuilder<> builder(narrowing);
@@ -132,6 +151,11 @@ static void makePortable(Module &module) {
           narrowing && step.getType()->getScalarType()->isBFloatTy()) {
         step.replaceAllUsesWith(spellOut(narrowing));
         step.eraseFromParent();
+      } else if (auto *call = dyn_cast<IntrinsicInst>(&step);
+                 call && call->getCalledFunction()->getName().starts_with(
+                             "llvm.arm.")) {
+        step.replaceAllUsesWith(spellOutPairs(call));
+        step.eraseFromParent();
       }
   for (Function &function : module)
     for (const DotProduct &dot : kDotProducts)
@@ -146,6 +170,8 @@ static void makePortable(Module &module) {
 }
 
 static StringRef tripleOf(StringRef cpu) {
+  if (cpu.starts_with("cortex-m"))
+    return "thumb-none-eabi";
   return cpu.starts_with("cortex") || cpu.starts_with("neoverse")
              ? "aarch64-linux-gnu"
              : "x86_64-linux-gnu";

@@ -240,5 +240,6 @@ Case differential::generate(Choices &choices, const Menu &menu) {
   if (writer.hasDynamicSizes && !writer.needsItsSizes &&
       !generated.inputs.empty() && choices.oneIn(3))
     resizeInput(choices, generated);
+  generated.optimize = choices.oneIn(4) ? Goal::Size : Goal::Speed;
   return generated;
 }

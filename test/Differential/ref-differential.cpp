@@ -117,6 +117,8 @@ static std::string save(const Case &generated, uint64_t seed) {
                                 stem, generated.threads);
   if (!generated.cpu.empty())
     command += " --cpu " + generated.cpu;
+  if (generated.optimize == Goal::Size)
+    command += " --optimize size";
   if (!generated.specializes)
     command += " --no-specialize";
   for (size_t i = 0; i < generated.inputs.size(); ++i) {
@@ -147,9 +149,9 @@ int main(int argc, char **argv) {
   if (onlyKind.getNumOccurrences())
     menu.kind = onlyKind;
   if (menu.cpus.empty())
-    menu.cpus = {"",          "haswell",    "nehalem",    "x86-64",
-                 "znver4",    "",           "znver4",     "skylake-avx512",
-                 "alderlake", "cortex-a76", "neoverse-v1"};
+    menu.cpus = {"",          "haswell",    "nehalem",     "x86-64",
+                 "znver4",    "",           "znver4",      "skylake-avx512",
+                 "alderlake", "cortex-a76", "neoverse-v1", "cortex-m4"};
 
   using Clock = std::chrono::steady_clock;
   Clock::time_point end = Clock::now() + std::chrono::seconds(seconds);

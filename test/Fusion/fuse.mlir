@@ -81,3 +81,16 @@ func.func @only_the_last_product_settles_its_nan(%a: !t, %room: !t) -> !t {
   %cube = linalg.matmul ins(%square, %a : !t, !t) outs(%start : !t) -> !t
   return %cube : !t
 }
+// CHECK-LABEL: @the_first_of_two_products_waits_as_bytes
+// CHECK: ref_graph.product
+// CHECK: } -> tensor<2x2xi8>
+// CHECK: ref_graph.product
+func.func @the_first_of_two_products_waits_as_bytes(%x: !t, %y: !t) -> !t {
+  %zeros = arith.constant dense<0.0> : !t
+  %first = linalg.matmul ins(%x, %x : !t, !t) outs(%zeros : !t) -> !t
+  %bytes = arith.fptosi %first : !t to tensor<2x2xi8>
+  %second = linalg.matmul ins(%y, %y : !t, !t) outs(%zeros : !t) -> !t
+  %real = arith.sitofp %bytes : tensor<2x2xi8> to !t
+  %both = arith.addf %second, %real : !t
+  return %both : !t
+}

@@ -101,6 +101,7 @@ CompileOptions ProgramOptions::compileOptions(unsigned threads) const {
   options.states.assign(states.begin(), states.end());
   options.weights = weights;
   options.compute = compute;
+  options.optimize = optimize;
   for (const std::string &text : inputShapes) {
     llvm::Expected<Shape> shape = parseShape(text);
     if (!shape)

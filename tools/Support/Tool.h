@@ -79,6 +79,11 @@ struct ProgramOptions {
                      "Larger forms of convolutions, which err more"),
           clEnumValN(Precision::Direct, "direct",
                      "Convolutions as plain sums, which keep infinities"))};
+  llvm::cl::opt<Goal> optimize{
+      "optimize", llvm::cl::desc("What matters most"),
+      llvm::cl::values(
+          clEnumValN(Goal::Speed, "speed", "The default"),
+          clEnumValN(Goal::Size, "size", "Of code, constants and workspace"))};
 
   /// Reads the file, or standard input for `-`.
   Program load(bool tracesLayers = false) const;

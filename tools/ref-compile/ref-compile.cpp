@@ -2,7 +2,6 @@
 // and a C header.
 
 #include "Export/AheadOfTime.h"
-#include "Export/CHeader.h"
 #include "Session/Progress.h"
 #include "Support/Main.h"
 #include "Support/OutputFiles.h"
@@ -80,7 +79,7 @@ int refops::compileMain(int argc, const char *const *argv) {
   } else {
     options.program.noteUselessOptions(options.triple);
     auto compile = [&] { return emitCode(std::move(program), object, out); };
-    writeHeader(orFail(withProgress("compiling", compile)), header);
+    header << orFail(withProgress("compiling", compile));
   }
   files.commit();
   return 0;

@@ -14,6 +14,7 @@ class ModuleOp;
 namespace refops {
 
 enum class Precision : uint8_t { AsGiven, BF16, Int8, Int4, Fast, Direct };
+enum class Goal : uint8_t { Speed, Size };
 
 struct CompileOptions {
   /// Empty for `main`, or else the only entry.
@@ -41,6 +42,8 @@ struct CompileOptions {
   std::string cache = {};
   /// Past this size, the cache drops what has been unused for longest.
   uint64_t cacheBytes = uint64_t{8} << 30;
+  /// Size gives the least code, constants and workspace, at some cost in speed.
+  Goal optimize = Goal::Speed;
 };
 
 /// A copy is the same program. Threads may share it; their calls take turns.

@@ -59,6 +59,10 @@ struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
       llvm::cl::desc("Round the operands of float products to bf16 (16) or to "
                      "integers (8)"),
       llvm::cl::init(0)};
+  Option<bool> optimizeSize{
+      *this, "optimize-size",
+      llvm::cl::desc("Give the least code, constants and workspace"),
+      llvm::cl::init(false)};
 };
 
 /// Adds the passes that take a module of ref programs to the LLVM dialect.

@@ -10,10 +10,36 @@ void ref::keepAlive(OpsBuilder &b, Value vector) {
   LLVM::CallIntrinsicOp::create(b, b.getStringAttr("llvm.fake.use"), vector);
 }
 
+/// Each operand is a word of four bytes. One instruction widens its even bytes,
+/// or its odd ones, and one multiplies two such pairs.
+static Value multiplyAddPairs(ref::OpsBuilder &b, Value sums, Value lhs,
+                              Value rhs) {
+  Type i32 = b.getI32Type();
+  auto call = [&](StringRef name, ValueRange operands) {
+    return LLVM::CallIntrinsicOp::create(b, i32, b.getStringAttr(name),
+                                         operands)
+        .getResult(0);
+  };
+  auto pairOf = [&](Value bytes, int64_t rotation) {
+    Value word =
+        vector::ExtractOp::create(b, ref::reinterpret(b, bytes, i32), 0);
+    return call("llvm.arm.sxtb16",
+                call("llvm.fshr",
+                     {word, word, ref::integerConstant(b, i32, rotation)}));
+  };
+  Value sum = vector::ExtractOp::create(b, sums, 0);
+  for (int64_t rotation : {0, 8})
+    sum = call("llvm.arm.smlad",
+               {pairOf(lhs, rotation), pairOf(rhs, rotation), sum});
+  return ref::splat(b, sum, 1);
+}
+
 Value ref::multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs,
                        Value rhs) {
   if (dot == Dot::Fma)
     return vector::FMAOp::create(b, lhs, rhs, sums);
+  if (dot == Dot::Smlad)
+    return multiplyAddPairs(b, sums, lhs, rhs);
   const DotInfo &info = infoOf(dot);
   int64_t bits =
       widthOf(sums) * getElementTypeOrSelf(sums).getIntOrFloatBitWidth();

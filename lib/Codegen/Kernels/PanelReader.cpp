@@ -58,7 +58,12 @@ PanelReader::Place PanelReader::at(const Index &first, int64_t further) const {
   if (!panel.packed)
     return {start + (first + further) * (rhs.strides[product.k] * steps)};
   int64_t sharing = further % layout.groupsTogether();
-  return {start + first * (layout.columns * steps / layout.weightsInByte) +
+  // An odd number of nibbles makes no whole bytes.
+  int64_t weights = layout.columns * steps;
+  Index before = weights % layout.weightsInByte == 0
+                     ? first * (weights / layout.weightsInByte)
+                     : first / layout.weightsInByte * weights;
+  return {start + before +
               layout.offsetOf(further - sharing) / layout.weightsInByte,
           sharing};
 }

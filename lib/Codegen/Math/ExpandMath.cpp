@@ -116,10 +116,23 @@ static Numbers convertToNearest(Operation *op, Numbers in) {
   if (!rounding)
     return {};
   OpsBuilder &b = in[0].builder();
-  return {in[0].with(LLVM::CallIntrinsicOp::create(
-                         b, op->getResult(0).getType(),
-                         b.getStringAttr("llvm.lrint"), rounding.getOperand())
-                         .getResult(0))};
+  Value real = rounding.getOperand();
+  auto call = [&](StringRef name, Type type, Value operand) {
+    return LLVM::CallIntrinsicOp::create(b, type, b.getStringAttr(name),
+                                         operand)
+        .getResult(0);
+  };
+  if (in[0].cpu().convertsToNearest)
+    return {in[0].with(call("llvm.lrint", op->getResult(0).getType(), real))};
+  if (!isa<VectorType>(real.getType()))
+    return {};
+  // Its integer stays in a register for floats.
+  auto lanes = llvm::map_to_vector(
+      vector::ToElementsOp::create(b, real).getResults(),
+      [&](Value lane) { return call("llvm.arm.vcvtr", lane.getType(), lane); });
+  return {in[0]
+              .with(vector::FromElementsOp::create(b, real.getType(), lanes))
+              .bits()};
 }
 
 static Numbers expandInF32(Operation *op, Numbers in) {
@@ -195,7 +208,7 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
     expandEach(expandByOwnType);
     expandEach(computeHalvesInF32);
     expandEach(expandOnePlusExp);
-    if (convertsToNearest)
+    if (convertsToNearest || hasVcvtr)
       expandEach(convertToNearest);
     expandEach(expandFunction);
 
