@@ -64,6 +64,13 @@ static std::optional<Tie> tieAlong(linalg::LinalgOp op, unsigned loop) {
     if (cutsRhs && (product.blockSize() != 0 || product.rhs.zero ||
                     op->hasAttr(kMixedAttr)))
       return std::nullopt;
+  } else if (op.getNumReductionLoops() > 0) {
+    // Without its lanes it would sum in another order, and a forest's ties
+    // would fall otherwise.
+    SmallVector<LoopGroup> groups = groupLoops(op, op.getNumLoops());
+    if (std::optional<size_t> lanes = chooseVectorGroup(op, groups);
+        lanes && groups[*lanes].back() == loop)
+      return std::nullopt;
   }
   return tie;
 }
