@@ -274,8 +274,13 @@ void Nest::writeBody(const std::vector<bool> &reads,
   for (auto [before, isRead] :
        llvm::zip(llvm::drop_begin(arguments, inputs.size()), reads)) {
     bool sumsProducts = isProduct && yielded.empty();
-    std::string term = sumsProducts ? operate("mul", terms[0], terms[1])
-                                    : drawTerm(terms, table);
+    // As upstream's fusion leaves a product, with its producer in the body.
+    std::string term =
+        !sumsProducts
+            ? drawTerm(terms, table)
+            : operate("mul",
+                      choices.oneIn(3) ? drawTerm({terms[0]}, table) : terms[0],
+                      terms[1]);
     if (!yielded.empty() && choices.oneIn(4))
       term = operate("min", term, yielded[0]);
     const char *combiner =
