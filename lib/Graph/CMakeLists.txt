@@ -15,5 +15,6 @@ refops_stage(Graph
     PushSlices.cpp
     RecognizeProducts.cpp
     SettleSizes.cpp
+    SplitLoops.cpp
     View.cpp
   USES RefOps::Admit RefOps::System)

@@ -2,6 +2,7 @@
 // tensors, so that one fusion and one vectorizer serve them all.
 
 #include "Graph/Passes.h"
+#include "Graph/SplitLoops.h"
 #include "IR/Loops.h"
 #include "Support/Index.h"
 #include "Support/Retype.h"
@@ -293,6 +294,7 @@ struct Normalize : ref::impl::NormalizePassBase<Normalize> {
         .add(expandAffine<affine::AffineMinOp, arith::MinSIOp>)
         .add(expandAffine<affine::AffineMaxOp, arith::MaxSIOp>)
         .add(splitReshape)
+        .add(splitDividedLoop)
         .add(concatToInserts)
         .add(mergeSlices)
         .add(splatToFill)

@@ -163,3 +163,19 @@ func.func @counted_windows(%x: tensor<12x8xf32>, %w: tensor<3x8x16xf32>, %start:
   } -> tensor<10x16xf32>
   return %y : tensor<10x16xf32>
 }
+
+// Upstream's img2col, fused into its product, is a convolution again.
+// RUN: ref-runner %s --entry img2col --check --print-schedule | FileCheck %s --check-prefix=WINDOWS
+// WINDOWS: product 2x1x4x6x16x24
+func.func @img2col(%x: tensor<1x5x8x8xf32>, %w: tensor<48x16xf32>, %start: tensor<1x24x16xf32>) -> tensor<1x24x16xf32> {
+  %y = linalg.generic {indexing_maps = [affine_map<(b, p, n, k) -> (b, p floordiv 6 + k floordiv 24, p mod 6 + (k mod 24) floordiv 8, k mod 8)>,
+                                        affine_map<(b, p, n, k) -> (k, n)>, affine_map<(b, p, n, k) -> (b, p, n)>],
+                       iterator_types = ["parallel", "parallel", "parallel", "reduction"]}
+      ins(%x, %w : tensor<1x5x8x8xf32>, tensor<48x16xf32>) outs(%start : tensor<1x24x16xf32>) {
+  ^bb0(%pixel: f32, %weight: f32, %sum: f32):
+    %term = arith.mulf %pixel, %weight : f32
+    %next = arith.addf %sum, %term : f32
+    linalg.yield %next : f32
+  } -> tensor<1x24x16xf32>
+  return %y : tensor<1x24x16xf32>
+}
