@@ -95,11 +95,14 @@ def race_backends(options: argparse.Namespace) -> None:
         if name.startswith("jax"):
             continue
         model, inputs = frontend_models.trained(name)
+        inductor = torch.compile(frontend_models.trained(name)[0])
+        # Tracing reads this too, so options= would come too late.
+        with torch._inductor.config.patch(freezing=True):
+            inductor(*inputs)
         times = race({side: partial(call, *inputs) for side, call in {
             "RefOps": torch.compile(model, backend="refops"),
-            "Inductor": torch.compile(frontend_models.trained(name)[0],
-                                      options={"freezing": True}),
-            "eager": model}.items()}, model(*inputs).numpy(), options)
+            "Inductor": inductor, "eager": model}.items()},
+            model(*inputs).numpy(), options)
         table.row(name, f"{median(times['RefOps']) / 1e6:.2f}", *(
             f"{speedup(times['RefOps'], times[peer]):.2f}x"
             for peer in ("Inductor", "eager")))

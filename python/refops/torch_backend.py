@@ -13,6 +13,7 @@ from typing import Any
 import onnx_ir
 import torch
 from torch._dynamo.backends.common import aot_autograd
+from torch._guards import TracingContext
 from torch.utils._python_dispatch import _disable_current_modes
 
 from refops.errors import Error
@@ -53,6 +54,8 @@ class _Graph:
     def __init__(self, graph: torch.fx.GraphModule,
                  options: dict[str, Any]) -> None:
         self._graph, self._options = graph, options
+        # Those of the parameters and buffers.
+        self._weights = TracingContext.get().fw_metadata.static_input_indices
         self._exports: list[Exported] = []
         self._models: dict[tuple[Exported, _Frozen], _Compiled] = {}
         self._changes = collections.Counter[int]()
@@ -78,13 +81,11 @@ class _Graph:
         return self._exports[-1]
 
     def _frozen(self, arguments: Sequence[Any]) -> _Frozen:
-        # PyTorch marks the parameters and buffers of modules so.
         return tuple(
-            (position, values, argument.storage_offset())
-            for position, argument in enumerate(arguments)
-            if hasattr(argument, "_dynamo_static_input_type")
-            and self._changes[position] < _MOST_CHANGES
-            and (values := values_of(argument)))
+            (position, values, arguments[position].storage_offset())
+            for position in self._weights
+            if self._changes[position] < _MOST_CHANGES
+            and (values := values_of(arguments[position])))
 
     def _forget_changed(self) -> None:
         for key in list(self._models):

@@ -4,19 +4,21 @@ Its version counter misses writes through `.data` and NumPy, and reading all
 the weights in each call would cost as much as packing them. So this watches
 for writes, and reads a tensor only after one may have happened.
 """
+import functools
 import hashlib
+import io
 import mmap
 import os
 import weakref
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from refops.arrays import as_array
 
-# Bits of an entry in /proc/self/pagemap.
-_PRESENT_OR_SWAPPED, _OF_A_FILE = np.uint64(3 << 62), np.uint64(1 << 61)
+# The top bytes of /proc/self/pagemap's entries for pages that are a file's, or
+# neither in memory nor swapped out.
+_UNWRITTEN = bytes(top for top in range(256) if top & 0x20 or not top & 0xc0)
 
 
 def _is_private_mapping(address: int) -> bool:
@@ -28,18 +30,19 @@ def _is_private_mapping(address: int) -> bool:
     return False
 
 
+@functools.lru_cache(maxsize=1)
+def _pagemap(process: int) -> io.FileIO:
+    """A child of fork needs its own."""
+    return io.FileIO("/proc/self/pagemap")
+
+
 def _has_written_pages(storage: torch.UntypedStorage) -> bool:
     """A write to a private mapping gives the process a page of its own."""
     first = storage.data_ptr() // mmap.PAGESIZE
     end = -(-(storage.data_ptr() + storage.nbytes()) // mmap.PAGESIZE)
-    file = os.open("/proc/self/pagemap", os.O_RDONLY)
-    try:
-        pages = np.frombuffer(os.pread(file, 8 * (end - first), 8 * first),
-                              np.uint64)
-    finally:
-        os.close(file)
-    return bool(np.any((pages & _PRESENT_OR_SWAPPED != 0)
-                       & (pages & _OF_A_FILE == 0)))
+    entries = os.pread(_pagemap(os.getpid()).fileno(), 8 * (end - first),
+                       8 * first)
+    return bool(entries[7::8].translate(None, _UNWRITTEN))
 
 
 def _digest(storage: torch.UntypedStorage) -> bytes:

@@ -61,6 +61,17 @@ class Compiling(unittest.TestCase):
                 change(module[0].weight)
                 torch.testing.assert_close(compiled(x), module(x))
 
+    def test_inductors_setting_changes_nothing(self):
+        module, x = layers(), torch.randn(5, 8)
+        compiled = torch.compile(module, backend="refops")
+        with torch._inductor.config.patch(freezing=True):
+            self.same(compiled, module, x)
+            self.assertEqual(len(self.models[0].inputs), 1)
+            module[0].weight.data[3, 1] = 7
+            self.same(compiled, module, x)
+            module[0].weight = nn.Parameter(torch.randn(16, 8))
+            self.same(compiled, module, x)
+
     def test_memory_that_numpy_shares_is_not_frozen(self):
         module, x = layers(), torch.randn(5, 8)
         array = np.ones((16, 8), np.float32)
