@@ -9,7 +9,7 @@
 
 namespace mlir::ref::importer {
 
-static Value asBoolean(GraphBuilder &b, Value condition) {
+Value asBoolean(GraphBuilder &b, Value condition) {
   return convert(b, reshape(b, condition, {}), b.getI1Type());
 }
 

@@ -9,6 +9,9 @@
 
 namespace mlir::ref::importer {
 
+/// Of rank 0.
+Value asBoolean(GraphBuilder &b, Value condition);
+
 /// The value of a condition, unless only a call can tell.
 std::optional<bool> knownCondition(GraphBuilder &b, Value condition);
 

@@ -56,8 +56,8 @@ static Value readAt(GraphBuilder &b, Value data, Value indices,
 }
 
 /// A gather of indices that have been checked.
-static Value take(GraphBuilder &b, Value data, Value indices, int64_t axis,
-                  int64_t batch) {
+static Value readAlong(GraphBuilder &b, Value data, Value indices, int64_t axis,
+                       int64_t batch) {
   Shape from = b.shapeOf(data), chosen = b.shapeOf(indices);
   Shape shape(ArrayRef(from).take_front(axis));
   for (int64_t shared : llvm::seq(batch))
@@ -87,7 +87,7 @@ Value gather(GraphBuilder &b, Value data, Value indices, Gathering options) {
   if (!options.isInRange)
     indices = checkedIndices(b, indices, b.shapeOf(data)[axis], options.wraps);
   auto takeOf = [&](Value tensor) {
-    return take(b, tensor, indices, axis, batch);
+    return readAlong(b, tensor, indices, axis, batch);
   };
   Value real = batch == 0 ? takeFromBlocks(b, data, axis, takeOf) : nullptr;
   return real ? real : takeOf(data);
@@ -141,7 +141,7 @@ Value gatherAt(GraphBuilder &b, Value data, const Coordinates &at, bool wraps) {
   Shape from = b.shapeOf(data);
   Shape shape{b.product(ArrayRef(from).take_front(at.size()))};
   llvm::append_range(shape, llvm::drop_begin(from, at.size()));
-  return take(b, reshape(b, data, shape), rows, 0, 0);
+  return readAlong(b, reshape(b, data, shape), rows, 0, 0);
 }
 
 Value scatterAt(GraphBuilder &b, Value data, const Coordinates &at,

@@ -24,6 +24,13 @@ struct Gathering {
 
 Value gather(GraphBuilder &b, Value data, Value indices, Gathering options);
 
+/// At i64 positions that the importer has kept within the axis.
+inline Value take(GraphBuilder &b, Value data, Value positions,
+                  int64_t axis = 0, int64_t batchDims = 0) {
+  return gather(b, data, positions,
+                {axis, batchDims, /*wraps=*/false, /*isInRange=*/true});
+}
+
 /// A tensor of indices for each of the data's first few axes. They broadcast
 /// against each other, as in NumPy's `data[i, j]`.
 using Coordinates = SmallVector<Value>;

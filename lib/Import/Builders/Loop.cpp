@@ -1,5 +1,6 @@
 #include "Import/Builders/Loop.h"
 
+#include "Import/Builders/Branch.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Sequence.h"
@@ -19,7 +20,7 @@ constexpr int64_t kEndless = INT32_MAX;
 static Value flagOf(GraphBuilder &b, Value condition) {
   if (!condition)
     return integerConstant(b, b.getI1Type(), 1);
-  return onlyElementOf(b, convert(b, reshape(b, condition, {}), b.getI1Type()));
+  return onlyElementOf(b, asBoolean(b, condition));
 }
 
 static bool isTrue(Value flag) {

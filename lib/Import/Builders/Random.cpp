@@ -110,9 +110,7 @@ Value multinomial(GraphBuilder &b, Value logits, Size count, OwnSeed own) {
   Value sums = scan(b, Binary::Add,
                     convert(b, softmax(b, widened(b, logits), 1), f64), 1,
                     /*exclusive=*/false, /*reverse=*/false);
-  auto at = [&](Value columns) {
-    return gather(b, sums, columns, {1, 1, false, /*isInRange=*/true});
-  };
+  auto at = [&](Value columns) { return take(b, sums, columns, 1, 1); };
   auto number = [&](Size size) { return scalarOfSize(b, size); };
   Value drawn = uniform(b, {b.shapeOf(logits)[0], count}, f64, own);
   Value last =

@@ -31,8 +31,7 @@ Value sample(Value x, int64_t axis, const Reals &places) {
   Value inside = clip(b, convert(b, places.values, b.getI64Type()),
                       scalarOfSize(b, b.size(0)),
                       scalarOfSize(b, b.subtract(size, b.size(1))));
-  return gather(b, x, inside,
-                {axis, /*batchDims=*/0, /*wraps=*/false, /*isInRange=*/true});
+  return take(b, x, inside, axis);
 }
 
 /// Of an element at a distance `d` from the place.

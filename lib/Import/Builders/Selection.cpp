@@ -62,11 +62,6 @@ Value nonZero(GraphBuilder &b, Value x) {
   return concat(b, rows, 0);
 }
 
-static Value take(GraphBuilder &b, Value x, Value positions, int64_t axis = 0) {
-  return gather(b, x, positions,
-                {axis, /*batchDims=*/0, /*wraps=*/false, /*isInRange=*/true});
-}
-
 /// The positions of a vector's elements, in a stable ascending order.
 static Value orderOf(GraphBuilder &b, Value keys) {
   return topK(b, keys, b.shapeOf(keys)[0], 0, /*largest=*/false)[1];

@@ -293,4 +293,8 @@ Value concat(GraphBuilder &b, ArrayRef<Value> inputs, int64_t axis) {
       first);
 }
 
+Size onlySizeOf(GraphBuilder &b, Value tensor, StringRef role) {
+  return sizesOf(b, reshape(b, tensor, {}), role)[0];
+}
+
 } // namespace mlir::ref::importer

@@ -40,6 +40,9 @@ Value foldTranspose(GraphBuilder &b, Value x, ArrayRef<int64_t> order);
 /// The constant that `x` is dequantized or widened from, or null.
 Value compressedSource(Value x);
 
+/// The one element of an integer tensor of any rank, as a size.
+Size onlySizeOf(GraphBuilder &b, Value tensor, StringRef role);
+
 } // namespace mlir::ref::importer
 
 #endif // REFOPS_LIB_IMPORT_BUILDERS_SHAPES_H

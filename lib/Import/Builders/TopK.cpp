@@ -99,12 +99,6 @@ static Value rank(GraphBuilder &b, Value keys, Size k) {
       .back();
 }
 
-static Value take(GraphBuilder &b, Value rows, Value places) {
-  return gather(b, rows, places,
-                {/*axis=*/1, /*batchDims=*/1, /*wraps=*/false,
-                 /*isInRange=*/true});
-}
-
 /// The places of each row's `k` greatest keys.
 static Value orderOf(GraphBuilder &b, Value keys, Size k) {
   return getConstantIntValue(k).value_or(INT64_MAX) <= kMostPicks
@@ -125,10 +119,10 @@ static Value orderOfLongRows(GraphBuilder &b, Value keys, Size k) {
   Value runs =
       orderOf(b, reduce(b, Binary::Max, keys, 2, /*keepDims=*/false), few);
   // In their own order, which decides between equal keys.
-  runs = take(b, runs, orderOf(b, unary(b, Unary::Neg, runs), few));
-  Value order = orderOf(b, flatten(b, take(b, keys, runs), 1), k);
+  runs = take(b, runs, orderOf(b, unary(b, Unary::Neg, runs), few), 1, 1);
+  Value order = orderOf(b, flatten(b, take(b, keys, runs, 1, 1), 1), k);
   Value width = scalarOfSize(b, run);
-  runs = take(b, runs, binary(b, Binary::Div, order, width));
+  runs = take(b, runs, binary(b, Binary::Div, order, width), 1, 1);
   return plus(b, binary(b, Binary::Mul, runs, width),
               binary(b, Binary::Rem, order, width));
 }
@@ -156,7 +150,7 @@ Values topK(GraphBuilder &b, Value x, Size k, int64_t axis, bool largest) {
   bool isLong = getConstantIntValue(k).value_or(INT64_MAX) <=
                 getConstantIntValue(length).value_or(8192) / (4 * kRun);
   Value order = isLong ? orderOfLongRows(b, keys, k) : orderOf(b, keys, k);
-  Values results{take(b, rows, order), order};
+  Values results{take(b, rows, order, 1, 1), order};
   for (Value &result : results)
     result = moveAxis(b, reshape(b, result, shape), -1, axis);
   return results;

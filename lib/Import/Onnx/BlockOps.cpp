@@ -125,8 +125,7 @@ static Values importGatherBlockQuantized(const Node &n) {
                    plus(b, indices, count), indices);
   Value inside = clip(b, indices, 0,
                       static_cast<double>(typeOf(table).getDimSize(along) - 1));
-  Value rows =
-      gather(b, table, inside, {along, 0, /*wraps=*/false, /*isInRange=*/true});
+  Value rows = take(b, table, inside, along);
   Value isInside = padRank(b, binary(b, Binary::Equal, indices, inside),
                            rankOf(rows) - along);
   rows = select(b, isInside, rows, scalar(b, elementOf(rows), 0));

@@ -151,8 +151,7 @@ static Values importSuppression(const Node &n) {
   }
   Survivors found = suppress(
       b,
-      {boxes, n.input(1),
-       most ? sizesOf(b, reshape(b, most, {}), "limit")[0] : b.size(0),
+      {boxes, n.input(1), most ? onlySizeOf(b, most, "limit") : b.size(0),
        overlap ? overlap : scalar(b, b.getF32Type(), 0), n.optionalInput(4)});
   Value rest = unsqueeze(
       b, sliceAlong(b, found.positions, 0, {b.size(0), found.count}), 1);

@@ -54,8 +54,7 @@ static Values importLoop(const Node &n, GraphFn body) {
   Value most = n.optionalInput(0), starts = n.optionalInput(1);
   require(!isSequence(most) && !isSequence(starts),
           "its trip count and its condition must be tensors");
-  Size limit =
-      most ? sizesOf(b, reshape(b, most, {}), "trip count")[0] : Size();
+  Size limit = most ? onlySizeOf(b, most, "trip count") : Size();
   Values initial = inputsFrom(n, 2);
   // As in ONNX Runtime, these two have the ranks that the body declares.
   auto asDeclared = [&](size_t input, Value x) {

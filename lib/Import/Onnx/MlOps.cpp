@@ -68,8 +68,7 @@ Value bestLabel(const Node &n, Value scores) {
     return {};
   Value best = argBest(b, Binary::Max, scores, 1, /*keepDims=*/false,
                        /*takesLast=*/false);
-  return gather(b, vectorOf<int64_t>(b, labelsOf(n)), best,
-                {0, 0, false, /*isInRange=*/true});
+  return take(b, vectorOf<int64_t>(b, labelsOf(n)), best);
 }
 
 static Value linearScores(const Node &n, Size count) {

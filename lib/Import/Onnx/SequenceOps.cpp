@@ -16,7 +16,7 @@ static Value sequenceInput(const Node &n) {
 }
 
 static Size positionOf(const Node &n, size_t input) {
-  return sizesOf(n.b, reshape(n.b, n.input(input), {}), "position")[0];
+  return onlySizeOf(n.b, n.input(input), "position");
 }
 
 static Values importInsert(const Node &n) {

@@ -11,7 +11,7 @@
 namespace mlir::ref::importer {
 
 static Size sizeOf(const Node &n, size_t input, StringRef role) {
-  return sizesOf(n.b, reshape(n.b, n.input(input), {}), role)[0];
+  return onlySizeOf(n.b, n.input(input), role);
 }
 
 /// ONNX has the parts of a number last.
@@ -68,8 +68,7 @@ static Value framesOf(GraphBuilder &b, Value signal, Size length, Size step) {
   if (!stride) {
     Value starts =
         binary(b, Binary::Mul, counting(b, count, 2), scalarOfSize(b, step));
-    return gather(b, signal, plus(b, starts, counting(b, length)),
-                  {1, /*batchDims=*/0, /*wraps=*/false, /*isInRange=*/true});
+    return take(b, signal, plus(b, starts, counting(b, length)), 1);
   }
   shape = {shape[0], count, length, shape[2]};
   tensorType(shape, elementOf(signal));

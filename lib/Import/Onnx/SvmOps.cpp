@@ -74,7 +74,7 @@ static Values importRegressor(const Node &n) {
 }
 
 static Value columnsOf(GraphBuilder &b, Value x, ArrayRef<int64_t> columns) {
-  return gather(b, x, vectorOf(b, columns), {1, 0, false, /*isInRange=*/true});
+  return take(b, x, vectorOf(b, columns), 1);
 }
 
 /// A score for each pair of classes i < j, which is positive if i wins. Each

@@ -274,8 +274,7 @@ static Values importMaxPool(const Node &n) {
     Value numbers = reshape(b, counting(b, area), Shape(llvm::reverse(sizes)));
     numbers = transpose(b, numbers,
                         Integers(llvm::reverse(llvm::seq(rankOf(numbers)))));
-    pixels = gather(b, reshape(b, numbers, area), pixels,
-                    {0, /*batchDims=*/0, /*wraps=*/false, /*isInRange=*/true});
+    pixels = take(b, reshape(b, numbers, area), pixels);
   }
   Value planes = reshape(b, counting(b, b.product({shape[0], shape[1]})),
                          {shape[0], shape[1]});

@@ -26,7 +26,7 @@ using tflite::Opcode;
 template <bool IsSoft>
 static Values importSuppression(const Layer &l) {
   GraphBuilder &b = l.b;
-  Size most = sizesOf(b, reshape(b, l.input(2), {}), "max_output_size")[0];
+  Size most = onlySizeOf(b, l.input(2), "max_output_size");
   b.checkNotNegative(most);
   Survivors found = suppress(
       b, {unsqueeze(b, l.input(0), 0), unsqueeze(b, l.input(1), {0, 1}), most,
@@ -92,12 +92,6 @@ struct Detections {
 };
 
 } // namespace
-
-static Value take(GraphBuilder &b, Value x, Value positions) {
-  return gather(b, x, positions,
-                {/*axis=*/0, /*batchDims=*/0, /*wraps=*/false,
-                 /*isInRange=*/true});
-}
 
 /// An encoding moves an anchor's centre, and has the logarithms of its scales.
 static Value decodeBoxes(const Layer &l, CustomOptions &options) {

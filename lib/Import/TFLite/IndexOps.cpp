@@ -63,7 +63,7 @@ static Values importDynamicUpdateSlice(const Layer &l) {
 }
 
 static Values importOneHot(const Layer &l) {
-  Size depth = sizesOf(l.b, reshape(l.b, l.input(1), {}), "depth")[0];
+  Size depth = onlySizeOf(l.b, l.input(1), "depth");
   Value on = l.real(2);
   return {
       oneHot(l.b, l.input(0), depth, l.options.integer("axis"), on, l.real(3))};

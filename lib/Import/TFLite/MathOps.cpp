@@ -143,7 +143,7 @@ static Values importCumsum(const Layer &l) {
 }
 
 static Values importTopK(const Layer &l) {
-  Size k = sizesOf(l.b, reshape(l.b, l.input(1), {}), "k")[0];
+  Size k = onlySizeOf(l.b, l.input(1), "k");
   Values best = topK(l.b, l.real(0), k, -1, /*largest=*/true);
   return {best[0], convert(l.b, best[1], l.resultElements.back())};
 }
@@ -163,7 +163,7 @@ static Values importRandom(const Layer &l) {
 }
 
 static Values importMultinomial(const Layer &l) {
-  Size count = sizesOf(l.b, reshape(l.b, l.input(1), {}), "num_samples")[0];
+  Size count = onlySizeOf(l.b, l.input(1), "num_samples");
   return {convert(l.b, multinomial(l.b, l.real(0), count, seedOf(l)),
                   l.resultElements[0])};
 }
