@@ -161,7 +161,7 @@ refops::lower(Program::Impl &program, const CompileOptions &options,
   pipeline.features = options.features;
   pipeline.threads = options.threads;
   pipeline.profile = options.profile;
-  pipeline.optimizeSize = options.optimize == Goal::Size;
+  pipeline.optimize = options.optimize;
   if (llvm::Error error = setPrecision(pipeline, options))
     return error;
   PassManager planning(&program.context);
@@ -197,7 +197,7 @@ refops::lower(Program::Impl &program, const CompileOptions &options,
     }
     if (failed(translate(*module, unit)))
       return;
-    if (pipeline.optimizeSize)
+    if (options.optimize == Goal::Size)
       for (llvm::Function &function : unit.module->getFunctionDefs())
         function.addFnAttr(llvm::Attribute::OptimizeForSize);
     if (adapt)

@@ -15,6 +15,9 @@ void addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
 /// Needs no function but the one that it is lowering.
 void addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options);
 
+/// Without a dot for it, compute=bf16 leaves products as they are.
+bool multipliesBF16(StringRef triple, StringRef cpu, StringRef features);
+
 /// The one pass that the reference shares, for ops that it has no meaning of.
 void addRespelling(OpPassManager &pm);
 

@@ -1,5 +1,6 @@
 #include "Pipelines/LowerEntries.h"
 
+#include "Entries/Padding.h"
 #include "Entries/Selection.h"
 #include "Entries/Signatures.h"
 #include "Entries/States.h"
@@ -25,7 +26,7 @@ public:
         shapes(llvm::to_vector(options.inputShapes)),
         sizes(llvm::to_vector(options.sizes)),
         results(llvm::to_vector(options.results)),
-        states(llvm::to_vector(options.states)) {}
+        states(llvm::to_vector(options.states)), padding(options.padding) {}
 
   StringRef getName() const final { return "LowerEntries"; }
   StringRef getArgument() const final { return "ref-lower-entries"; }
@@ -50,6 +51,11 @@ public:
   }
 
 private:
+  /// Each option puts another function in the entry's place.
+  func::FuncOp named(StringAttr name) {
+    return getOperation().lookupSymbol<func::FuncOp>(name);
+  }
+
   llvm::Error select(func::FuncOp entry, const Signature &signature) {
     std::map<std::string, int64_t> fixed;
     for (StringRef pair : sizes) {
@@ -61,7 +67,15 @@ private:
         return llvm::createStringError("'" + printable(pair) +
                                        "' is not a dimension's name and size");
     }
-    return narrow(entry, results, fixed);
+    if (padding.empty())
+      return narrow(entry, results, fixed);
+    // A row runs at its own sizes, so only the loop around it has any fixed.
+    StringAttr name = entry.getSymNameAttr();
+    if (llvm::Error error = narrow(entry, results, {}))
+      return error;
+    if (llvm::Error error = skipPadding(named(name), padding))
+      return error;
+    return narrow(named(name), {}, fixed);
   }
 
   llvm::Error applyOptions(func::FuncOp entry) {
@@ -69,7 +83,7 @@ private:
         entry.getNumArguments() != 0 &&
         entry.getArgAttr(entry.getNumArguments() - 1, ref::kInitialAttr);
     if (shapes.empty() && sizes.empty() && results.empty() && states.empty() &&
-        !hasVariables)
+        padding.empty() && !hasVariables)
       return llvm::Error::success();
     StringAttr name = entry.getSymNameAttr();
     Signature signature;
@@ -77,7 +91,7 @@ private:
       return error;
     if (llvm::Error error = select(entry, signature))
       return error;
-    entry = getOperation().lookupSymbol<func::FuncOp>(name);
+    entry = named(name);
     if (llvm::Error error = takeParts(entry, results))
       return error;
     signature = llvm::cantFail(signatureOf(entry));
@@ -96,6 +110,7 @@ private:
 
   OpPassManager lowering;
   SmallVector<std::string> shapes, sizes, results, states;
+  std::string padding;
 };
 
 } // namespace

@@ -22,6 +22,8 @@
 
 using namespace mlir;
 using namespace mlir::ref;
+using refops::Goal;
+using refops::Precision;
 
 /// Each region has one block, so there is nothing in it to simplify.
 static void addCanonicalizer(OpPassManager &pm,
@@ -52,7 +54,31 @@ static void addAdmission(OpPassManager &pm) {
   pm.addPass(createCheckSizesPass());
 }
 
+bool ref::multipliesBF16(StringRef triple, StringRef cpu, StringRef features) {
+  std::optional<Target> target =
+      llvm::expectedToOptional(Target::get(triple, cpu, features));
+  // A bad target gets its own error.
+  return !target || llvm::any_of(target->dots, [](Dot dot) {
+    return infoOf(dot).numbers == DotInfo::Floats && infoOf(dot).steps > 1;
+  });
+}
+
+static LowerPrecisionPassOptions bitsOf(const RefToLLVMOptions &options) {
+  auto bits = [&](Precision precision, unsigned otherwise) -> unsigned {
+    if (precision == Precision::BF16 &&
+        multipliesBF16(options.triple, options.cpu, options.features))
+      return 16;
+    return precision == Precision::Int8   ? 8
+           : precision == Precision::Int4 ? 4
+                                          : otherwise;
+  };
+  return {bits(options.weights, options.weightBits),
+          bits(options.compute, options.computeBits)};
+}
+
 static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
+  LowerPrecisionPassOptions bits = bitsOf(options);
+  bool rounds = bits.weightBits != 0 || bits.computeBits != 0;
   addCleanUp(pm);
   pm.addPass(createConvertRefToLinalgPass({/*checkSizes=*/false}));
   pm.addPass(createNormalizePass());
@@ -62,19 +88,19 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   pm.addPass(createIsolateProductsPass());
   pm.addPass(createChooseLayoutsPass());
   // Its products are not to be rounded, and its weights are larger.
-  if (options.weightBits == 0 && options.computeBits == 0 &&
-      !options.optimizeSize)
+  if (!rounds && options.optimize != Goal::Size &&
+      options.compute != Precision::Direct)
     pm.addPass(createWinogradPass(
-        {options.triple, options.cpu, options.features, options.largestPatch}));
+        {options.triple, options.cpu, options.features,
+         /*largestPatch=*/options.compute == Precision::Fast ? 6U : 2U}));
   pm.addPass(createRecognizeProductsPass());
   pm.addPass(createMoveScalesPass());
   pm.addPass(createFoldViewsPass());
   pm.addPass(createPushSlicesPass());
   pm.addPass(createEvaluateConstantsPass());
-  if (options.weightBits != 0 || options.computeBits != 0)
-    pm.addPass(
-        createLowerPrecisionPass({options.weightBits, options.computeBits}));
-  if (options.optimizeSize)
+  if (rounds)
+    pm.addPass(createLowerPrecisionPass(bits));
+  if (options.optimize == Goal::Size)
     pm.addPass(createNarrowWeightsPass());
   addCleanUp(pm);
 }
@@ -124,7 +150,7 @@ void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
   SchedulePassOptions schedule{options.triple, options.cpu, options.features,
                                options.threads ? options.threads
                                                : refops::defaultThreadCount(),
-                               options.optimizeSize};
+                               options.optimize == Goal::Size};
   addAdmission(pm);
   end("admit");
   addGraphStage(pm, options);

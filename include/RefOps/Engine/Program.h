@@ -5,6 +5,7 @@
 #define REFOPS_ENGINE_PROGRAM_H
 
 #include "RefOps/Engine/Executable.h"
+#include "RefOps/Pipelines/Choices.h"
 #include "RefOps/Tensor/Tensor.h"
 
 namespace mlir {
@@ -12,9 +13,6 @@ class ModuleOp;
 } // namespace mlir
 
 namespace refops {
-
-enum class Precision : uint8_t { AsGiven, BF16, Int8, Int4, Fast, Direct };
-enum class Goal : uint8_t { Speed, Size };
 
 struct CompileOptions {
   /// Empty for `main`, or else the only entry.

@@ -3,6 +3,8 @@
 #ifndef REFOPS_PIPELINES_PIPELINES_H
 #define REFOPS_PIPELINES_PIPELINES_H
 
+#include "RefOps/Pipelines/Choices.h"
+
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassOptions.h"
@@ -16,6 +18,9 @@ namespace mlir::ref {
 void registerRefDialects(DialectRegistry &registry);
 
 struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
+  using Precision = refops::Precision;
+  using Goal = refops::Goal;
+
   Option<std::string> triple{
       *this, "triple", llvm::cl::desc("Target triple (default: the host's)")};
   Option<std::string> cpu{
@@ -42,27 +47,39 @@ struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
   ListOption<std::string> states{
       *this, "state",
       llvm::cl::desc("Inputs and results that share a buffer, as in IN=OUT")};
+  Option<std::string> padding{
+      *this, "padding",
+      llvm::cl::desc("The mask past whose end no row is computed")};
   Option<bool> profile{*this, "profile",
                        llvm::cl::desc("Time each kernel call"),
                        llvm::cl::init(false)};
-  Option<unsigned> largestPatch{
-      *this, "largest-patch",
-      llvm::cl::desc("The most results along an axis that Winograd's forms "
-                     "compute together: 0, 2, 4 or 6"),
-      llvm::cl::init(2)};
-  Option<unsigned> weightBits{
-      *this, "weight-bits",
-      llvm::cl::desc("Store the float weights of products in 4 or 8 bits"),
-      llvm::cl::init(0)};
+  Option<Precision> weights{
+      *this, "weights",
+      llvm::cl::desc("How to store the float weights of products"),
+      llvm::cl::init(Precision::AsGiven),
+      llvm::cl::values(clEnumValN(Precision::AsGiven, "as-given", ""),
+                       clEnumValN(Precision::Int8, "int8", ""),
+                       clEnumValN(Precision::Int4, "int4", ""))};
+  Option<Precision> compute{
+      *this, "compute", llvm::cl::desc("How float products may be computed"),
+      llvm::cl::init(Precision::AsGiven),
+      llvm::cl::values(clEnumValN(Precision::AsGiven, "as-given", ""),
+                       clEnumValN(Precision::BF16, "bf16", ""),
+                       clEnumValN(Precision::Int8, "int8", ""),
+                       clEnumValN(Precision::Fast, "fast", ""),
+                       clEnumValN(Precision::Direct, "direct", ""))};
+  Option<unsigned> weightBits{*this, "weight-bits",
+                              llvm::cl::desc("In place of weights: 4 or 8"),
+                              llvm::cl::init(0)};
   Option<unsigned> computeBits{
       *this, "compute-bits",
-      llvm::cl::desc("Round the operands of float products to bf16 (16) or to "
-                     "integers (8)"),
+      llvm::cl::desc("In place of compute: 8, or 16 for bf16 on any CPU"),
       llvm::cl::init(0)};
-  Option<bool> optimizeSize{
-      *this, "optimize-size",
-      llvm::cl::desc("Give the least code, constants and workspace"),
-      llvm::cl::init(false)};
+  Option<Goal> optimize{*this, "optimize",
+                        llvm::cl::desc("What the code is to be best at"),
+                        llvm::cl::init(Goal::Speed),
+                        llvm::cl::values(clEnumValN(Goal::Speed, "speed", ""),
+                                         clEnumValN(Goal::Size, "size", ""))};
 };
 
 /// Adds the passes that take a module of ref programs to the LLVM dialect.
