@@ -39,6 +39,7 @@ SECTIONS = {
     "vision-fast": "models --rounds 9 --turn-ms 100 --ncnn "
                    "--flags=--compute=fast",
     "python": "python --rounds 9",
+    "frontends": "frontends",
     "endurance": "endurance",
     "scaling": "scaling",
     "arm": "arm",
