@@ -78,7 +78,8 @@ static Value drawStep(Writer &writer, const Value &x) {
                    {perceptron, 1},    {siblingLayers, 2},
                    {attention, 1},     {window, 10},
                    {whileLoop, 4},     {growingLoop, 3},
-                   {unevenBranch, 3},  {partByValue, 5}, {gatherOne, 3}},
+                   {unevenBranch, 3},  {partByValue, 5},
+                   {gatherOne, 3}},
                   writer, x);
 }
 

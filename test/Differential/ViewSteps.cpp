@@ -97,21 +97,30 @@ Value differential::gatherOne(Writer &writer, const Value &x) {
   kept.erase(kept.begin() + axis);
   Value position = writer.fresh({ElementType::I64}, {}, {});
   writer.line("{0} = tensor.from_elements {1} : {2}", position.name,
-              writer.scalarArgument(ElementType::I64, "i64",
-                                    static_cast<double>(writer.choices.below(x.shape[axis]))),
+              writer.scalarArgument(
+                  ElementType::I64, "i64",
+                  static_cast<double>(writer.choices.below(x.shape[axis]))),
               position.type());
-  Value empty = writer.emptyOf(x.element, x, kept), result = writer.like(empty, x.element);
+  Value empty = writer.emptyOf(x.element, x, kept),
+        result = writer.like(empty, x.element);
   std::string element = writer.freshName();
-  writer.line("{0} = linalg.generic {{indexing_maps = [{1}, {2}], iterator_types = [{3}]} ins({4}) outs({5}) {{",
-              result.name, mapOf(kept.size(), Shape()), mapOf(kept.size(), axesOf(empty)),
-              listOf(Texts(kept.size(), "\"parallel\"")), namesAndTypes(position), namesAndTypes(empty));
-  writer.line("^bb0({0}: i64, {1}: {2}):", element, writer.freshName(), x.element.text());
+  writer.line("{0} = linalg.generic {{indexing_maps = [{1}, {2}], "
+              "iterator_types = [{3}]} ins({4}) outs({5}) {{",
+              result.name, mapOf(kept.size(), Shape()),
+              mapOf(kept.size(), axesOf(empty)),
+              listOf(Texts(kept.size(), "\"parallel\"")),
+              namesAndTypes(position), namesAndTypes(empty));
+  writer.line("^bb0({0}: i64, {1}: {2}):", element, writer.freshName(),
+              x.element.text());
   Texts indices;
   for (int64_t loop : axesOf(empty))
     indices.push_back(writer.scalar("linalg.index {0} : index", loop));
-  indices.insert(indices.begin() + axis, writer.scalar("arith.index_cast {0} : i64 to index", element));
+  indices.insert(indices.begin() + axis,
+                 writer.scalar("arith.index_cast {0} : i64 to index", element));
   writer.line("linalg.yield {0} : {1}",
-              writer.scalar("tensor.extract {0}[{1}] : {2}", x.name, listOf(indices), x.type()), x.element.text());
+              writer.scalar("tensor.extract {0}[{1}] : {2}", x.name,
+                            listOf(indices), x.type()),
+              x.element.text());
   writer.line("} -> {0}", result.type());
   return writer.offer(result);
 }

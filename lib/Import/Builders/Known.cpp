@@ -176,7 +176,9 @@ Integers positionsOf(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides,
   Integers positions(llvm::product_of(shape));
   Integers dense = computeStrides(shape);
   for (auto [index, position] : llvm::enumerate(positions))
-    position = offset + linearize(delinearize(static_cast<int64_t>(index), dense), strides);
+    position =
+        offset +
+        linearize(delinearize(static_cast<int64_t>(index), dense), strides);
   return positions;
 }
 
