@@ -10,6 +10,7 @@
 #include "Session/NewStates.h"
 #include "Session/SizedCode.h"
 #include "Session/Waiting.h"
+#include "Support/Constants.h"
 #include "Target/Assumptions.h"
 #include "Tensor/Limits.h"
 #include "Tensor/Text.h"
@@ -61,6 +62,8 @@ struct Session::Impl {
   std::shared_ptr<SizedCode> sized;
   /// Whether `sized` is only for the calls that break an assumption.
   bool isSetAside = false;
+  /// Whether `sized` also has the general code, and that for the first call.
+  bool waits = false;
   /// Until a call shows that `sized` needs all of its sizes.
   std::atomic<bool> triesPatterns = true;
   bool draws = false;
@@ -95,6 +98,10 @@ struct Session::Impl {
     return Error::success();
   }
 
+  bool isFirst(const Shapes &shapes) const {
+    return waits && sized->isFirst(shapes);
+  }
+
   bool isState(size_t State::*side, size_t position) const {
     return llvm::any_of(
         states, [&](const State &state) { return state.*side == position; });
@@ -111,14 +118,29 @@ Expected<Session> Session::load(StringRef path, const SessionOptions &options) {
   return create(std::move(*program), options);
 }
 
-/// Whether importing a model for fixed sizes may allow more calls.
-static bool assumesSizes(const Program::Impl &program) {
-  auto find = [](mlir::cf::AssertOp check) {
-    return mlir::ref::brokeAssumption(check.getMsg())
+/// Whether importing a model for fixed sizes may allow more calls, as those
+/// that fail a check which starts so.
+static bool assumesSizes(const Program::Impl &program, StringRef start = "") {
+  auto find = [&](mlir::cf::AssertOp check) {
+    return mlir::ref::brokeAssumption(check.getMsg()) &&
+                   check.getMsg().starts_with(start)
                ? mlir::WalkResult::interrupt()
                : mlir::WalkResult::advance();
   };
   return program.reopen && program.module.get().walk(find).wasInterrupted();
+}
+
+/// Code for any sizes would be a guess, which the first call may overturn. Such
+/// small models mostly stream at one size, whose code is several times less.
+static bool waitsForCall(const Program::Impl &program) {
+  constexpr size_t kMostBytes = 8 << 20;
+  size_t bytes = 0;
+  program.module.get().walk([&](mlir::arith::ConstantOp op) {
+    if (auto data = mlir::ref::ConstantBytes::of(op.getValue()))
+      bytes += data->bytes.size();
+  });
+  return bytes <= kMostBytes &&
+         assumesSizes(program, mlir::ref::kRefusedBranch);
 }
 
 Expected<Session> Session::create(Program program,
@@ -138,10 +160,13 @@ Expected<Session> Session::create(Program program,
         return llvm::is_contained(shape, kDynamic);
       });
   bool isOpen = summary.wantsSizes && hasOpenSizes;
-  impl->isSetAside = !isOpen && hasOpenSizes && assumesSizes(program.getImpl());
+  bool assumes = hasOpenSizes && assumesSizes(program.getImpl());
+  impl->waits = assumes && shapes.empty() && summary.refusal.empty() &&
+                waitsForCall(program.getImpl());
+  impl->isSetAside = assumes && !isOpen && !impl->waits;
   bool &sharesPanels = program.getImpl().sharesPanels;
   auto sized = std::make_shared<SizedCode>(std::move(program), options);
-  if (isOpen && !summary.refusal.empty()) {
+  if (impl->waits || (isOpen && !summary.refusal.empty())) {
     if (Error error =
             findStates(impl->signature, options.states).moveInto(impl->states))
       return error;
@@ -151,10 +176,10 @@ Expected<Session> Session::create(Program program,
     impl->signature = impl->general->signature();
     impl->states = impl->general->states();
   }
-  sharesPanels |= isOpen || impl->isSetAside;
+  sharesPanels |= isOpen || assumes;
   if (impl->isSetAside)
     sized->setAside();
-  impl->sized = isOpen || impl->isSetAside ? sized : nullptr;
+  impl->sized = isOpen || assumes ? sized : nullptr;
   for (const State &pair : impl->states)
     impl->infos.push_back(impl->signature.inputs[pair.input]);
   for (const Variable &variable : impl->signature.variables)
@@ -278,12 +303,14 @@ Error Session::call(ArrayRef<TensorView> inputs, SessionState &state,
     frame->shapes.assign(shapes.begin(), shapes.end());
     frame->code = impl->general;
     frame->fit = llvm::to_underlying(fit);
-    if (fit != Fit::None)
+    if (fit != Fit::None || impl->waits)
       if (Error error =
               impl->sized
-                  ->compile(fit == Fit::Pattern
+                  ->compile(fit == Fit::All || impl->isFirst(frame->shapes)
+                                ? frame->shapes
+                            : fit == Fit::Pattern
                                 ? patternOf(impl->signature, frame->shapes)
-                                : frame->shapes)
+                                : Shapes())
                   .moveInto(frame->code))
         return error;
     Expected<Plan> plan = frame->code->plan(frame->shapes, capacity);
@@ -335,7 +362,8 @@ Error Session::call(ArrayRef<TensorView> inputs, SessionState &state,
   for (auto [pair, part] : llvm::zip(code.states(), state.parts)) {
     // Code for an empty state has nothing to append to.
     part.layout.appends =
-        pair.appends || (fit != Fit::None && llvm::is_contained(part.shape, 0));
+        pair.appends || (llvm::is_contained(part.shape, 0) &&
+                         (fit != Fit::None || impl->isFirst(frame->shapes)));
     part.hasGrown |= part.shape != after[pair.result];
     part.shape = after[pair.result];
   }
@@ -373,7 +401,7 @@ Error Session::runInto(ArrayRef<TensorView> inputs, SessionState *given,
   Cancellation cancellation(
       [this] { return impl->isCancelled && impl->isCancelled(); });
   Fit sized = impl->triesPatterns ? Fit::Pattern : Fit::All;
-  for (Fit fit = impl->general ? Fit::None : sized;;
+  for (Fit fit = impl->general || impl->waits ? Fit::None : sized;;
        fit = fit == Fit::None ? sized : Fit::All) {
     Error error = call(inputs, state, place, profile, seed, fit);
     if (!error) {

@@ -81,6 +81,13 @@ void SizedCode::setAside() {
   compiler->program.reset();
 }
 
+bool SizedCode::isFirst(const Shapes &inputs) {
+  std::scoped_lock lock(tables);
+  if (first.empty())
+    first = inputs;
+  return first == inputs;
+}
+
 SharedCode SizedCode::find(const Shapes &inputs) {
   std::scoped_lock lock(tables);
   auto found =

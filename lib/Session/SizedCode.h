@@ -19,6 +19,9 @@ public:
 
   llvm::Expected<SharedCode> compile(const Shapes &inputs);
 
+  /// Whether these are the first shapes that it was asked about.
+  bool isFirst(const Shapes &inputs);
+
   /// Lets go of a program that will hardly be needed again, and if it can be
   /// read once more, of its files too. No other thread may have this yet.
   void setAside();
@@ -39,6 +42,7 @@ private:
   /// The last used first.
   std::list<std::pair<Shapes, SharedCode>> kept;
   std::pair<Shapes, Shapes> lastSettled;
+  Shapes first;
 };
 
 } // namespace refops

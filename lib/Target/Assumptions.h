@@ -13,6 +13,10 @@ namespace mlir::ref {
 constexpr llvm::StringLiteral kAssumptionAdvice =
     "; this call needs code for its own fixed sizes";
 
+/// Starts it, if the assumption is about which way a branch goes.
+constexpr llvm::StringLiteral kRefusedBranch =
+    "the call takes a branch that was refused: ";
+
 inline bool brokeAssumption(llvm::StringRef message) {
   return message.ends_with(kAssumptionAdvice);
 }

@@ -50,10 +50,12 @@ class SharedWeights(Test):
         model = self.load(onnx_model(SQUEEZES, [value("x", ["b", "n"])],
                                      [value("z", None)], **NUMBERS),
                           cache="cache")
-        for shape in [(1, 2), (2, 3), (1, 4), (3, 5), (1, 6)]:
+        # The first call's sizes have code of their own.
+        for shape, count in [((1, 2), 1), ((1, 2), 1), ((2, 3), 2), ((1, 4), 3),
+                             ((3, 5), 3), ((1, 6), 3), ((1, 2), 3)]:
             x = whole(*shape)
             equal(model(x)["z"], x.squeeze())
-        self.assertEqual(len(files()), 2)
+            self.assertEqual(len(files()), count)
 
     def test_file_with_the_weights_is_lost(self):
         self.call(self.load(SIZED, cache="cache"), [1, 2])

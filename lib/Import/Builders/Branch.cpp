@@ -72,7 +72,7 @@ bool Fork::meetsAt(const Results &results) const {
 
 Values Fork::takeOnly(bool holds, Values results) {
   // Braces have a meaning in a check's message.
-  std::string complaint = "the call takes a branch that was refused: ";
+  std::string complaint = kRefusedBranch.str();
   for (char letter : refusals[!holds])
     complaint.append(letter == '{' ? 2 : 1, letter == '\n' ? ' ' : letter);
   b.check(Predicate::eq, flag, b.size(holds),
