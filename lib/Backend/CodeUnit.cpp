@@ -42,7 +42,13 @@ void refops::connectUnits(CodeUnits units) {
 Expected<std::vector<std::string>> refops::generateObjects(CodeUnits units) {
   hurry(*units[0]->module, units[0]->machine.get());
   std::vector<std::string> objects(units.size());
-  forEachJob(units.size(), [&](size_t number) {
+  // The largest first, so that the threads end together.
+  SmallVector<std::pair<unsigned, size_t>> bySize;
+  for (auto [number, unit] : enumerate(units))
+    bySize.emplace_back(unit->module->getInstructionCount(), number);
+  sort(bySize, std::greater());
+  forEachJob(units.size(), [&](size_t job) {
+    size_t number = bySize[job].second;
     CodeUnit &unit = *units[number];
     SmallString<0> object;
     raw_svector_ostream out(object);

@@ -166,7 +166,8 @@ refops::lower(Program::Impl &program, const CompileOptions &options,
     return error;
   PassManager planning(&program.context);
   planning.enableVerifier(program.verifiesPasses);
-  ref::addPlanningHalf(planning, pipeline, program.taskRows,
+  bool hasCalls = !llvm::hasSingleElement(*copy->module->getBody());
+  ref::addPlanningHalf(planning, pipeline, hasCalls, program.taskRows,
                        program.verifiesPasses);
 
   Diagnostics diagnostics(program.context, program.path);

@@ -5,9 +5,11 @@
 #include "Codegen/Kernels/Buffer.h"
 #include "Codegen/Passes.h"
 
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::ref {
 #define GEN_PASS_DEF_EXPANDVIEWSPASS
@@ -264,6 +266,10 @@ struct ExpandViews : ref::impl::ExpandViewsPassBase<ExpandViews> {
   void runOnOperation() final {
     for (auto function : getOperation().getOps<func::FuncOp>())
       Expander(function).run();
+    // Upstream's pass would take a dialect conversion over every op.
+    RewritePatternSet affine(&getContext());
+    populateAffineToStdConversionPatterns(affine);
+    walkAndApplyPatterns(getOperation(), std::move(affine));
   }
 };
 

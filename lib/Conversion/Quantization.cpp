@@ -158,8 +158,9 @@ Value ref::dequantize(OpsBuilder &b, Value quantized) {
   return mapValue(
       b, storageOf(b, quantized), f32, {scales, zeros}, from.axis,
       [&](ValueRange in) {
-        Value steps = arith::SubIOp::create(
-            b, convertElements(b, in[0], integer, from.isSigned), in[2]);
+        Value steps = convertElements(b, in[0], integer, from.isSigned);
+        if (!isZeroInteger(zeros))
+          steps = arith::SubIOp::create(b, steps, in[2]);
         return arith::MulFOp::create(b, convertElements(b, steps, f32), in[1]);
       });
 }

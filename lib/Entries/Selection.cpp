@@ -1,12 +1,13 @@
 #include "Entries/Selection.h"
 
+#include "Entries/Padding.h"
 #include "Entries/Signatures.h"
 #include "Entries/Subscripts.h"
 #include "Entries/Summary.h"
+#include "Support/Generic.h"
 #include "Target/Interface.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Iterators.h"
 #include "mlir/IR/SymbolTable.h"
 
 using namespace mlir;
@@ -61,10 +62,7 @@ static void keepResults(func::FuncOp entry, ArrayRef<size_t> kept) {
   entry.setFunctionType(
       FunctionType::get(entry.getContext(), entry.getArgumentTypes(), types));
   entry.setAllResultAttrs(attributes);
-  entry.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
+  ref::eraseDeadOps(entry);
 }
 
 llvm::Error refops::narrow(func::FuncOp entry, ArrayRef<std::string> results,
@@ -102,4 +100,23 @@ llvm::Error refops::narrow(func::FuncOp entry, ArrayRef<std::string> results,
     copy.setResultAttr(position, ref::kNameAttr,
                        StringAttr::get(copy.getContext(), name));
   return llvm::Error::success();
+}
+
+llvm::Error refops::padAndCut(func::FuncOp entry, ArrayRef<std::string> results,
+                              const std::map<std::string, int64_t> &sizes,
+                              StringRef padding) {
+  // Each step puts another function in the entry's place.
+  auto latest = [module = entry->getParentOfType<ModuleOp>(),
+                 name = entry.getSymNameAttr()]() mutable {
+    return module.lookupSymbol<func::FuncOp>(name);
+  };
+  if (!padding.empty())
+    entry->removeAttr(ref::kWantsSizesAttr);
+  if (!padding.empty() && !entry.isExternal()) {
+    if (llvm::Error error = skipPadding(entry, padding))
+      return error;
+    if (llvm::Error error = narrow(latest(), {}, sizes))
+      return error;
+  }
+  return takeParts(latest(), results);
 }

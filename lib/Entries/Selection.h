@@ -28,6 +28,14 @@ llvm::Error narrow(mlir::func::FuncOp entry,
                    llvm::ArrayRef<std::string> results,
                    const std::map<std::string, int64_t> &sizes);
 
+/// What follows `narrow`, or an import. A row of `padding` runs at its own
+/// sizes, so with one, `sizes` must have been left for the loop around the
+/// rows.
+llvm::Error padAndCut(mlir::func::FuncOp entry,
+                      llvm::ArrayRef<std::string> results,
+                      const std::map<std::string, int64_t> &sizes,
+                      llvm::StringRef padding);
+
 } // namespace refops
 
 #endif // REFOPS_LIB_ENTRIES_SELECTION_H

@@ -107,9 +107,6 @@ static std::pair<Index, Index> spanOf(const Item &item, const Index &size) {
 
 static Value partOf(OpsBuilder &b, Value tensor, ArrayRef<Item> items) {
   SmallVector<OpFoldResult> offsets, sizes, strides, kept;
-  auto folded = [&](const Index &index) {
-    return getAsOpFoldResult(index.build(b));
-  };
   for (auto [item, all] :
        llvm::zip_equal(items, tensor::getMixedSizes(b, b.getLoc(), tensor))) {
     Index size(b, all);
@@ -117,8 +114,8 @@ static Value partOf(OpsBuilder &b, Value tensor, ArrayRef<Item> items) {
         item.kind == Item::Slice
             ? spanOf(item, size)
             : std::pair((item.start < 0 ? size : 0) + *item.start, Index(1));
-    offsets.push_back(folded(first));
-    sizes.push_back(folded(count));
+    offsets.push_back(first.fold(b));
+    sizes.push_back(count.fold(b));
     strides.push_back(b.getIndexAttr(count.is(1) ? 1 : item.step.value_or(1)));
     if (item.kind == Item::Slice)
       kept.push_back(sizes.back());

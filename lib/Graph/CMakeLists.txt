@@ -8,7 +8,6 @@ refops_stage(Graph
     IsolateProducts.cpp
     LowerPrecision.cpp
     MoveScales.cpp
-    NarrowWeights.cpp
     Normalize.cpp
     Piece.cpp
     PreventTraps.cpp

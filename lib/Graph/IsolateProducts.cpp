@@ -2,6 +2,7 @@
 // precedes one into its body, where it would run once for each multiplication.
 // This leaves such a sum with nothing but its two factors.
 
+#include "Graph/EvaluateConstants.h"
 #include "Graph/Factors.h"
 #include "Graph/Passes.h"
 #include "Graph/Piece.h"
@@ -9,6 +10,7 @@
 #include "IR/Loops.h"
 #include "IR/Windows.h"
 #include "Support/Constants.h"
+#include "Support/Retype.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -107,13 +109,9 @@ static void correct(OpsBuilder &b, linalg::GenericOp op,
   SmallVector<Indexed> operands{whole(op.getResult(0))};
   for (const Indexed &other : others)
     operands.push_back({other.value, other.map.compose(loopsOfResult)});
-  auto uses = llvm::to_vector(llvm::make_pointer_range(op->getUses()));
-  b.setInsertionPointAfter(op);
-  Value corrected = b.createOrFold<tensor::CastOp>(
-      op.getType(0),
-      mapElements(b, getElementTypeOrSelf(op.getType(0)), operands, body));
-  for (OpOperand *use : uses)
-    use->set(corrected);
+  reroute(b, op.getResult(0), op.getType(0), [&] {
+    return mapElements(b, getElementTypeOrSelf(op.getType(0)), operands, body);
+  });
 }
 
 /// In integers, the sum of (x - zero) * y is that of x * y, less zero times the
@@ -138,43 +136,59 @@ static void takeOutZero(linalg::GenericOp op, OpOperand &factor, Value other) {
   });
 }
 
-/// The most bytes in one constant of i8 that `tensor` is made from, element by
-/// element and in a few steps. Empty if it is made from more than constants.
-static std::optional<int64_t> bytesBehind(Value tensor, int steps = 6) {
-  if (TypedAttr data = constantBehind(tensor))
-    return getElementTypeOrSelf(data).isInteger(8)
-               ? cast<ShapedType>(data.getType()).getNumElements()
+/// The most elements in one constant of bytes or halves that `tensor` is made
+/// from, element by element and in a few steps. Empty if it is made from more
+/// than constants.
+static std::optional<int64_t> narrowBehind(Value tensor, int steps = 6) {
+  if (TypedAttr data = constantBehind(tensor)) {
+    Type element = getElementTypeOrSelf(data);
+    auto type = dyn_cast<ShapedType>(data.getType());
+    return type && (element.isInteger(8) || element.isF16() || element.isBF16())
+               ? type.getNumElements()
                : 0;
+  }
   auto op = tensor.getDefiningOp<linalg::GenericOp>();
   if (!op || !op.isAllParallelLoops() || steps == 0)
     return std::nullopt;
   int64_t most = 0;
   for (Value input : op.getInputs()) {
-    std::optional<int64_t> bytes = bytesBehind(input, steps - 1);
-    if (!bytes)
+    std::optional<int64_t> count = narrowBehind(input, steps - 1);
+    if (!count)
       return std::nullopt;
-    most = std::max(most, *bytes);
+    most = std::max(most, *count);
   }
   return most;
 }
 
-/// Takes in the steps that dequantize constant weights, so that the product can
-/// read their bytes. ref-recognize-products does that for weights in blocks.
-static linalg::GenericOp takeInWeights(linalg::GenericOp op, unsigned side) {
-  linalg::GenericOp real = producerOf(op, termOf(op)->getOperand(side));
-  if (!real || real.getNumResults() != 1 ||
-      slides(op.getIndexingMapsArray()[0]))
+/// Takes in the steps that widen constant weights, so that the product can read
+/// them as they are. ref-recognize-products does that for weights in blocks.
+static linalg::GenericOp takeInWeights(linalg::GenericOp op, unsigned side,
+                                       bool optimizeSize) {
+  Value weight = termOf(op)->getOperand(side);
+  linalg::GenericOp real = producerOf(op, weight);
+  bool hasWindows = slides(op.getIndexingMapsArray()[0]);
+  if (!real || real.getNumResults() != 1)
     return op;
+  // A convolution reads each weight so often that wide ones are faster.
+  if (hasWindows && !optimizeSize) {
+    evaluateConstant(real);
+    return op;
+  }
   OpsBuilder b(op.getLoc(), op);
   auto type = cast<ShapedType>(real.getType(0));
   if (!type.getElementType().isF32() || !type.hasStaticShape() ||
-      bytesBehind(real.getResult(0)) != type.getNumElements() ||
+      narrowBehind(real.getResult(0)) != type.getNumElements() ||
       blocksBehind(b, real.getResult(0)))
     return op;
+  // Upstream fuses only while another operand gives the taps their sizes.
+  if (hasWindows)
+    addInput(op, {real.getOutputs()[0],
+                  op.getMatchingIndexingMap(
+                      op.getMatchingOpOperand(cast<BlockArgument>(weight)))});
   for (unsigned input = 0; input < op.getNumDpsInputs();) {
     Value element = op.getRegionInputArgs()[input];
     linalg::GenericOp step = producerOf(op, element), before = op;
-    if (step && bytesBehind(step.getResult(0)))
+    if (step && narrowBehind(step.getResult(0)))
       op = takeIn(op, element);
     // What it has taken in stands in that input's place.
     input += op == before;
@@ -192,7 +206,7 @@ static void takeOutScale(linalg::GenericOp op, OpOperand &factor) {
                                std::pair(scaled.getRhs(), scaled.getLhs())}) {
     std::optional<NewFactor> bytes = matchFactor(op, weight);
     Piece scale(op, other);
-    if (!bytes || bytesBehind(bytes->operand.value).value_or(0) == 0 ||
+    if (!bytes || narrowBehind(bytes->operand.value).value_or(0) == 0 ||
         !scale.isFixedInSum() || scale.slides())
       continue;
     OpsBuilder b(op.getLoc(), op);
@@ -255,13 +269,9 @@ static void repeatChannels(linalg::GenericOp op) {
     use.set(fill ? filled(b, shape, fill.value())
                  : reshape(b, use.get(), shape));
   }
-  auto uses = llvm::to_vector(llvm::make_pointer_range(op->getUses()));
   op.getResult(0).setType(op->getOperand(2).getType());
-  b.setInsertionPointAfter(op);
-  Value result = b.createOrFold<tensor::CastOp>(
-      start.getType(), reshape(b, op.getResult(0), sizesOf(start)));
-  for (OpOperand *use : uses)
-    use->set(result);
+  reroute(b, op.getResult(0), start.getType(),
+          [&] { return reshape(b, op.getResult(0), sizesOf(start)); });
 }
 
 /// The numbers that a factor widens, if it does: a kernel has a dot for them.
@@ -290,14 +300,15 @@ static void takeOutProducer(linalg::GenericOp op, OpOperand &use) {
   use.set(addInput(op, piece.build(b)));
 }
 
-static void isolate(linalg::GenericOp op) {
+static void isolate(linalg::GenericOp op, bool optimizeSize) {
   if (op.getNumDpsInits() != 1 || op.getNumReductionLoops() == 0)
     return;
   splitFusedMultiplyAdd(op);
   op = takeInMultiplication(op);
   if (!termOf(op) || termOf(op)->getParentOp() != op)
     return;
-  op = takeInWeights(takeInWeights(op, 0), 1);
+  for (unsigned side : {0, 1})
+    op = takeInWeights(op, side, optimizeSize);
   Operation *term = termOf(op);
   for (OpOperand &factor : term->getOpOperands()) {
     takeOutScale(op, factor);
@@ -313,7 +324,12 @@ static void isolate(linalg::GenericOp op) {
 namespace {
 
 struct IsolateProducts : ref::impl::IsolateProductsPassBase<IsolateProducts> {
-  void runOnOperation() final { getOperation().walk(isolate); }
+  using Base::Base;
+
+  void runOnOperation() final {
+    getOperation().walk(
+        [&](linalg::GenericOp op) { isolate(op, optimizeSize); });
+  }
 };
 
 } // namespace

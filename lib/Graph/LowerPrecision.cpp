@@ -2,7 +2,7 @@
 
 #include "Graph/BlockProducts.h"
 #include "Graph/Passes.h"
-#include "Support/Constants.h"
+#include "Support/Views.h"
 #include "System/Mappings.h"
 #include "Target/Schedule.h"
 
@@ -24,7 +24,7 @@ constexpr int64_t kLeastRowsForBF16 = 16;
 static float realAt(const ConstantBytes &bytes, Type type, int64_t index) {
   auto bits = static_cast<uint32_t>(bytes.integer(index, /*isSigned=*/false));
   if (type.isF16())
-    return APFloat(APFloat::IEEEhalf(), APInt(16, bits)).convertToFloat();
+    return floatOfHalf(bits);
   return llvm::bit_cast<float>(type.isBF16() ? bits << 16 : bits);
 }
 

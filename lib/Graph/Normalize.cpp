@@ -79,12 +79,8 @@ static LogicalResult widenSums(linalg::GenericOp op,
   result.setType(output->get().getType());
   rewriter.finalizeOpModification(op);
 
-  auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
-  b.setInsertionPointAfter(op);
-  Value narrow = b.createOrFold<tensor::CastOp>(start.getType(),
-                                                convertTensor(b, result, half));
-  for (OpOperand *use : uses)
-    rewriter.modifyOpInPlace(use->getOwner(), [&] { use->set(narrow); });
+  reroute(b, result, start.getType(),
+          [&] { return convertTensor(b, result, half); });
   return success();
 }
 
@@ -205,9 +201,8 @@ static LogicalResult mergeSlices(tensor::ExtractSliceOp op,
   for (auto [offset, stride, start, step] :
        llvm::zip_equal(offsets, strides, first.getMixedOffsets(),
                        first.getMixedStrides())) {
-    offset = getAsOpFoldResult(
-        (Index(b, start) + Index(b, offset) * Index(b, step)).build(b));
-    stride = getAsOpFoldResult((Index(b, stride) * Index(b, step)).build(b));
+    offset = (Index(b, start) + Index(b, offset) * Index(b, step)).fold(b);
+    stride = (Index(b, stride) * Index(b, step)).fold(b);
   }
   rewriter.replaceOpWithNewOp<tensor::ExtractSliceOp>(
       op, op.getType(), first.getSource(), offsets, op.getMixedSizes(),

@@ -12,6 +12,10 @@ def SettleSizesPass : RefPass<"ref-settle-sizes"> {
 
 def IsolateProductsPass : RefPass<"ref-isolate-products"> {
   let summary = "Leave each sum of products with nothing but its two factors";
+  let options = [
+    Option<"optimizeSize", "optimize-size", "bool", "false",
+           "Leave the weights of convolutions narrow too">,
+  ];
 }
 
 def ChooseLayoutsPass : RefPass<"ref-choose-layouts"> {
@@ -47,10 +51,6 @@ def LowerPrecisionPass : RefPass<"ref-lower-precision"> {
     Option<"computeBits", "compute-bits", "unsigned", "0",
            "Round operands to bf16 (16) or to integers (8)">,
   ];
-}
-
-def NarrowWeightsPass : RefPass<"ref-narrow-weights"> {
-  let summary = "Store f32 weights as the halves or scaled bytes that they are";
 }
 
 def PreventTrapsPass : RefPass<"ref-prevent-traps"> {

@@ -227,9 +227,6 @@ static void narrow(Operation *op, const Tie &tie, const Range &part) {
         setRange(slice, axis, all);
   }
 
-  auto folded = [&](const Index &index) {
-    return getAsOpFoldResult(index.build(b));
-  };
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op)) {
     Sizes shape = expand.getMixedOutputShape();
     shape[tie.place] = part.size;
@@ -242,8 +239,8 @@ static void narrow(Operation *op, const Tie &tie, const Range &part) {
     Range own = rangeOf(slice, tie.place);
     Index stride(b, own.stride);
     setRange(slice, tie.place,
-             {folded(Index(b, own.offset) + Index(b, part.offset) * stride),
-              part.size, folded(Index(b, part.stride) * stride)});
+             {(Index(b, own.offset) + Index(b, part.offset) * stride).fold(b),
+              part.size, (Index(b, part.stride) * stride).fold(b)});
   }
   op->walk([&](linalg::IndexOp index) {
     if (static_cast<int64_t>(index.getDim()) != tie.place)

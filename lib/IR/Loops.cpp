@@ -54,10 +54,9 @@ static bool canMerge(LinalgOp op, unsigned outer, unsigned inner) {
 }
 
 SmallVector<LoopGroup> ref::groupLoops(LinalgOp op, unsigned count) {
-  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
   SmallVector<LoopGroup> groups;
   for (unsigned loop : llvm::seq(count)) {
-    if (sizes[loop] == 1)
+    if (staticSizeOf(op, loop) == 1)
       continue;
     if (groups.empty() || !canMerge(op, groups.back().back(), loop))
       groups.emplace_back();
@@ -66,13 +65,25 @@ SmallVector<LoopGroup> ref::groupLoops(LinalgOp op, unsigned count) {
   return groups;
 }
 
+/// As getStaticLoopRanges has it, which builds several maps in each call.
+static int64_t staticSizeOfLoop(LinalgOp op, unsigned loop) {
+  for (auto [map, type] :
+       llvm::zip(op.getIndexingMaps(), op->getOperandTypes()))
+    for (auto [axis, index] :
+         llvm::enumerate(cast<AffineMapAttr>(map).getValue().getResults()))
+      if (auto dim = dyn_cast<AffineDimExpr>(index);
+          dim && dim.getPosition() == loop)
+        return cast<ShapedType>(type).getDimSize(axis);
+  return ShapedType::kDynamic;
+}
+
 int64_t ref::staticSizeOf(LinalgOp op, ArrayRef<unsigned> loops) {
-  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
   int64_t total = 1;
   for (unsigned loop : loops) {
-    if (ShapedType::isDynamic(sizes[loop]))
-      return ShapedType::kDynamic;
-    total *= sizes[loop];
+    int64_t size = staticSizeOfLoop(op, loop);
+    if (ShapedType::isDynamic(size))
+      return size;
+    total *= size;
   }
   return total;
 }

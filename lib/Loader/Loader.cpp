@@ -1,13 +1,11 @@
 #include "RefOps/Loader/Loader.h"
 
-#include "Entries/Padding.h"
 #include "Entries/Subscripts.h"
 #include "Import/ModelFile.h"
 #include "Inspect/Trace.h"
 #include "Loader/Open.h"
 #include "Program/Specialize.h"
 #include "RefOps/Import/Import.h"
-#include "Target/Interface.h"
 #include "Tensor/InputFiles.h"
 #include "Tensor/Text.h"
 
@@ -37,24 +35,11 @@ static std::vector<std::string> selectionOf(const LoadOptions &options) {
 /// Gives the entries, which have the wholes of their results, what else the
 /// options ask for.
 static Error reshapeEntries(mlir::ModuleOp module, const LoadOptions &options) {
-  // A row runs at its own sizes, so only the loop around it may have any fixed.
-  if (!options.padding.empty()) {
-    for (mlir::func::FuncOp entry : entriesOf(module)) {
-      entry->removeAttr(mlir::ref::kWantsSizesAttr);
-      if (Error error = entry.isExternal()
-                            ? Error::success()
-                            : skipPadding(entry, options.padding))
-        return error;
-    }
-    for (mlir::func::FuncOp entry : entriesOf(module))
-      if (Error error = entry.isExternal() || options.sizes.empty()
-                            ? Error::success()
-                            : narrow(entry, {}, options.sizes))
-        return error;
-  }
+  llvm::ArrayRef<std::string> parts = options.results;
   for (mlir::func::FuncOp entry : entriesOf(module))
-    if (Error error = options.tracesLayers ? Error::success()
-                                           : takeParts(entry, options.results))
+    if (Error error =
+            padAndCut(entry, options.tracesLayers ? parts.take_front(0) : parts,
+                      options.sizes, options.padding))
       return error;
   return Error::success();
 }

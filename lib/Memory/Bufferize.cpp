@@ -8,6 +8,7 @@
 #include "Memory/Passes.h"
 #include "Sizes/TraceSizes.h"
 #include "Support/Index.h"
+#include "Support/Retype.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -45,15 +46,17 @@ static void giveOwnDestinations(linalg::LinalgOp op) {
   }
 }
 
-/// Paddings of one shape would share their fill, and each copy all of it.
-static void giveOwnFill(tensor::InsertSliceOp op) {
-  if (auto fill = op.getDest().getDefiningOp<linalg::FillOp>()) {
-    OpsBuilder b(op.getLoc(), op);
-    op.getDestMutable().set(b.createOrFold<tensor::CastOp>(
-        op.getType(),
-        linalg::FillOp::create(b, fill.value(), emptyLike(b, op.getDest()))
-            .getResult(0)));
-  }
+/// Paddings of one shape would share their fill, and each copy all of it. Over
+/// concatenations that share their start, upstream takes quadratic time.
+static void giveOwnStart(tensor::InsertSliceOp op) {
+  auto fill = op.getDest().getDefiningOp<linalg::FillOp>();
+  if (!fill && !op.getDest().getDefiningOp<tensor::EmptyOp>())
+    return;
+  OpsBuilder b(op.getLoc(), op);
+  Value start = emptyLike(b, op.getDest());
+  if (fill)
+    start = linalg::FillOp::create(b, fill.value(), start).getResult(0);
+  op.getDestMutable().set(b.createOrFold<tensor::CastOp>(op.getType(), start));
 }
 
 /// Upstream takes what a loop has written into an empty tensor to be undefined
@@ -169,12 +172,8 @@ static void restoreBranch(arith::SelectOp op) {
 static void replaceIfEmpty(tensor::CollapseShapeOp op) {
   if (!llvm::is_contained(op.getSrcType().getShape(), 0))
     return;
-  OpsBuilder b(op.getLoc(), op->getContext());
-  b.setInsertionPointAfter(op);
-  auto uses = llvm::to_vector(llvm::make_pointer_range(op->getUses()));
-  Value empty = emptyLike(b, op);
-  for (OpOperand *use : uses)
-    use->set(empty);
+  OpsBuilder b(op.getLoc(), op);
+  reroute(b, op, op.getType(), [&] { return emptyLike(b, op); });
 }
 
 /// The result may be either branch's buffer. Were one of them read-only or in
@@ -357,7 +356,7 @@ struct Bufferize : ref::impl::BufferizePassBase<Bufferize> {
     module.walk(replaceIfEmpty);
     module.walk(restoreBranch);
     module.walk(giveOwnDestinations);
-    module.walk(giveOwnFill);
+    module.walk(giveOwnStart);
     module.walk(giveOwnEmpties);
     module.walk(bufferizeChain);
     module.walk(yieldOwnBuffers);

@@ -108,8 +108,8 @@ static void fillBorder(linalg::FillOp fill, memref::SubViewOp part) {
       Index length = side.end - side.begin;
       if (length.is(0))
         continue;
-      offsets[axis] = getAsOpFoldResult(side.begin.build(b));
-      sizes[axis] = getAsOpFoldResult(length.build(b));
+      offsets[axis] = side.begin.fold(b);
+      sizes[axis] = length.fold(b);
       Value strip = memref::SubViewOp::create(b, part.getSource(), offsets,
                                               sizes, part.getMixedStrides());
       linalg::FillOp::create(b, fill.value(), strip);

@@ -72,8 +72,7 @@ static SmallVector<ExtraArgument> allocateScratch(OpsBuilder &b,
     return buffers;
   auto allocate = [&](const Index &elements, Type type, StringRef role) {
     if (!elements.is(0))
-      buffers.emplace_back(memref::AllocOp::create(
-                               b, getAsOpFoldResult(elements.build(b)), type),
+      buffers.emplace_back(memref::AllocOp::create(b, elements.fold(b), type),
                            role);
   };
   Product product(op);

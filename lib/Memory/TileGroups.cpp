@@ -108,8 +108,8 @@ private:
       Index length = (axis.size % axis.block).is(0)
                          ? axis.block
                          : min(axis.size - offset, axis.block);
-      axis.offset = getAsOpFoldResult(offset.build(b));
-      axis.length = getAsOpFoldResult(length.build(b));
+      axis.offset = offset.fold(b);
+      axis.length = length.fold(b);
     }
   }
 
@@ -161,7 +161,7 @@ private:
         continue;
       sizes[position] = axis->length;
       if (isOwn)
-        room[position] = getAsOpFoldResult(axis->block.build(b));
+        room[position] = axis->block.fold(b);
       else
         offsets[position] = axis->offset;
       isWhole &=

@@ -9,9 +9,11 @@
 namespace mlir::ref {
 
 /// Leaves the entries, and a private function of linalg ops for each kernel.
-/// The last two are for tests; see --ref-find-groups and Promises.h.
+/// Looking for calls takes a while. The last two are for tests; see
+/// --ref-find-groups and Promises.h.
 void addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
-                     unsigned taskRows = 0, bool checksPromises = false);
+                     bool hasCalls = true, unsigned taskRows = 0,
+                     bool checksPromises = false);
 /// Needs no function but the one that it is lowering.
 void addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options);
 

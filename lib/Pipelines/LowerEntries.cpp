@@ -1,10 +1,8 @@
 #include "Pipelines/LowerEntries.h"
 
-#include "Entries/Padding.h"
 #include "Entries/Selection.h"
 #include "Entries/Signatures.h"
 #include "Entries/States.h"
-#include "Entries/Subscripts.h"
 #include "Entries/Summary.h"
 #include "Host/HostCode.h"
 #include "Target/Interface.h"
@@ -67,15 +65,11 @@ private:
         return llvm::createStringError("'" + printable(pair) +
                                        "' is not a dimension's name and size");
     }
-    if (padding.empty())
-      return narrow(entry, results, fixed);
-    // A row runs at its own sizes, so only the loop around it has any fixed.
     StringAttr name = entry.getSymNameAttr();
-    if (llvm::Error error = narrow(entry, results, {}))
+    if (llvm::Error error =
+            narrow(entry, results, padding.empty() ? fixed : decltype(fixed)()))
       return error;
-    if (llvm::Error error = skipPadding(named(name), padding))
-      return error;
-    return narrow(named(name), {}, fixed);
+    return padAndCut(named(name), results, fixed, padding);
   }
 
   llvm::Error applyOptions(func::FuncOp entry) {
@@ -92,8 +86,6 @@ private:
     if (llvm::Error error = select(entry, signature))
       return error;
     entry = named(name);
-    if (llvm::Error error = takeParts(entry, results))
-      return error;
     signature = llvm::cantFail(signatureOf(entry));
 
     std::vector<Shape> given;

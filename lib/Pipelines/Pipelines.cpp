@@ -25,12 +25,14 @@ using namespace mlir::ref;
 using refops::Goal;
 using refops::Precision;
 
-/// Each region has one block, so there is nothing in it to simplify.
+/// Each region has one block, so there is nothing in it to simplify. A change
+/// has its neighbours visited again, which leaves a second sweep nothing to do.
 static void addCanonicalizer(OpPassManager &pm,
                              ArrayRef<std::string> disabledPatterns = {}) {
   pm.addPass(createCanonicalizerPass(
       GreedyRewriteConfig()
           .setUseTopDownTraversal()
+          .setMaxIterations(1)
           .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled),
       disabledPatterns));
 }
@@ -43,12 +45,14 @@ static void addCleanUp(OpPassManager &pm) {
 void ref::addRespelling(OpPassManager &pm) { pm.addPass(createRespellPass()); }
 
 /// Nothing may fold until the casts are lowered and the sizes checked.
-static void addAdmission(OpPassManager &pm) {
+static void addAdmission(OpPassManager &pm, bool hasCalls) {
   addRespelling(pm);
   pm.addPass(createDropFlagsPass());
   pm.addPass(createLowerQuantCastsPass());
-  pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-  pm.addPass(createSymbolDCEPass());
+  if (hasCalls) {
+    pm.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+    pm.addPass(createSymbolDCEPass());
+  }
   pm.addPass(createRefuseUnsupportedPass());
   pm.addPass(createLowerLoopsPass());
   pm.addPass(createCheckSizesPass());
@@ -85,7 +89,7 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   pm.addPass(createPreventTrapsPass());
   pm.addPass(createSettleSizesPass());
   addCleanUp(pm);
-  pm.addPass(createIsolateProductsPass());
+  pm.addPass(createIsolateProductsPass({options.optimize == Goal::Size}));
   pm.addPass(createChooseLayoutsPass());
   // Its products are not to be rounded, and its weights are larger.
   if (!rounds && options.optimize != Goal::Size &&
@@ -100,8 +104,6 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   pm.addPass(createEvaluateConstantsPass());
   if (rounds)
     pm.addPass(createLowerPrecisionPass(bits));
-  if (options.optimize == Goal::Size)
-    pm.addPass(createNarrowWeightsPass());
   addCleanUp(pm);
 }
 
@@ -142,7 +144,8 @@ static Target targetOf(const RefToLLVMOptions &options) {
 }
 
 void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
-                          unsigned taskRows, bool checksPromises) {
+                          bool hasCalls, unsigned taskRows,
+                          bool checksPromises) {
   auto end = [&](StringRef stage) {
     if (checksPromises)
       pm.addPass(createCheckPromisePass(stage));
@@ -151,7 +154,7 @@ void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
                                options.threads ? options.threads
                                                : refops::defaultThreadCount(),
                                options.optimize == Goal::Size};
-  addAdmission(pm);
+  addAdmission(pm, hasCalls);
   end("admit");
   addGraphStage(pm, options);
   end("graph");
@@ -178,8 +181,7 @@ void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
   // The generators repeat constants and addresses, and each later step is
   // slower.
   pm.addPass(createCSEPass());
-  pm.addPass(createLowerAffinePass());
-  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createSCFToControlFlowPass({/*allowPatternRollback=*/false}));
   pm.addPass(createReportChecksPass());
   // Kernels hold only vector ops that are LLVM's too, so one sweep will do.
   ConvertToLLVMPassOptions sweep;

@@ -35,7 +35,9 @@ llvm::Expected<Program> refops::readProgram(
   if (llvm::Error error = read(*program).moveInto(program->module))
     return error;
   ModuleOp module = program->module.get();
-  if (!module || failed(verify(module)) || failed(checkLimits(module))) {
+  // An importer has verified its own.
+  if (!module || (!program->reopen && failed(verify(module))) ||
+      failed(checkLimits(module))) {
     // Locations may be layers, or lines of the file that this one was made
     // from.
     std::string message = llvm::toString(diagnostics.takeError());

@@ -107,9 +107,13 @@ llvm::Expected<Specialized> refops::specialize(const Program::Impl &program,
   PassManager passes(&context);
   passes.enableVerifier(false);
   passes.addPass(createSymbolDCEPass());
-  if (failed(passes.run(*copy.module)))
+  if (!llvm::hasSingleElement(*copy.module->getBody()) &&
+      failed(passes.run(*copy.module)))
     return diagnostics.takeError();
-  if (!copy.entry.symbolKnownUseEmpty(*copy.module)) {
+  auto findRecursion = [&](func::CallOp call) {
+    return WalkResult(failure(call.getCallee() == copy.entry.getName()));
+  };
+  if (copy.module->walk(findRecursion).wasInterrupted()) {
     copy.entry.emitError("the entry calls itself, and recursion is not "
                          "supported");
     return diagnostics.takeError();

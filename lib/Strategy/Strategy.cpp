@@ -18,11 +18,12 @@ using namespace mlir::ref;
 constexpr double kLeastCyclesForAThread = 6000;
 
 double ref::assumedSizeOf(linalg::LinalgOp op, ArrayRef<unsigned> loops) {
-  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
   double total = 1;
-  for (unsigned loop : loops)
-    total *= static_cast<double>(
-        ShapedType::isStatic(sizes[loop]) ? sizes[loop] : kAssumedSize);
+  for (unsigned loop : loops) {
+    int64_t size = staticSizeOf(op, loop);
+    total *=
+        static_cast<double>(ShapedType::isStatic(size) ? size : kAssumedSize);
+  }
   return total;
 }
 

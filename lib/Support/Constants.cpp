@@ -18,8 +18,13 @@ using namespace mlir::ref;
 
 int64_t ConstantBytes::integer(int64_t index, bool isSigned) const {
   uint64_t bits = 0;
+  // Each copy of a fixed length is one load.
   if (elementBytes == 1)
-    bits = static_cast<uint8_t>(*element(index));
+    std::memcpy(&bits, element(index), 1);
+  else if (elementBytes == 2)
+    std::memcpy(&bits, element(index), 2);
+  else if (elementBytes == 4)
+    std::memcpy(&bits, element(index), 4);
   else
     std::memcpy(&bits, element(index), elementBytes);
   return isSigned ? llvm::SignExtend64(bits, elementBytes * 8)

@@ -22,6 +22,10 @@ public:
   bool is(int64_t number) const { return known() == number; }
   int64_t constantPart() const { return constant; }
   Value build(OpsBuilder &b) const;
+  /// An attribute, if it is known.
+  OpFoldResult fold(OpsBuilder &b) const {
+    return variable ? OpFoldResult(build(b)) : b.getIndexAttr(constant);
+  }
 
   friend Index operator+(const Index &x, const Index &y);
   friend Index operator-(const Index &x, const Index &y);

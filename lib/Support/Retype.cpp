@@ -34,3 +34,12 @@ void ref::retypeElements(Operation *root, function_ref<Type(Type)> replace) {
     cast->erase();
   }
 }
+
+void ref::reroute(ImplicitLocOpBuilder &b, Value tensor, Type type,
+                  function_ref<Value()> build) {
+  auto uses = llvm::to_vector(llvm::make_pointer_range(tensor.getUses()));
+  b.setInsertionPointAfterValue(tensor);
+  Value next = b.createOrFold<tensor::CastOp>(type, build());
+  for (OpOperand *use : uses)
+    use->set(next);
+}

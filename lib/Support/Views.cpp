@@ -39,6 +39,14 @@ void ref::copyElements(ArrayRef<int64_t> sizes, ConstantBytes from,
   run(loops, from.element(source.offset), to + target.offset * width);
 }
 
+float ref::floatOfHalf(uint16_t bits) {
+  uint32_t size = bits & 0x7fff, bias = size < 0x7c00 ? 112 : 224;
+  float real = size < 0x400
+                   ? static_cast<float>(size) * 0x1p-24F
+                   : llvm::bit_cast<float>((size << 13) + (bias << 23));
+  return bits == size ? real : -real;
+}
+
 TypedAttr ref::makeConstant(RankedTensorType type, int64_t mostInline,
                             function_ref<void(MutableArrayRef<char>)> fill) {
   Type element = type.getElementType();

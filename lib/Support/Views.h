@@ -17,6 +17,9 @@ struct Strided {
 void copyElements(ArrayRef<int64_t> sizes, ConstantBytes from,
                   const Strided &source, char *to, const Strided &target);
 
+/// APFloat is too slow for weights.
+float floatOfHalf(uint16_t bits);
+
 /// `fill` receives zeroed bytes, one for a boolean. With more than `mostInline`
 /// elements it is a resource, which prints after the program.
 TypedAttr makeConstant(RankedTensorType type, int64_t mostInline,

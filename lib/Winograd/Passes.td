@@ -8,6 +8,6 @@ def WinogradPass : RefPass<"ref-winograd"> {
     Option<"cpu", "cpu", "std::string", "", "As for --ref-to-llvm">,
     Option<"features", "mattr", "std::string", "", "As for --ref-to-llvm">,
     Option<"largestPatch", "largest-patch", "unsigned", "2",
-           "As for --ref-to-llvm">,
+           "The most results along an axis of a patch">,
   ];
 }

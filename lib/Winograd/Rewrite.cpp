@@ -43,7 +43,7 @@ public:
     for (auto [axis, form, size] : llvm::zip(layer.axes, forms, shape)) {
       Index count = ceilDiv(Index(b, size), form.patch() * axis.dilation);
       surplus.push_back(count * form.patch() * axis.dilation - Index(b, size));
-      patches.push_back(form.patch() == 1 ? size : sizeOf(count));
+      patches.push_back(form.patch() == 1 ? size : count.fold(b));
       if (axis.dilation > 1)
         patches.push_back(b.getIndexAttr(axis.dilation));
     }
@@ -56,10 +56,6 @@ public:
   }
 
 private:
-  OpFoldResult sizeOf(const Index &size) {
-    return getAsOpFoldResult(size.build(b));
-  }
-
   bool hasSurplus() const {
     return llvm::any_of(surplus, [](const Index &more) { return !more.is(0); });
   }
@@ -139,7 +135,7 @@ private:
     Sizes sizes = tensor::getMixedSizes(b, b.getLoc(), image), larger = sizes;
     for (auto [size, axis, more] : llvm::zip(larger, layer.axes, surplus))
       if (!more.is(0))
-        size = sizeOf(Index(b, size) + more * axis.stride);
+        size = (Index(b, size) + more * axis.stride).fold(b);
     Type element = getElementTypeOrSelf(image);
     auto part = image.getDefiningOp<tensor::InsertSliceOp>();
     if (auto fill =

@@ -1,52 +1,41 @@
-// RUN: ref-opt %s --convert-ref-to-linalg --ref-normalize --ref-recognize-products --ref-narrow-weights | FileCheck %s
+// A convolution's weights are widened ahead, unless size matters most.
+
+// DEFINE: %{graph} = ref-opt %s --ref-lower-quant-casts --inline --symbol-dce --ref-normalize
+// DEFINE: %{rest} = --ref-recognize-products --ref-evaluate-constants --canonicalize
+// RUN: %{graph} --ref-isolate-products %{rest} | FileCheck %s --check-prefix=WIDE --implicit-check-not=linalg.generic
+// RUN: %{graph} --ref-isolate-products=optimize-size %{rest} | FileCheck %s
 // RUN: ref-runner %s --entry halves --optimize size --check
 // RUN: ref-runner %s --entry bytes --optimize size --check
 
+// WIDE-COUNT-2: ref_graph.sum {{.*}} : f32, f32 -> f32
+
+func.func private @convolve(%x: tensor<1x9x2xf32>, %w: tensor<2x2x3xf32>) -> tensor<1x8x3xf32> {
+  %zeros = arith.constant dense<0.0> : tensor<1x8x3xf32>
+  %y = linalg.conv_1d_nwc_wcf ins(%x, %w : tensor<1x9x2xf32>, tensor<2x2x3xf32>) outs(%zeros : tensor<1x8x3xf32>) -> tensor<1x8x3xf32>
+  return %y : tensor<1x8x3xf32>
+}
+
 // CHECK-LABEL: @halves
 // CHECK: ref_graph.sum {{.*}} : f32, f16 -> f32
-func.func @halves(%x: tensor<3x8xf32>) -> tensor<3x8xf32> {
-  %w = arith.constant dense<[
-      [0.25, 0.5, 1.0, 2.0, 3.0, 4.0, 5.0, 0.0],
-      [-1.75, -3.5, -7.0, -14.0, -21.0, -28.0, -35.0, -0.0],
-      [-1.75, -3.5, -7.0, -14.0, -21.0, -28.0, -35.0, -0.0],
-      [-1.75, -3.5, -7.0, -14.0, -21.0, -28.0, -35.0, -0.0],
-      [0.75, 1.5, 3.0, 6.0, 9.0, 12.0, 15.0, 0.0],
-      [0.75, 1.5, 3.0, 6.0, 9.0, 12.0, 15.0, 0.0],
-      [0.75, 1.5, 3.0, 6.0, 9.0, 12.0, 15.0, 0.0],
-      [0.75, 1.5, 3.0, 6.0, 9.0, 12.0, 15.0, 0.0]]> : tensor<8x8xf32>
-  %y = ref.batch_matmul %x, %w : (tensor<3x8xf32>, tensor<8x8xf32>) -> tensor<3x8xf32>
-  return %y : tensor<3x8xf32>
+func.func @halves(%x: tensor<1x9x2xf32>) -> tensor<1x8x3xf32> {
+  %stored = arith.constant dense_resource<halves> : tensor<2x2x3xf16>
+  %w = arith.extf %stored : tensor<2x2x3xf16> to tensor<2x2x3xf32>
+  %y = call @convolve(%x, %w) : (tensor<1x9x2xf32>, tensor<2x2x3xf32>) -> tensor<1x8x3xf32>
+  return %y : tensor<1x8x3xf32>
 }
 
 // CHECK-LABEL: @bytes
 // CHECK: ref_graph.sum {{.*}} : f32, i8 -> f32
 // CHECK: arith.mulf
-func.func @bytes(%x: tensor<3x8xf32>) -> tensor<3x8xf32> {
-  %w = arith.constant dense<[
-      [-12.7, -25.4, -38.1, -88.9, -1.27, -3.81, -114.3, -0.0],
-      [0.5, 1.0, 1.5, 3.5, 0.05, 0.15, 4.5, 0.0],
-      [0.5, 1.0, 1.5, 3.5, 0.05, 0.15, 4.5, 0.0],
-      [0.5, 1.0, 1.5, 3.5, 0.05, 0.15, 4.5, 0.0],
-      [2.0, 4.0, 6.0, 14.0, 0.2, 0.6, 18.0, 0.0],
-      [2.0, 4.0, 6.0, 14.0, 0.2, 0.6, 18.0, 0.0],
-      [2.0, 4.0, 6.0, 14.0, 0.2, 0.6, 18.0, 0.0],
-      [2.0, 4.0, 6.0, 14.0, 0.2, 0.6, 18.0, 0.0]]> : tensor<8x8xf32>
-  %y = ref.batch_matmul %x, %w : (tensor<3x8xf32>, tensor<8x8xf32>) -> tensor<3x8xf32>
-  return %y : tensor<3x8xf32>
+!bytes = tensor<2x2x3x!quant.uniform<i8:f32:2, {0.5, 0.1, 3.0}>>
+func.func @bytes(%x: tensor<1x9x2xf32>) -> tensor<1x8x3xf32> {
+  %stored = arith.constant dense<[[[1, -2, 3], [-128, 5, 6]], [[7, 127, -9], [0, 11, 12]]]> : tensor<2x2x3xi8>
+  %q = quant.scast %stored : tensor<2x2x3xi8> to !bytes
+  %w = quant.dcast %q : !bytes to tensor<2x2x3xf32>
+  %y = call @convolve(%x, %w) : (tensor<1x9x2xf32>, tensor<2x2x3xf32>) -> tensor<1x8x3xf32>
+  return %y : tensor<1x8x3xf32>
 }
 
-// CHECK-LABEL: @others
-// CHECK: ref_graph.sum {{.*}} : f32, f32 -> f32
-func.func @others(%x: tensor<3x8xf32>) -> tensor<3x8xf32> {
-  %w = arith.constant dense<[
-      [-12.7, -25.4, -38.1, -88.9, -1.27, -3.81, -114.3, -0.0],
-      [0.5001, 1.0002, 1.5003, 3.5007, 0.05001, 0.15003, 4.5009, 0.0],
-      [0.5001, 1.0002, 1.5003, 3.5007, 0.05001, 0.15003, 4.5009, 0.0],
-      [0.5001, 1.0002, 1.5003, 3.5007, 0.05001, 0.15003, 4.5009, 0.0],
-      [2.0, 4.0, 6.0, 14.0, 0.2, 0.6, 18.0, 0.0],
-      [2.0, 4.0, 6.0, 14.0, 0.2, 0.6, 18.0, 0.0],
-      [2.0, 4.0, 6.0, 14.0, 0.2, 0.6, 18.0, 0.0],
-      [2.0, 4.0, 6.0, 14.0, 0.2, 0.6, 18.0, 0.0]]> : tensor<8x8xf32>
-  %y = ref.batch_matmul %x, %w : (tensor<3x8xf32>, tensor<8x8xf32>) -> tensor<3x8xf32>
-  return %y : tensor<3x8xf32>
-}
+{-# dialect_resources: { builtin: {
+  halves: "0x02000000003C00C0003800440000008000420045005400B4663201BC"
+} } #-}

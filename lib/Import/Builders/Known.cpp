@@ -110,6 +110,8 @@ SmallVector<double> realsOf(Value tensor, StringRef role) {
         if (type.isF32())
           return llvm::bit_cast<float>(
               static_cast<uint32_t>(bytes.integer(index)));
+        if (type.isF16())
+          return floatOfHalf(bytes.integer(index));
         APInt bits(type.getWidth(), bytes.integer(index, /*isSigned=*/false));
         return APFloat(type.getFloatSemantics(), bits).convertToDouble();
       });

@@ -72,12 +72,10 @@ Value sumWindows(GraphBuilder &b, Value image, Value weights,
   unsigned loops = shape.size() + windows.axes.size() + (isDepthwise ? 0 : 1);
   SmallVector<AffineExpr> ofWeights = windows.channelLoops(channels.size());
   SmallVector<AffineExpr> ofImage(ofWeights);
-  if (isDepthwise) {
-    weights = squeeze(b, weights, 1);
-  } else {
+  if (!isDepthwise)
     ofImage.back() = b.getAffineDimExpr(loops - 1);
-    ofWeights.push_back(ofImage.back());
-  }
+  ofWeights.push_back(isDepthwise ? b.getAffineConstantExpr(0)
+                                  : ofImage.back());
   ofWeights.append(windows.tapLoops(channels.size()));
 
   auto indexed = [&](Value tensor, ArrayRef<AffineExpr> indices) {
