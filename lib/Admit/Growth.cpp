@@ -238,14 +238,15 @@ private:
   }
 
   Value part(Value place, OpFoldResult start, OpFoldResult length) {
-    // Upstream allows no slice of nothing.
-    if (llvm::any_of(along(numberAt(place, 1)), isZeroInteger))
-      return bufferAt(numberAt(place, 0), along(length));
+    // Upstream allows no slice of nothing, which a fold may find a `?` to be.
+    Shape room = along(numberAt(place, 1));
+    for (OpFoldResult &size : room)
+      size = max(Index(b, size), 1).fold(b);
     Shape offsets(shape.size(), b.getIndexAttr(0));
     offsets[axis] = start;
-    return memref::SubViewOp::create(
-        b, bufferAt(numberAt(place, 0), along(numberAt(place, 1))), offsets,
-        along(length), Shape(shape.size(), b.getIndexAttr(1)));
+    return memref::SubViewOp::create(b, bufferAt(numberAt(place, 0), room),
+                                     offsets, along(length),
+                                     Shape(shape.size(), b.getIndexAttr(1)));
   }
 
   Value viewAt(Value place) override {

@@ -142,6 +142,9 @@ private:
       Sizes sizes = shapeOf(own.getType(), one, length),
             offsets = repeated(sizes.size(), 0),
             steps = repeated(sizes.size(), 1);
+      // Upstream allows no slice of nothing.
+      if (llvm::any_of(sizes, isZeroInteger))
+        continue;
       Value real = extractSlice(b, own, offsets, sizes, steps);
       offsets[0] = row;
       all = tensor::InsertSliceOp::create(b, real, all, offsets, sizes, steps);

@@ -4,6 +4,7 @@
 #include "Memory/Passes.h"
 #include "Memory/SizeGuards.h"
 #include "Memory/States.h"
+#include "Sizes/Sources.h"
 #include "Sizes/TraceSizes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -28,19 +29,46 @@ static RankedTensorType describe(Type type) {
              : tensor;
 }
 
+/// The size if all choices by a value go one way, or null if it is late still.
+static Value sizeIfAll(OpsBuilder &b, bool hold, Value size,
+                       SizeAnalysis &analysis) {
+  IRMapping copies;
+  for (Operation *op : sourcesOf(size, [&](Operation *step) {
+         return analysis.onlyComputes(step) &&
+                analysis.lastReadFor(step->getResults());
+       })) {
+    auto choice = dyn_cast<arith::SelectOp>(op);
+    if (choice && analysis.lastReadFor(choice.getCondition()))
+      copies.map(choice.getResult(),
+                 copies.lookupOrDefault(op->getOperand(hold ? 1 : 2)));
+    else
+      b.clone(*op, copies);
+  }
+  size = copies.lookupOrDefault(size);
+  return analysis.lastReadFor(size) ? Value() : size;
+}
+
 /// A state's buffer is planned before the call. So along an axis whose size
-/// only the call knows, it must keep its size.
+/// only the call knows, it must get the size that both sides of the branches
+/// give it, or else keep its own.
 static Value keepingSizes(OpsBuilder &b, Value result, Value argument,
                           SmallVector<Value> &sizes, SizeAnalysis &analysis) {
   for (auto [axis, size] : llvm::enumerate(sizes)) {
     if (!analysis.lastReadFor(size))
       continue;
     Value before = b.createOrFold<tensor::DimOp>(argument, axis);
+    Value x = sizeIfAll(b, true, size, analysis),
+          y = sizeIfAll(b, false, size, analysis);
+    Value planned = before;
+    if (x && y)
+      planned = arith::SelectOp::create(
+          b, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, x, y), x,
+          before);
     SizeGuards(b, EntryInterface(), argument)
-        .require(arith::CmpIPredicate::eq, before, size,
+        .require(arith::CmpIPredicate::eq, planned, size,
                  "a state cannot change its size by a value, but goes from {0} "
                  "to {1}");
-    size = before;
+    size = planned;
   }
   return sliceFromStart(
       b, result, getAsOpFoldResult(sizes),

@@ -319,3 +319,44 @@ Value differential::attention(Writer &writer, const Value &x) {
   y = merge(writer, permute(writer, y, swapped), steps);
   return residual(writer, x, project(y, x.shape.back()));
 }
+
+/// Of each position with each other.
+static Value scoresOf(Writer &writer, const Value &x) {
+  Value scores = writer.fresh(x.element, {x.shape[0], x.shape[1], x.shape[1]},
+                              Shape(3, kDynamic));
+  Value small = withNumber(writer, "arith.mulf", x, 0.02);
+  return writer.define(scores,
+                       "ref.batch_matmul {0} {{transpose_rhs} : ({1}) -> {2}",
+                       namesOf({small, x}), typesOf({small, x}), scores.type());
+}
+
+Value differential::anyLengthLayer(Writer &writer, const Value &x) {
+  Choices &choices = writer.choices;
+  Value y = writer.like(x, x.element), left = x, right = x;
+  switch (choices.below(4)) {
+  case 0:
+    return apply(writer, "math.tanh", x);
+  case 1:
+    return normalization(writer, x);
+  case 2:
+    y.shape.back() = y.declared.back() = writer.drawSize(40);
+    right = writer.operand(x.element, {x.shape.back(), y.shape.back()}, 0.3);
+    break;
+  default:
+    left = scoresOf(writer, x);
+    left = softmaxAlong(
+        writer, choices.oneIn(3) ? maskFuture(writer, left, 0) : left, 2);
+  }
+  return writer.define(y, "ref.batch_matmul {0} : ({1}) -> {2}",
+                       namesOf({left, right}), typesOf({left, right}),
+                       y.type());
+}
+
+Value differential::anyLengthHead(Writer &writer, const Value &x) {
+  if (writer.choices.oneIn(4))
+    return scoresOf(writer, x);
+  if (!writer.choices.oneIn(2))
+    return x;
+  Value zeros = filled(writer, writer.emptyOf(x.element, x, {0, 2}), 0);
+  return reduceInto(writer, "arith.addf", x, zeros, {1});
+}

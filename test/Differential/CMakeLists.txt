@@ -9,6 +9,7 @@ refops_tool(ref-differential
     InBlocks.cpp
     NamedSteps.cpp
     Ops.cpp
+    Parts.cpp
     Products.cpp
     RefSteps.cpp
     States.cpp

@@ -9,6 +9,19 @@
 
 namespace refops::differential {
 
+/// A part of a tensor, as in `[:,-1]`.
+struct Subscript {
+  std::string text;
+  /// What it takes along each axis, and the shape of that.
+  std::vector<Shape> positions;
+  Shape shape;
+};
+
+Subscript drawSubscript(Choices &choices, const Shape &shape);
+
+/// The mask and the sequences, which come first.
+constexpr size_t kPaddedInputs = 2;
+
 struct Case {
   std::string program;
   std::vector<Tensor> inputs;
@@ -36,9 +49,13 @@ struct Case {
   /// Whether to run once more, with results as the states of inputs that suit
   /// them.
   bool triesStates = false;
+  /// Whether the input named `mask` is given as --padding.
+  bool skipsPadding = false;
+  /// If there is one, only that part of the result named `last` is asked for.
+  std::optional<Subscript> subscript;
 };
 
-enum class Kind : uint8_t { Op, Chain, Blocks, Images };
+enum class Kind : uint8_t { Op, Chain, Blocks, Images, Padded };
 
 /// What cases are drawn from.
 struct Menu {

@@ -3,10 +3,10 @@
 #include "Case.h"
 #include "Emulation.h"
 #include "GuardedBuffer.h"
+#include "Parts.h"
 
 #include "Entries/Signatures.h"
 #include "Program/Specialize.h"
-#include "Reference/Evaluator.h"
 #include "Target/Schedule.h"
 
 #include "mlir/Parser/Parser.h"
@@ -200,16 +200,18 @@ static Error compareWithReference(const Case &generated, Program &host) {
     return fault("the generator wrote a bad program: {0}", complaint);
 
   auto function = module->lookupSymbol<mlir::func::FuncOp>("main");
-  mlir::FailureOr<Results> expected = mlir::failure();
+  mlir::FailureOr<Expectation> expected = mlir::failure();
   // As in ref-runner, an input must fit its type even if nothing reads it.
   if (Error error =
           checkInputShapes(llvm::cantFail(signatureOf(function)),
                            shapesOf(generated.inputs), /*allowDynamic=*/false))
     complaint = llvm::toString(std::move(error));
   else
-    expected = reference::evaluate(function, generated.inputs);
+    expected = expectationOf(generated, function);
   if (failed(expected) && !generated.mayFail)
     return fault("the reference failed: {0}", complaint);
+  if (Error error = leaveWorkOut(generated, *module))
+    return error;
   Expected<Results> got = compileAndRun(host, generated);
   if (failed(expected)) {
     if (got)
@@ -220,21 +222,18 @@ static Error compareWithReference(const Case &generated, Program &host) {
   if (!got)
     return got.takeError();
 
-  std::vector<double> tolerances(expected->size(), 0);
-  if (!generated.isExact)
-    tolerances =
-        reference::measureTolerances(function, generated.inputs, *expected);
   auto compareAll = [&](const Results &results) -> Error {
     for (auto [number, result] : llvm::enumerate(results))
-      if (Error error = compare(result, (*expected)[number], tolerances[number],
-                                number, generated.patch == 0))
+      if (Error error = compare(result, expected->tensors[number],
+                                expected->tolerances[number], number,
+                                generated.patch == 0))
         return error;
     return Error::success();
   };
   if (Error error = compareAll(*got);
       error || !generated.triesStates || generated.mayBeRefused)
     return error;
-  got = runWithStates(generated, host, *expected);
+  got = runWithStates(generated, host, expected->tensors);
   if (Error error = got ? compareAll(*got) : got.takeError())
     return fault("with states: {0}", llvm::toString(std::move(error)));
   return Error::success();

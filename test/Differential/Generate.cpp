@@ -184,8 +184,36 @@ static void writeChain(Writer &writer, Value x, Step step, int64_t steps) {
   writer.results.push_back(x);
 }
 
+/// A mask whose rows end anywhere, with holes, and layers on its sequences.
+static void writePadded(Writer &writer) {
+  Choices &choices = writer.choices;
+  writer.generated.skipsPadding = writer.hasSizesFromValues = true;
+  writer.hasDynamicSizes = false;
+  int64_t rows = choices.between(1, 5), length = writer.drawSize(40),
+          width = writer.drawSize(40);
+  Element marks{choices.pick({ElementType::I64, ElementType::I32,
+                              ElementType::F32, ElementType::Bool})};
+  writer.argument(writer.fresh(marks, {rows, length}, {kDynamic, kDynamic}), 1);
+  for (int64_t row : llvm::seq(rows)) {
+    int64_t end = choices.oneIn(3) ? length : choices.below(length + 1);
+    for (int64_t i : llvm::seq(length))
+      writer.generated.inputs[0].set(row * length + i,
+                                     i < end && !choices.oneIn(8));
+  }
+  Value x = writer.argument(
+      writer.fresh({}, {rows, length, width}, {kDynamic, kDynamic, width}), 2);
+  writer.hasInfinities = false;
+  for (int64_t steps = choices.between(1, 4); steps > 0; --steps) {
+    x = anyLengthLayer(writer, x);
+    if (steps == 1 || choices.oneIn(4))
+      writer.results.push_back(anyLengthHead(writer, x));
+  }
+}
+
 static void writeBody(Writer &writer, Kind kind) {
   Choices &choices = writer.choices;
+  if (kind == Kind::Padded)
+    return writePadded(writer);
   if (kind == Kind::Blocks) {
     writer.work = 1 << 18;
     Value x = drawSequence(writer);
@@ -232,7 +260,8 @@ Case differential::generate(Choices &choices, const Menu &menu) {
   writer.hasInfinities = choices.oneIn(6);
   int64_t lot = choices.below(20);
   writeBody(writer, menu.kind.value_or(lot < 2    ? Kind::Op
-                                       : lot < 17 ? Kind::Chain
+                                       : lot < 16 ? Kind::Chain
+                                       : lot < 17 ? Kind::Padded
                                        : lot < 19 ? Kind::Images
                                                   : Kind::Blocks));
   writer.finish();
@@ -242,5 +271,10 @@ Case differential::generate(Choices &choices, const Menu &menu) {
       !generated.inputs.empty() && choices.oneIn(3))
     resizeInput(choices, generated);
   generated.optimize = choices.oneIn(4) ? Goal::Size : Goal::Speed;
+  const Value &last = writer.results.back();
+  if (last.rank() > 0 && !generated.mayFail && choices.oneIn(8)) {
+    generated.subscript = drawSubscript(choices, last.shape);
+    generated.triesStates = false;
+  }
   return generated;
 }

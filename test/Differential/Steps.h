@@ -65,6 +65,10 @@ Value perceptron(Writer &writer, const Value &x);
 /// Several products that read `x`, with constant weights.
 Value siblingLayers(Writer &writer, const Value &x);
 Value attention(Writer &writer, const Value &x);
+/// A step that takes [?, ?, width] at any sizes.
+Value anyLengthLayer(Writer &writer, const Value &x);
+/// The same, or one row of it, or a matrix over its positions.
+Value anyLengthHead(Writer &writer, const Value &x);
 
 /// Any step whose result has the elements and the sizes of `x`.
 Value drawTypeKeepingStep(Writer &writer, const Value &x);

@@ -209,9 +209,12 @@ Value Writer::operand(const Element &element, const Shape &shape,
 
 Value Writer::argument(const Element &element, const Shape &shape,
                        double magnitude) {
-  Value value = fresh(element, shape, hideSizes(shape));
+  return argument(fresh(element, shape, hideSizes(shape)), magnitude);
+}
+
+Value Writer::argument(const Value &value, double magnitude) {
   arguments.push_back(value.name + ": " + value.type());
-  generated.inputs.push_back(drawValues(element, shape, magnitude));
+  generated.inputs.push_back(drawValues(value.element, value.shape, magnitude));
   return offer(value);
 }
 
@@ -376,6 +379,9 @@ void Writer::finish() {
     types.push_back(result.type());
   }
   line("return {0} : {1}", listOf(values), listOf(types));
+  types.back() += " {ref.name = \"last\"}";
+  if (generated.skipsPadding)
+    arguments[0] += " {ref.name = \"mask\"}";
   generated.program =
       formatv("module attributes {{ref.winograd = {0}} {{\n"
               "func.func @main({1}) -> ({2}) {{\n{3}}\n}\n",

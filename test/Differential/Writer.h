@@ -56,6 +56,7 @@ public:
   /// An argument or a constant. Plain numbers reach about `magnitude`.
   Value operand(const Element &element, const Shape &shape, double magnitude);
   Value argument(const Element &element, const Shape &shape, double magnitude);
+  Value argument(const Value &value, double magnitude);
   Value constant(const Element &element, const Shape &shape, double magnitude);
   /// A constant with those elements, in row-major order.
   Value table(const Element &element, const Shape &shape,

@@ -35,7 +35,8 @@ static cl::opt<Kind> onlyKind(
     cl::values(clEnumValN(Kind::Op, "op", "One ref op"),
                clEnumValN(Kind::Chain, "chain", "Steps of any sort"),
                clEnumValN(Kind::Blocks, "blocks", "A transformer's blocks"),
-               clEnumValN(Kind::Images, "images", "Convolutions and poolings")),
+               clEnumValN(Kind::Images, "images", "Convolutions and poolings"),
+               clEnumValN(Kind::Padded, "padded", "Rows of several lengths")),
     cl::cat(category));
 static cl::opt<bool> minimizes("minimize",
                                cl::desc("Shrink each failing case first"),
@@ -121,6 +122,10 @@ static std::string save(const Case &generated, uint64_t seed) {
     command += " --optimize size";
   if (!generated.specializes)
     command += " --no-specialize";
+  if (generated.skipsPadding)
+    command += " --padding mask";
+  if (generated.subscript)
+    command += " --result 'last" + generated.subscript->text + "'";
   for (size_t i = 0; i < generated.inputs.size(); ++i) {
     std::string path = formatv("{0}.in{1}.npy", stem, i);
     command += " --input " + path;

@@ -57,6 +57,20 @@ func.func @either(%replaces: i1, %old: tensor<?xi32> {ref.name = "old"}, %other:
   return %new : tensor<?xi32>
 }
 
+// It may grow, if by as much on either side.
+// RUN: ref-runner %s --entry grown --state old=new --no-specialize --input i1=0 --input 2xi32=1,2 --input 1xi32=3 --input 1xi32=4 --expect 3xi32=1,2,4
+func.func @grown(%first: i1, %old: tensor<?xi32> {ref.name = "old"}, %x: tensor<?xi32>, %y: tensor<?xi32>) -> (tensor<?xi32> {ref.name = "new"}) {
+  %added = scf.if %first -> tensor<?xi32> {
+    %twice = arith.addi %x, %x : tensor<?xi32>
+    scf.yield %twice : tensor<?xi32>
+  } else {
+    %all = arith.ori %y, %y : tensor<?xi32>
+    scf.yield %all : tensor<?xi32>
+  }
+  %new = tensor.concat dim(0) %old, %added : (tensor<?xi32>, tensor<?xi32>) -> tensor<?xi32>
+  return %new : tensor<?xi32>
+}
+
 // A variable is no result, also where the results stay in the workspace.
 // RUN: ref-runner %s --entry counted --input i64=2 --expect 2xi32=7,7
 func.func @counted(%count: index, %last: tensor<i32> {ref.initial = dense<7> : tensor<i32>}) -> (tensor<?xi32>, tensor<i32>) {

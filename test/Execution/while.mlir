@@ -65,3 +65,18 @@ func.func @nothing(%x: tensor<0x2xi32>, %trips: index) -> tensor<0x?xi32> {
   }
   return %y : tensor<0x?xi32>
 }
+
+// Only a fold finds that what grows is empty.
+// RUN: ref-opt %s --ref-to-llvm=entry=empty -o /dev/null
+func.func @empty(%x: tensor<0x1xi32>, %trips: index) -> tensor<?x?xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %none = arith.subi %trips, %trips : index
+  %part = tensor.extract_slice %x[%c0, 0] [%none, 1] [1, 1] : tensor<0x1xi32> to tensor<?x1xi32>
+  %start = tensor.cast %part : tensor<?x1xi32> to tensor<?x?xi32>
+  %y = scf.for %i = %c0 to %trips step %c1 iter_args(%a = %start) -> tensor<?x?xi32> {
+    %b = tensor.concat dim(1) %a, %part : (tensor<?x?xi32>, tensor<?x1xi32>) -> tensor<?x?xi32>
+    scf.yield %b : tensor<?x?xi32>
+  }
+  return %y : tensor<?x?xi32>
+}
