@@ -45,9 +45,20 @@ void Checker::emit(Value holds, Value first, Value second,
     call->setAttr(kOwnLimitAttr, b.getUnitAttr());
 }
 
+static std::optional<APInt> numberOf(Size size) {
+  std::optional<int64_t> number = getConstantIntValue(size);
+  return number ? std::optional(APInt(64, *number, true)) : std::nullopt;
+}
+
 void Checker::require(CmpIPredicate predicate, Size first, Size second,
                       const Twine &complaint, Value excuse) {
-  Value x = valueOf(traced(first)), y = valueOf(traced(second));
+  first = traced(first);
+  second = traced(second);
+  std::optional<APInt> left = numberOf(first), right = numberOf(second);
+  if ((left && right && arith::applyCmpPredicate(predicate, *left, *right)) ||
+      (first == second && predicate == CmpIPredicate::eq))
+    return;
+  Value x = valueOf(first), y = valueOf(second);
   Value holds = b.createOrFold<arith::CmpIOp>(predicate, x, y);
   if (excuse)
     holds = b.createOrFold<arith::OrIOp>(holds, excuse);

@@ -48,6 +48,8 @@ Size SizeAlgebra::product(ArrayRef<Size> sizes) {
       if (!exact)
         complain("has more elements than fit in 63 bits");
       total = constant(exact.value_or(0));
+    } else if (a == 1 || b == 1) {
+      total = a == 1 ? size : total;
     } else if (builder) {
       total = builder->createOrFold<arith::MulIOp>(loc, valueOf(total),
                                                    valueOf(size));

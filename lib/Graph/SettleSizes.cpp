@@ -1,6 +1,7 @@
 // Later passes take two `?` for equal only if they are one value.
 
 #include "Graph/Passes.h"
+#include "IR/Entry.h"
 #include "Sizes/TraceSizes.h"
 
 #include "mlir/IR/Dominance.h"
@@ -23,6 +24,13 @@ struct SettleSizes : ref::impl::SettleSizesPassBase<SettleSizes> {
     DominanceInfo dominance(getOperation());
     eliminateCommonSubExpressions(rewriter, dominance, getOperation());
     traceSizes(getOperation());
+    // Each layer asks the same of a model's few sizes.
+    DenseSet<std::pair<Block *, Value>> checked;
+    getOperation().walk([&](func::CallOp call) {
+      if (isCheck(call) &&
+          !checked.insert({call->getBlock(), call.getOperand(0)}).second)
+        call.erase();
+    });
   }
 };
 

@@ -3,6 +3,7 @@
 #ifndef REFOPS_LIB_SYSTEM_DIGEST_H
 #define REFOPS_LIB_SYSTEM_DIGEST_H
 
+#include "System/Jobs.h"
 #include "System/Mappings.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -14,13 +15,18 @@ class Digest {
 public:
   void add(llvm::StringRef bytes) {
     hasher.update(std::to_string(bytes.size()) + ":");
-    // In parts, so that a mapped file is never in memory as a whole.
-    constexpr size_t kPart = 16 << 20;
-    for (; !bytes.empty(); bytes = bytes.substr(kPart)) {
-      llvm::StringRef part = bytes.take_front(kPart);
-      hasher.update(part);
+    // In parts, which all cores share, and of which a mapped file has only a
+    // few in memory.
+    constexpr size_t kPart = 2 << 20;
+    std::vector<llvm::BLAKE3Result<>> parts(
+        llvm::divideCeil(bytes.size(), kPart));
+    forEachJob(parts.size(), [&](size_t number) {
+      llvm::StringRef part = bytes.substr(number * kPart, kPart);
+      parts[number] = llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(part));
       evict({part.data(), part.size()});
-    }
+    });
+    for (const auto &part : parts)
+      hasher.update(part);
   }
 
   std::string finish() { return llvm::toHex(hasher.final(), true); }
