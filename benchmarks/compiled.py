@@ -1,8 +1,4 @@
-"""Programs compiled by ref-compile, and called on NumPy arrays.
-
-An object file, unlike the JIT, brings no second LLVM or protobuf into a
-process that has TensorFlow's.
-"""
+"""Programs compiled by ref-compile, and called on NumPy arrays."""
 import ctypes
 import re
 import subprocess

@@ -17,7 +17,6 @@ from runtimes import open_peer
 from tables import Table, summary
 from turns import Race, add_turn_options, in_a_loop, microseconds, positive
 
-os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 # In milliseconds. Each turn waits for OpenMP's idle threads to sleep.
 os.environ["KMP_BLOCKTIME"] = "2"
 

@@ -1,13 +1,13 @@
 """OpenVINO as a peer, through its C library.
 
-That library needs no Python package, and so no particular Python.
+Its Python package would add its own time to each call.
 """
 import ctypes
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from ctypes import byref, c_char_p, c_int64, c_size_t, c_void_p
 from functools import cache, partial
+from importlib.metadata import files
 from pathlib import Path
 
 import numpy as np
@@ -39,10 +39,9 @@ def fixed_shape(shape: Sequence[int]) -> PartialShape:
 
 @cache
 def library() -> ctypes.CDLL:
-    folder = Path(sys.prefix, "lib")
-    if not (paths := sorted(folder.glob("libopenvino_c.so*"))):
-        raise Failure(f"{folder} has no OpenVINO; see benchmarks/setup")
-    loaded = ctypes.CDLL(str(paths[0]))
+    [path] = [file.locate() for file in files("openvino") or ()
+              if file.name.startswith("libopenvino_c.so")]
+    loaded = ctypes.CDLL(str(path))
     loaded.ov_get_last_err_msg.restype = c_char_p
     return loaded
 

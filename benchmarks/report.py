@@ -21,6 +21,7 @@ SECTIONS = {
     "transformers-threads": "transformers --threads 2",
     "decoding": "decoding",
     "decoding-threads": "decoding --threads 2",
+    "padding": "padding",
     "precision": "precision",
     "f32": "products --chart benchmarks/performance.svg",
     "int8": "products --type int8 --peers onednn",

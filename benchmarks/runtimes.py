@@ -1,5 +1,4 @@
 """The peers for whole models, each with its buffers bound."""
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -19,11 +18,10 @@ class Runtime(Protocol):
     def results(self) -> list[np.ndarray]: ...
 
 
-class TensorFlowLite:
+class LiteRt:
     def __init__(self, model: bytes, inputs: Sequence[np.ndarray],
                  threads: int = 1) -> None:
-        from tensorflow.lite.python.interpreter import Interpreter
-        warnings.filterwarnings("ignore", ".*Interpreter is deprecated")
+        from ai_edge_litert.interpreter import Interpreter
         self.interpreter = lite = Interpreter(model_content=model,
                                               num_threads=threads)
         indices = [tensor["index"] for tensor in lite.get_input_details()]
@@ -87,7 +85,7 @@ class OnnxRuntime:
 def empty_tflite() -> Runtime:
     """A graph with no ops, whose input is its output."""
     import flatbuffers
-    from tensorflow.lite.python import schema_py_generated as schema
+    from ai_edge_litert import schema_py_generated as schema
     tensor, graph, model = (schema.TensorT(), schema.SubGraphT(),
                             schema.ModelT())
     tensor.shape = [1]
@@ -97,7 +95,7 @@ def empty_tflite() -> Runtime:
     model.buffers, model.operatorCodes = [schema.BufferT()], []
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
-    return TensorFlowLite(bytes(builder.Output()), ONE_FLOAT)
+    return LiteRt(bytes(builder.Output()), ONE_FLOAT)
 
 
 @cache
@@ -125,7 +123,7 @@ def open_peer(model: Path, inputs: Sequence[np.ndarray], threads: int = 1,
     peer: Runtime
     try:
         if model.suffix.lower() == ".tflite":
-            peer = TensorFlowLite(model.read_bytes(), inputs, threads)
+            peer = LiteRt(model.read_bytes(), inputs, threads)
             empty = empty_tflite()
         elif model.suffix.lower() == ".onnx":
             peer = OnnxRuntime(model, inputs, threads, sizes, exact)
