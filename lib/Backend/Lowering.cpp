@@ -50,11 +50,15 @@ static void renameEntry(ModuleOp module, func::FuncOp entry) {
   entry.setName(kEntrySymbol);
 }
 
-static void refineShapes(std::vector<TensorInfo> &values,
-                         ArrayRef<RankedTensorType> types) {
-  for (auto [info, type] : llvm::zip_first(values, types))
+static void refineTypes(std::vector<TensorInfo> &values,
+                        ArrayRef<RankedTensorType> types) {
+  for (auto [info, type] : llvm::zip_first(values, types)) {
     for (auto [size, proven] : llvm::zip(info.shape, type.getShape()))
       size = ShapedType::isDynamic(proven) ? kDynamic : proven;
+    // A state may have been narrowed.
+    if (type.getElementType().isF16())
+      info.type = ElementType::F16;
+  }
 }
 
 static std::vector<Kernel::Layer> layersAt(Location location, StringRef path) {
@@ -77,8 +81,8 @@ static CompiledEntry describeEntry(Signature signature,
                                    StringRef path) {
   CompiledEntry entry;
   entry.signature = std::move(signature);
-  refineShapes(entry.signature.inputs, interface.arguments);
-  refineShapes(entry.signature.results, interface.results);
+  refineTypes(entry.signature.inputs, interface.arguments);
+  refineTypes(entry.signature.results, interface.results);
   for (const ref::StatePair &pair :
        ArrayRef(interface.states).drop_back(entry.signature.variables.size()))
     entry.states.push_back(

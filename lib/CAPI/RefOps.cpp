@@ -185,8 +185,9 @@ refops_error *refops_session_parse(const void *bytes, size_t size,
                                    const char *path,
                                    const refops_settings *settings,
                                    refops_session **session) {
-  auto program = parseProgram({static_cast<const char *>(bytes), size},
-                              path ? path : "<memory>", fromC(settings));
+  auto program =
+      parseProgram({static_cast<const char *>(bytes), size},
+                   path ? path : "<memory>", fromC(settings).forLoading());
   return toC(program ? Session::create(std::move(*program), fromC(settings))
                      : program.takeError(),
              session);

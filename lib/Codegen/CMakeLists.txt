@@ -2,7 +2,7 @@ refops_stage(Codegen
   SOURCES
     ExpandViews.cpp
     GenerateKernels.cpp
-    Kernels/BlockScales.cpp
+    Kernels/BlockSums.cpp
     Kernels/Buffer.cpp
     Kernels/Dot.cpp
     Kernels/Kernel.cpp
@@ -12,6 +12,7 @@ refops_stage(Codegen
     Kernels/ProductLoops.cpp
     Kernels/RowReader.cpp
     Kernels/StackedTile.cpp
+    Kernels/StripReader.cpp
     Kernels/Tile.cpp
     LeaveLoops.cpp
     Math/ExpandMath.cpp

@@ -14,23 +14,24 @@ namespace mlir::ref {
 using namespace mlir;
 using namespace mlir::ref;
 
-static bool isComplete(const ProductSchedule &s) {
+static bool isComplete(const ProductSchedule &s, bool hasBlocks) {
   return s.dot && s.rows && s.columns && s.lanesAlongK && s.splits &&
-         s.unroll && *s.unroll % s.streams.value_or(1) == 0 && s.pack &&
-         s.blockRows && s.blockColumns &&
-         llvm::all_of(s.variants(), [](const ProductSchedule &variant) {
-           return variant.lanes && variant.mostRows && isComplete(variant);
+         s.unroll && (hasBlocks || *s.unroll % s.streams.value_or(1) == 0) &&
+         s.pack && s.blockRows && s.blockColumns &&
+         llvm::all_of(s.variants(), [&](const ProductSchedule &variant) {
+           return variant.lanes && variant.mostRows &&
+                  isComplete(variant, hasBlocks);
          });
 }
 
 static LogicalResult emit(linalg::LinalgOp op) {
   auto product = dyn_cast<ProductOp>(*op);
+  bool hasBlocks = product && Product(product).blockSize() != 0;
   if (!Schedule::of(op).lanes ||
-      (product && !isComplete(ProductSchedule::of(op))))
+      (product && !isComplete(ProductSchedule::of(op), hasBlocks)))
     return op.emitOpError("has no complete schedule; run --ref-schedule");
   if (product && !product.getPacked() &&
-      (infoOf(*ProductSchedule::of(op).dot).saturates ||
-       Product(product).blockSize() != 0))
+      (infoOf(*ProductSchedule::of(op).dot).saturates || hasBlocks))
     return op.emitOpError("needs its weights packed; run --ref-pack-constants");
   if (!product && !isVectorizable(op)) {
     IRRewriter rewriter(op);

@@ -65,6 +65,14 @@ static void keepResults(func::FuncOp entry, ArrayRef<size_t> kept) {
   ref::eraseDeadOps(entry);
 }
 
+std::vector<std::string> refops::resultNamesOf(func::FuncOp entry) {
+  std::vector<std::string> names;
+  if (auto signature = llvm::expectedToOptional(signatureOf(entry)))
+    for (const TensorInfo &result : signature->results)
+      names.push_back(result.name);
+  return names;
+}
+
 llvm::Error refops::narrow(func::FuncOp entry, ArrayRef<std::string> results,
                            const std::map<std::string, int64_t> &sizes) {
   llvm::Expected<Signature> signature = signatureOf(entry);

@@ -28,6 +28,9 @@ llvm::Error narrow(mlir::func::FuncOp entry,
                    llvm::ArrayRef<std::string> results,
                    const std::map<std::string, int64_t> &sizes);
 
+/// The names of its results; none if it has no signature.
+std::vector<std::string> resultNamesOf(mlir::func::FuncOp entry);
+
 /// What follows `narrow`, or an import. A row of `padding` runs at its own
 /// sizes, so with one, `sizes` must have been left for the loop around the
 /// rows.

@@ -5,6 +5,7 @@
 #include "Tensor/Text.h"
 
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -70,6 +71,32 @@ refops::findStates(const Signature &signature,
       return signature.findInput(inputs).takeError();
   }
   return states;
+}
+
+void refops::keepStates(std::vector<std::string> &results,
+                        llvm::ArrayRef<std::string> pairs) {
+  for (StringRef pair : pairs)
+    if (StringRef name = pair.split('=').second.trim();
+        !results.empty() && !name.empty() && !llvm::is_contained(results, name))
+      results.push_back(name.str());
+}
+
+std::vector<std::string>
+refops::expandResults(llvm::ArrayRef<std::string> results,
+                      llvm::ArrayRef<std::string> names) {
+  std::vector<std::string> all;
+  llvm::StringSet<> chosen(llvm::from_range, results);
+  for (const std::string &result : results) {
+    auto matches = llvm::filter_to_vector(
+        names, [&](StringRef name) { return match(result, name).has_value(); });
+    if (matches.empty() || llvm::is_contained(matches, result))
+      all.push_back(result);
+    else
+      for (const std::string &name : matches)
+        if (chosen.insert(name).second)
+          all.push_back(name);
+  }
+  return all;
 }
 
 Error refops::markStates(func::FuncOp entry, const Signature &signature,

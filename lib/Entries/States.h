@@ -14,6 +14,15 @@ namespace refops {
 llvm::Expected<std::vector<State>>
 findStates(const Signature &signature, llvm::ArrayRef<std::string> pairs);
 
+/// Adds the states' results to some that were chosen, as patterns.
+void keepStates(std::vector<std::string> &results,
+                llvm::ArrayRef<std::string> pairs);
+
+/// Replaces each result that has a `*` by those of `names` that it matches, and
+/// that are not chosen yet.
+std::vector<std::string> expandResults(llvm::ArrayRef<std::string> results,
+                                       llvm::ArrayRef<std::string> names);
+
 /// Marks the results that CompileOptions::states names, and the variables.
 llvm::Error markStates(mlir::func::FuncOp entry, const Signature &signature,
                        llvm::ArrayRef<std::string> pairs);

@@ -2,6 +2,7 @@
 // becomes its epilogue, which runs before the tile's one store.
 
 #include "Fusion/Passes.h"
+#include "IR/Strips.h"
 #include "IR/Windows.h"
 #include "Target/Schedule.h"
 
@@ -45,9 +46,9 @@ static bool fusesRightly(linalg::GenericOp producer, AffineMap read) {
 }
 
 /// If a fold took away the body's read of a result that is written only in
-/// part, upstream would drop the rest of it.
+/// part, upstream would drop the rest of it. Packing may rewrite a decoder.
 static bool staysApart(linalg::GenericOp op) {
-  return op->hasAttr(kScheduleAttr) ||
+  return op->hasAttr(kScheduleAttr) || op->hasAttr(kFormatAttr) ||
          llvm::any_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
            return !writesAllOf(op, output);
          });

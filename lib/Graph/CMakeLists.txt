@@ -8,6 +8,7 @@ refops_stage(Graph
     IsolateProducts.cpp
     LowerPrecision.cpp
     MoveScales.cpp
+    NarrowStates.cpp
     Normalize.cpp
     Piece.cpp
     PreventTraps.cpp

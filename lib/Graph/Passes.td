@@ -39,6 +39,14 @@ def PushSlicesPass : RefPass<"ref-push-slices"> {
   let summary = "Compute only the part of a tensor that is read";
 }
 
+def NarrowStatesPass : RefPass<"ref-narrow-states"> {
+  let summary = "Store appending states of f32 as f16";
+  let options = [
+    Option<"always", "always", "bool", "false",
+           "Even if the module does not ask for it">,
+  ];
+}
+
 def EvaluateConstantsPass : RefPass<"ref-evaluate-constants"> {
   let summary = "Compute now what depends on constants alone";
 }

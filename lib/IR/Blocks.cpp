@@ -63,7 +63,7 @@ Value realValuesOf(OpsBuilder &b, const Blocks &blocks) {
   if (blocks.zeros)
     inputs.push_back({blocks.zeros, toScales});
   auto widen = [&](Value byte) {
-    if (blocks.areNibbles) {
+    if (blocks.areNibbles && byte.getType().isInteger()) {
       Value bits = integerConstant(b, byte.getType(), kNibbleBits);
       byte =
           arith::ShRSIOp::create(b, arith::ShLIOp::create(b, byte, bits), bits);
@@ -106,7 +106,8 @@ static bool hasBodyOf(linalg::GenericOp op, bool areNibbles) {
     return isWidened(scaled.getLhs(), in[0], areNibbles);
   auto steps = scaled.getLhs().getDefiningOp<arith::SubFOp>();
   return steps && isWidened(steps.getLhs(), in[0], areNibbles) &&
-         isWidened(steps.getRhs(), in[2], areNibbles);
+         (steps.getRhs() == in[2] ||
+          isWidened(steps.getRhs(), in[2], areNibbles));
 }
 
 std::optional<Blocks> blocksBehind(OpsBuilder &b, Value real) {

@@ -19,8 +19,8 @@ constexpr int64_t kBlockMultiple = 8;
 struct Blocks {
   /// Of i8. `axis` is static, and a whole number of blocks.
   Value integers;
-  /// Of f32 and of i8, with an element for each block. Along any other axis
-  /// they may have just one. Without `zeros`, those are 0.
+  /// Of f32, with an element for each block; along any other axis they may have
+  /// just one. `zeros` may be i8 as the integers are, or missing for 0.
   Value scales, zeros;
   int64_t axis = 0;
   /// Whether only the low four bits of each i8 count.

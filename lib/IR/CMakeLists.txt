@@ -1,14 +1,18 @@
 refops_library(IR
   SOURCES
+    Appends.cpp
+    BlockFormat.cpp
     Blocks.cpp
     Entry.cpp
     KernelFunctions.cpp
     Loops.cpp
+    Masks.cpp
     Membership.cpp
     MixedWeights.cpp
     Parts.cpp
     Product.cpp
     Scratch.cpp
+    Strips.cpp
     Windows.cpp
   USES RefOps::Sizes)
 

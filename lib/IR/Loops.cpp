@@ -246,7 +246,8 @@ std::optional<size_t> ref::chooseVectorGroup(LinalgOp op,
     } else if (reorderableCombiner(op)) {
       reduction = index;
       // What a gather reads along the loop are its indices, not its elements.
-      if (!op.hasIndexSemantics() &&
+      if (op.getBlock()->getOps<memref::LoadOp>().empty() &&
+          op.getBlock()->getOps<tensor::ExtractOp>().empty() &&
           llvm::any_of(op.getDpsInputOperands(), [&](OpOperand *input) {
             return runsAlongLastAxis(op, input, loop);
           }))

@@ -22,6 +22,8 @@ struct Membership {
   int64_t threads = 1, parallelWork = 0;
   /// If not 0, each call makes its own blocks, of about so many rows together.
   int64_t rows = 0;
+  /// Its loop along the keys that a mask may hide from a task, or -1.
+  int64_t keyLoop = -1;
 
   static std::optional<Membership> of(Operation *op);
   void writeTo(Operation *op) const;

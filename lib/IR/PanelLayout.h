@@ -8,10 +8,7 @@
 // follow its own. Then comes a list of i32: how many are in use, and where in K
 // each starts.
 //
-// Weights in blocks are bytes, [N / columns, K / size, ...]. A block has its
-// columns' scales, then their zero points if there are any, and then its
-// groups. Nibbles fill 32-bit lanes: a byte has a step of two groups, the first
-// in its low half, or where a group is one step, a lane has eight.
+// Weights in blocks lie as IR/Strips.h says.
 
 #ifndef REFOPS_LIB_IR_PANELLAYOUT_H
 #define REFOPS_LIB_IR_PANELLAYOUT_H
@@ -27,38 +24,21 @@ inline bool canSaturate(int64_t first, int64_t second) {
   return std::abs(first + second) > INT16_MAX / UINT8_MAX;
 }
 
-/// What is added to weights in blocks as they are packed. An integer dot takes
-/// them unsigned, so that the lhs can be signed, and a nibble then needs no
-/// sign.
-inline int64_t weightOffset(const Product &product, Dot dot) {
-  if (dot == Dot::Fma)
-    return 0;
-  if (product.sum.getNibbles())
-    return 8;
-  return infoOf(dot).numbers == DotInfo::UnsignedBySigned ? 128 : 0;
-}
-
 /// `Number` is int64_t at compile time, and Index in a kernel.
 template <typename Number>
 struct PanelLayout {
-  PanelLayout(const Product &product, const ProductSchedule &schedule,
-              const Number &n, const Number &k, const Number &taps)
+  PanelLayout(const ProductSchedule &schedule, const Number &n, const Number &k,
+              const Number &taps)
       : columns(*schedule.columns), steps(schedule.stepsPerVector()),
         spares(schedule.spareGroups.value_or(0)),
         panels((n + (columns - 1)) / columns),
-        groups((k + (steps - 1)) / steps), taps(taps),
-        blockSize(product.blockSize()), weightsInByte(product.weightsInByte()),
-        hasZeros(product.sum.getHasZeros()) {}
+        groups((k + (steps - 1)) / steps), taps(taps) {}
 
   int64_t columns;
   /// How much of K lies side by side in a column, as one group.
   int64_t steps;
   int64_t spares;
   Number panels, groups, taps;
-  /// 0 unless the weights are in blocks.
-  int64_t blockSize;
-  int64_t weightsInByte;
-  bool hasZeros;
 
   /// Within a panel.
   Number offsetOf(const Number &group, const Number &column = 0) const {
@@ -70,28 +50,8 @@ struct PanelLayout {
     return groups + (spares == 0 ? 0 : spares + spares / columns + 1);
   }
 
-  /// Within a block.
-  int64_t zerosOffset() const {
-    return columns * static_cast<int64_t>(sizeof(float));
-  }
-  int64_t groupsOffset() const {
-    return zerosOffset() + (hasZeros ? columns : 0);
-  }
-  int64_t blockBytes() const {
-    return groupsOffset() + columns * blockSize / weightsInByte;
-  }
-  /// How many groups share their bytes, and how many elements of those a column
-  /// has.
-  int64_t groupsTogether() const { return weightsInByte == 1 ? 1 : 8 / steps; }
-  int64_t columnElements() const {
-    return groupsTogether() * steps / weightsInByte;
-  }
-  Number blocks() const { return groups * steps / blockSize; }
-
   Number panelSize() const { return taps * tapSize(); }
-  Number tapSize() const {
-    return blockSize == 0 ? offsetOf(allGroups()) : blocks() * blockBytes();
-  }
+  Number tapSize() const { return offsetOf(allGroups()); }
 };
 
 } // namespace mlir::ref

@@ -1,7 +1,9 @@
 #include "IR/Product.h"
 
+#include "IR/Strips.h"
 #include "IR/Windows.h"
 #include "Support/Constants.h"
+#include "Target/Schedule.h"
 
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -138,8 +140,7 @@ Product::batchAndRows() const {
 
   while (!batch.empty() && !rhs.map().isFunctionOfDim(batch.back().back())) {
     rows.insert(rows.begin(), batch.pop_back_val());
-    if (!hasWeights() || isDepthwise() ||
-        staticSizeOf(op, rows.back()) >= kLongLine)
+    if (isDepthwise() || staticSizeOf(op, rows.back()) >= kLongLine)
       break;
   }
   return {batch, rows};
@@ -149,6 +150,33 @@ SmallVector<unsigned> Product::rowLoops() const {
   return llvm::filter_to_vector(llvm::seq(n), [&](unsigned loop) {
     return !rhs.map().isFunctionOfDim(loop);
   });
+}
+
+BlockFormat Product::format() const {
+  if (const BlockFormat *stored = storedFormat(sum.getFormat().value_or("")))
+    return *stored;
+  BlockFormat format;
+  format.bits = sum.getNibbles() ? 4 : 8;
+  format.codes = {blockSize(), {}, int64_t{1} << (format.bits - 1)};
+  format.scale.count = sum.getHalfScales() ? 2 : 4;
+  format.zero.count = static_cast<int64_t>(sum.getZeroBytes().value_or(0));
+  return format;
+}
+
+Strips Product::strips(const ProductSchedule &schedule) const {
+  Strips strips{packedFormat(format(), *schedule.dot), 0, 0,
+                schedule.columnsPerVector(), schedule.streams.value_or(1)};
+  ArrayRef<int64_t> shape = op.getShape(rhs.operand);
+  if (op.getPacked()) {
+    strips.count = shape[0];
+    strips.blocks = shape[1] / strips.blockBytes();
+  } else {
+    strips.count = llvm::divideCeilSigned(shape[rhs.axisOf(n)],
+                                          strips.columns * strips.streams) *
+                   strips.streams;
+    strips.blocks = shape[rhs.axisOf(k)] / blockSize();
+  }
+  return strips;
 }
 
 bool Product::hasWeights() const {
@@ -182,8 +210,9 @@ ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
   Value sum = SumOp::create(
       inBody, sumType, elements[0], elements[1], elements[2], elements[3],
       Value(), Value(), elements[4], elements[5], !lhs.isSigned, !rhs.isSigned,
-      IntegerAttr(), false, false, false, ElementsAttr(), ElementsAttr(),
-      ElementsAttr(), IntegerAttr(), DenseI64ArrayAttr());
+      IntegerAttr(), false, false, IntegerAttr(), StringAttr(), false,
+      ElementsAttr(), ElementsAttr(), ElementsAttr(), IntegerAttr(),
+      DenseI64ArrayAttr());
   linalg::YieldOp::create(inBody, sum);
   return op;
 }

@@ -13,6 +13,10 @@
 
 namespace mlir::ref {
 
+struct BlockFormat;
+struct ProductSchedule;
+struct Strips;
+
 /// A product op, with its parts looked up.
 struct Product {
   struct Factor {
@@ -58,7 +62,9 @@ struct Product {
   int64_t blockSize() const {
     return static_cast<int64_t>(sum.getBlockSize().value_or(0));
   }
-  int64_t weightsInByte() const { return sum.getNibbles() ? 2 : 1; }
+  /// Of such an rhs: as it is given, and as it is packed.
+  BlockFormat format() const;
+  Strips strips(const ProductSchedule &schedule) const;
 
   /// Whether the rhs is known at compile time.
   bool hasWeights() const;

@@ -71,9 +71,11 @@ def SumOp : Op<GraphDialect, "sum", [
     With `block_size`, the rhs is one constant matrix of bytes in blocks along
     k, as in IR/Blocks.h. Until it is packed, `scales` and `zeros` hold an
     element for each column and block, `strides` apart. A zero point of -1 is
-    a matter of signs, and only others count as `has_zeros`. With `pairs`, the
-    rhs is a mere splat of zeros, which takes no memory, and the integers are
-    those pairs of nibbles with `flip` xored in. The lhs may be bytes too, with a scale and a sum for each of its blocks.
+    a matter of signs, and only others take `zero_bytes`. With `stored`, the
+    rhs is a mere splat of zeros, which takes no memory. The weights are then
+    those rows of a `format` of IR/BlockFormat.h, or else those pairs of
+    nibbles with `flip` xored in. The lhs may be bytes too, with a scale for
+    each block and a sum for each of the finest.
   }];
 
   let arguments = (ins AnyType:$lhs, AnyType:$rhs, Optional<AnyType>:$lhs_zero,
@@ -82,10 +84,11 @@ def SumOp : Op<GraphDialect, "sum", [
                        Optional<F32>:$lhs_scale, Optional<F32>:$lhs_sum,
                        UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned,
                        OptionalAttr<I64Attr>:$block_size, UnitAttr:$nibbles,
-                       UnitAttr:$has_zeros, UnitAttr:$any_nan,
+                       UnitAttr:$half_scales, OptionalAttr<I64Attr>:$zero_bytes,
+                       OptionalAttr<StrAttr>:$format, UnitAttr:$any_nan,
                        OptionalAttr<ElementsAttr>:$scales,
                        OptionalAttr<ElementsAttr>:$zeros,
-                       OptionalAttr<ElementsAttr>:$pairs,
+                       OptionalAttr<ElementsAttr>:$stored,
                        OptionalAttr<I64Attr>:$flip,
                        OptionalAttr<DenseI64ArrayAttr>:$strides);
   let results = (outs AnyType:$result);

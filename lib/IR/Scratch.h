@@ -27,6 +27,14 @@ Index scratchElements(OpsBuilder &b, const Product &product);
 /// How many lanes of sums wait between blocks of K, or 0 if it has none.
 Index waitingElements(OpsBuilder &b, const Product &product);
 
+/// Of a panel of weights in blocks, once a task has widened its codes to bytes.
+int64_t widenedPanelBytes(const Product &product,
+                          const ProductSchedule &schedule);
+
+/// `size`, which only a call knows, and which is `most` at most. Scratch is set
+/// aside for the latter.
+Value boundedSize(OpsBuilder &b, const Index &size, const Index &most);
+
 } // namespace mlir::ref
 
 #endif // REFOPS_LIB_IR_SCRATCH_H

@@ -30,6 +30,7 @@ refops_library(Import
     Builders/Shuffles.cpp Builders/Slices.cpp Builders/Suppression.cpp
     Builders/TopK.cpp Builders/Tournament.cpp Builders/TransposedSums.cpp
     Builders/WindowSums.cpp Builders/Windows.cpp
+    Gguf/Archive.cpp Gguf/Decoder.cpp Gguf/Design.cpp Gguf/Model.cpp
     Onnx/Activations.cpp Onnx/AttentionOps.cpp Onnx/BlockOps.cpp
     Onnx/ContribOps.cpp Onnx/GroupQueryAttention.cpp Onnx/IndexOps.cpp
     Onnx/Labels.cpp Onnx/LoopOps.cpp Onnx/MathOps.cpp Onnx/Messages.cpp

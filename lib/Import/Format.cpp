@@ -27,16 +27,17 @@ StringRef importer::describeOtherFormat(StringRef bytes) {
     return "this is an HDF5 file, as Keras saves; convert the model to .tflite "
            "or .onnx";
   // The header of a safetensors file is its length in 64 bits, then JSON.
-  if (bytes.starts_with("GGUF") ||
-      bytes.substr(4, 6) == StringRef("\0\0\0\0{\"", 6))
-    return "this GGUF or safetensors file holds weights, but no graph; export "
-           "the model to .onnx";
+  if (bytes.substr(4, 6) == StringRef("\0\0\0\0{\"", 6))
+    return "this safetensors file holds weights, but no graph; export the "
+           "model to .onnx or .gguf";
   return "";
 }
 
 importer::Format importer::formatOf(StringRef bytes, StringRef path) {
   if (hasTFLiteIdentifier(bytes))
     return Format::TFLite;
+  if (bytes.starts_with("GGUF"))
+    return Format::Gguf;
   if (!describeOtherFormat(bytes).empty())
     return Format::Other;
   // ONNX has no identifier, but writers put ir_version first, and no MLIR file
@@ -46,7 +47,7 @@ importer::Format importer::formatOf(StringRef bytes, StringRef path) {
   if (path.ends_with_insensitive(".tflite") ||
       path.ends_with_insensitive(".circle"))
     return Format::TFLite;
-  return Format::None;
+  return path.ends_with_insensitive(".gguf") ? Format::Gguf : Format::None;
 }
 
 bool ref::isModelFile(StringRef bytes, StringRef path) {

@@ -10,7 +10,7 @@
 namespace mlir::ref::importer {
 
 /// Circle counts as TFLite: one reader serves both.
-enum class Format : uint8_t { None, TFLite, Onnx, Other };
+enum class Format : uint8_t { None, TFLite, Onnx, Gguf, Other };
 
 bool isCircle(llvm::StringRef bytes);
 bool hasTFLiteIdentifier(llvm::StringRef bytes);

@@ -4,6 +4,7 @@
 #define REFOPS_LIB_IMPORT_METADATA_H
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <variant>
@@ -15,6 +16,8 @@ struct Metadata {
   std::string producer, domain, description, graphName, graphDescription;
   int64_t version = 0;
   std::map<std::string, std::string> properties;
+  /// For GGUF: any setting, or `null`. Its lists are too long for `properties`.
+  std::function<std::string(std::string_view key)> jsonOf;
   /// For each result that ONNX declares as maps, the keys of its columns. For
   /// one that it declares as strings, those that its numbers stand for.
   std::map<std::string, std::vector<std::variant<int64_t, std::string>>> labels;

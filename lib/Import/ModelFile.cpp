@@ -3,6 +3,7 @@
 #include "Import/Builders/Finish.h"
 #include "Import/Builders/Random.h"
 #include "Import/Format.h"
+#include "Import/Gguf/Model.h"
 #include "Import/Model.h"
 #include "Import/Onnx/Model.h"
 #include "Import/TFLite/Model.h"
@@ -41,8 +42,10 @@ openModel(StringRef bytes, StringRef path, refops::InputFiles &files,
       file.buffer = llvm::MemoryBuffer::getMemBufferCopy(bytes);
       require(file.buffer != nullptr, "out of memory");
     }
-    return formatOf(bytes, path) == Format::Onnx ? openOnnx(file, files)
-                                                 : openTFLite(file);
+    Format format = formatOf(bytes, path);
+    return format == Format::Onnx   ? openOnnx(file, files)
+           : format == Format::Gguf ? openGguf(file, files)
+                                    : openTFLite(file);
   } catch (const Refusal &refusal) {
     return llvm::createStringError(refusal.reason);
   }
@@ -56,6 +59,28 @@ std::string digestOf(Model &model, MLIRContext *context) {
 }
 
 Metadata metadataOf(const Model &model) { return model.metadata(); }
+
+static void loadDialects(MLIRContext *context) {
+  context->loadDialect<RefDialect, cf::ControlFlowDialect, func::FuncDialect,
+                       linalg::LinalgDialect, math::MathDialect,
+                       scf::SCFDialect>();
+}
+
+std::vector<std::string> resultNamesOf(const Model &model,
+                                       MLIRContext *context) {
+  loadDialects(context);
+  Builder b(context);
+  std::vector<std::string> names;
+  try {
+    for (StringRef entry : model.entries())
+      for (const Declared &result : model.declare(b, entry).results)
+        names.push_back(result.name.str());
+  } catch (const Refusal &) {
+    // Importing will say so.
+    return {};
+  }
+  return names;
+}
 
 /// Gives each `?` of the inputs the size that is asked for, if any.
 static void fixSizes(MutableArrayRef<Declared> inputs, const Request &request) {
@@ -167,6 +192,7 @@ static void build(Model &model, GraphBuilder &b, StringRef entry,
 static void importEntry(Model &model, StringRef entry, const Request &request,
                         Imported &into) {
   GraphBuilder b(*into.module, entry);
+  b.mayAssume = request.mayAssume;
   Declarations all = model.declare(b, entry);
   fixSizes(all.inputs, request);
   if (!request.results.empty())
@@ -190,9 +216,7 @@ static void importEntry(Model &model, StringRef entry, const Request &request,
 llvm::Expected<Imported> importEntries(Model &model, StringRef path,
                                        const Request &request,
                                        MLIRContext *context) {
-  context->loadDialect<RefDialect, cf::ControlFlowDialect, func::FuncDialect,
-                       linalg::LinalgDialect, math::MathDialect,
-                       scf::SCFDialect>();
+  loadDialects(context);
   Location file = NameLoc::get(StringAttr::get(context, path));
   Imported imported{ModuleOp::create(file), ModuleOp::create(file)};
   try {

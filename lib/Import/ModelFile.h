@@ -30,6 +30,8 @@ struct Request {
   std::vector<refops::Shape> inputShapes;
   /// Whether to give the result of every layer that is built, in their order.
   bool tracesLayers = false;
+  /// False for the calls that break what a first import has assumed.
+  bool mayAssume = true;
 };
 
 struct Imported {
@@ -48,6 +50,10 @@ openModel(StringRef bytes, StringRef path, refops::InputFiles &files,
 std::string digestOf(Model &model, MLIRContext *context);
 
 Metadata metadataOf(const Model &model);
+
+/// Those that its entries declare.
+std::vector<std::string> resultNamesOf(const Model &model,
+                                       MLIRContext *context);
 
 /// Fails only for a file that is damaged. Errors do not name it.
 llvm::Expected<Imported> importEntries(Model &model, StringRef path,

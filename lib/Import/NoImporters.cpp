@@ -19,6 +19,10 @@ std::string digestOf(Model &, MLIRContext *) { return ""; }
 
 Metadata metadataOf(const Model &) { return {}; }
 
+std::vector<std::string> resultNamesOf(const Model &, MLIRContext *) {
+  return {};
+}
+
 llvm::Expected<Imported> importEntries(Model &, StringRef, const Request &,
                                        MLIRContext *) {
   return noImporters();

@@ -18,7 +18,7 @@ refops::runReference(const Program &program, llvm::StringRef entry,
   Weights imported(source.context);
   // This holds the shapes to the signature and the limits.
   llvm::Expected<Specialized> copy =
-      specialize(source, entry, shapesOf(inputs));
+      specialize(source, entry, shapesOf(inputs), /*mayAssume=*/false);
   if (!copy)
     return copy.takeError();
 

@@ -1,5 +1,6 @@
 #include "RefOps/Loader/Loader.h"
 
+#include "Entries/States.h"
 #include "Entries/Subscripts.h"
 #include "Import/ModelFile.h"
 #include "Inspect/Trace.h"
@@ -68,8 +69,11 @@ static std::map<std::string, int64_t> innerSizes(const LoadOptions &options) {
 
 static Expected<OwnedModule>
 importInto(Program::Impl &program,
-           const std::shared_ptr<importer::Model> &model,
-           const LoadOptions &options, const InputFiles &files) {
+           const std::shared_ptr<importer::Model> &model, LoadOptions options,
+           const InputFiles &files) {
+  if (!options.results.empty())
+    options.results = expandResults(
+        options.results, importer::resultNamesOf(*model, &program.context));
   auto inFile = [&program](Error error) {
     return llvm::createFileError(printable(program.path), std::move(error));
   };
@@ -86,15 +90,14 @@ importInto(Program::Impl &program,
       known = importer::digestOf(*model, &program.context);
     return known;
   };
-  auto import =
-      [&program, model, options,
-       wholes = wholesIn(*model, program, options.results)](
-          StringRef entry,
-          llvm::ArrayRef<Shape> shapes) -> Expected<importer::Imported> {
+  auto import = [&program, model, options,
+                 wholes = wholesIn(*model, program, options.results)](
+                    StringRef entry, llvm::ArrayRef<Shape> shapes,
+                    bool mayAssume) -> Expected<importer::Imported> {
     auto imported =
         importer::importEntries(*model, program.path,
                                 {wholes, innerSizes(options), entry.str(),
-                                 shapes, options.tracesLayers},
+                                 shapes, options.tracesLayers, mayAssume},
                                 &program.context);
     if (imported)
       for (mlir::ModuleOp module : {*imported->module, *imported->refused})
@@ -103,10 +106,9 @@ importInto(Program::Impl &program,
     return imported;
   };
   program.importForSizes =
-      [&program, import,
-       inFile](StringRef entry,
-               llvm::ArrayRef<Shape> shapes) -> Expected<OwnedModule> {
-    Expected<importer::Imported> imported = import(entry, shapes);
+      [&program, import, inFile](StringRef entry, llvm::ArrayRef<Shape> shapes,
+                                 bool mayAssume) -> Expected<OwnedModule> {
+    Expected<importer::Imported> imported = import(entry, shapes, mayAssume);
     if (!imported)
       return inFile(imported.takeError());
     for (mlir::func::FuncOp refused : entriesOf(*imported->refused))
@@ -116,7 +118,7 @@ importInto(Program::Impl &program,
   if (!options.padding.empty())
     program.importForSizes = nullptr;
 
-  Expected<importer::Imported> imported = import("", {});
+  Expected<importer::Imported> imported = import("", {}, /*mayAssume=*/true);
   if (!imported)
     return inFile(imported.takeError());
   program.refused = std::move(imported->refused);
@@ -138,13 +140,16 @@ static Expected<Program> readModel(StringRef bytes, StringRef path,
 }
 
 static Expected<Program> readMlir(StringRef bytes, StringRef path,
-                                  const LoadOptions &options) {
+                                  LoadOptions options) {
   if (!options.allowsBytecode &&
       mlir::isBytecode(llvm::MemoryBufferRef(bytes, path)))
     return llvm::createFileError(
         printable(path),
         llvm::createStringError("MLIR bytecode is not allowed here"));
   Expected<Program> program = parseMlir(bytes, path);
+  if (program)
+    for (mlir::func::FuncOp entry : entriesOf(*program->getImpl().module))
+      options.results = expandResults(options.results, resultNamesOf(entry));
   if (program && !(options.results.empty() && options.sizes.empty()))
     select(program->getImpl(), options.results, innerSizes(options));
   if (program)
@@ -219,6 +224,17 @@ Expected<Program> refops::openFile(StringRef path, const LoadOptions &options,
       return openFile(whole, options);
     };
   return program;
+}
+
+Expected<importer::Metadata> refops::metadataOfFile(StringRef path) {
+  InputFiles files(/*mayMap=*/true);
+  Expected<SharedFile> file = files.read(path);
+  auto model =
+      file ? importer::openModel((*file)->getBuffer(), path, files, *file)
+           : file.takeError();
+  if (!model)
+    return llvm::createFileError(printable(path), model.takeError());
+  return importer::metadataOf(**model);
 }
 
 /// Fails with the first entry's refusal if every entry is refused.

@@ -17,6 +17,10 @@ llvm::Expected<Program>
 openFile(llvm::StringRef path, const LoadOptions &options,
          mlir::ref::importer::Metadata *metadata = nullptr);
 
+/// Of a model, which it does not import.
+llvm::Expected<mlir::ref::importer::Metadata>
+metadataOfFile(llvm::StringRef path);
+
 } // namespace refops
 
 #endif // REFOPS_LIB_LOADER_OPEN_H

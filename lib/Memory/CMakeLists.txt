@@ -1,6 +1,7 @@
 refops_stage(Memory
   SOURCES
     BindBuffers.cpp
+    BlockPacking.cpp
     Bufferize.cpp
     CheckFirst.cpp
     InPlaceParts.cpp
@@ -8,6 +9,7 @@ refops_stage(Memory
     PackConstants.cpp
     Panels.cpp
     PlanWorkspace.cpp
+    SeenKeys.cpp
     SizeGuards.cpp
     States.cpp
     Temporaries.cpp

@@ -1,7 +1,7 @@
 // Packs constant weights into panels, and turns every other large constant into
 // raw bytes too, so that none of them need enter LLVM IR.
 
-#include "Memory/Panels.h"
+#include "Memory/BlockPacking.h"
 #include "Memory/Passes.h"
 #include "RefOps/Tensor/Tensor.h"
 #include "Support/Constants.h"
@@ -26,9 +26,10 @@ constexpr int64_t kLargestInlineConstant = 64;
 /// A smaller table is held once more, as its rows are then quicker to read.
 constexpr size_t kLeastSharedTable = 16 << 20;
 
-/// By the bytes and the type of the table that they read.
+/// By the bytes of the table: each tensor.extract, with the table's type, and
+/// each decoder of rows, with none.
 using LookUps =
-    DenseMap<std::pair<const char *, Type>, SmallVector<tensor::ExtractOp>>;
+    DenseMap<std::pair<const char *, Type>, SmallVector<Operation *>>;
 
 namespace {
 
@@ -44,25 +45,23 @@ public:
         tapAxes(llvm::map_to_vector(
             product.tapLoops(),
             [&](unsigned loop) { return product.rhs.axisOf(loop); })),
-        layout(product, ProductSchedule::of(product.op), type.getDimSize(nAxis),
+        layout(ProductSchedule::of(product.op), type.getDimSize(nAxis),
                type.getDimSize(kAxis),
                staticSizeOf(product.op, product.tapLoops())),
-        first(product), mixed(MixedWeights::of(product.op)) {}
+        first(product), mixed(MixedWeights::of(product.op)) {
+    if (product.blockSize() != 0)
+      strips = product.strips(ProductSchedule::of(product.op));
+  }
 
   SmallVector<ProductOp> readers;
 
   auto key() const {
-    return std::tuple(
-        source.bytes.data(), Type(type), nAxis, kAxis,
-        AffineMap::getMultiDimMapWithTargets(type.getRank(), tapAxes,
-                                             type.getContext()),
-        layout.columns, layout.steps, layout.spares, first.sum.getScalesAttr(),
-        first.sum.getPairsAttr(), first.sum.getFlipAttr(),
-        first.sum.getZerosAttr(), Attribute(first.sum.getStridesAttr()),
-        layout.blockSize, layout.weightsInByte, first.op->getAttr(kMixedAttr),
-        layout.blockSize == 0
-            ? 0
-            : weightOffset(first, *ProductSchedule::of(first.op).dot));
+    return std::tuple(source.bytes.data(), Type(type), nAxis, kAxis,
+                      AffineMap::getMultiDimMapWithTargets(
+                          type.getRank(), tapAxes, type.getContext()),
+                      layout.columns, layout.steps, layout.spares,
+                      first.op->getAttr(kMixedAttr),
+                      strips ? keyOfBlocks() : Attribute());
   }
   size_t bytes() const {
     return llvm::alignTo(packedType().getNumElements() * source.elementBytes,
@@ -74,23 +73,20 @@ public:
     if (mixed)
       return writePanels(*mixed, layout, type.getDimSize(nAxis),
                          type.getDimSize(kAxis), packed);
+    if (strips)
+      return writeStrips(first, *strips, matrixAt(0), packed);
     int64_t width = source.elementBytes;
     SmallVector<int64_t> batch = ofBatch(type.getShape()),
                          batchStrides = ofBatch<int64_t>(strides);
     batch.append(ofTaps(type.getShape()));
     batchStrides.append(ofTaps<int64_t>(strides));
     for (int64_t matrix : llvm::seq(llvm::product_of(batch))) {
-      Matrix from{
-          source,
-          linearize(delinearize(matrix, computeStrides(batch)), batchStrides),
-          type.getDimSize(nAxis),
-          type.getDimSize(kAxis),
-          strides[nAxis],
-          strides[kAxis]};
+      Matrix from = matrixAt(
+          linearize(delinearize(matrix, computeStrides(batch)), batchStrides));
       int64_t start =
           matrix / layout.taps * layout.panels * layout.panelSize() +
           matrix % layout.taps * layout.tapSize();
-      writePanels(first, layout, from, packed + start * width);
+      writePanels(layout, from, packed + start * width);
     }
     refops::evict(source.bytes);
   }
@@ -99,6 +95,8 @@ public:
   void use(char *packed, const std::shared_ptr<void> &owner, size_t number,
            LookUps &lookUps) {
     RankedTensorType tensor = packedType();
+    std::optional<ConstantBytes> stored =
+        ConstantBytes::of(first.sum.getStoredAttr());
     AsmResourceBlob blob(
         ArrayRef(packed, tensor.getNumElements() * source.elementBytes),
         kBufferAlignment, [owner](void *, size_t, size_t) {},
@@ -107,13 +105,38 @@ public:
         tensor, "ref_packed_" + std::to_string(number), std::move(blob));
     for (ProductOp reader : readers)
       replaceRhs(Product(reader), data);
-    if (type.getRank() == 2 && layout.blockSize == 0 && layout.spares == 0)
-      for (tensor::ExtractOp lookUp :
+    if (stored)
+      for (Operation *decoder :
+           std::exchange(lookUps[{stored->bytes.data(), Type()}], {}))
+        redirect(decoder, data);
+    else if (type.getRank() == 2 && !strips && layout.spares == 0)
+      for (Operation *lookUp :
            std::exchange(lookUps[{source.bytes.data(), type}], {}))
-        redirect(lookUp, data);
+        redirect(cast<tensor::ExtractOp>(lookUp), data);
   }
 
 private:
+  Attribute keyOfBlocks() const {
+    Builder b(type.getContext());
+    NamedAttrList all(first.sum->getAttrDictionary());
+    all.erase(first.sum.getAnyNanAttrName());
+    all.erase(first.sum.getOperandSegmentSizesAttrName());
+    all.set("layout",
+            b.getDenseI64ArrayAttr(
+                {strips->columns, strips->streams,
+                 llvm::to_underlying(*ProductSchedule::of(first.op).dot)}));
+    return all.getDictionary(b.getContext());
+  }
+
+  Matrix matrixAt(int64_t origin) const {
+    return {source,
+            origin,
+            type.getDimSize(nAxis),
+            type.getDimSize(kAxis),
+            strides[nAxis],
+            strides[kAxis]};
+  }
+
   template <typename T>
   SmallVector<T> ofBatch(ArrayRef<T> byAxis) const {
     SmallVector<T> rest;
@@ -130,13 +153,12 @@ private:
   }
 
   RankedTensorType packedType() const {
+    if (strips)
+      return type.clone({strips->count, strips->stripBytes()});
     SmallVector<int64_t> shape = ofBatch(type.getShape());
     shape.push_back(layout.panels);
     shape.append(ofTaps(type.getShape()));
-    if (layout.blockSize != 0)
-      shape.append({layout.blocks(), layout.blockBytes()});
-    else
-      shape.append({layout.allGroups(), layout.columns, layout.steps});
+    shape.append({layout.allGroups(), layout.columns, layout.steps});
     return type.clone(shape);
   }
 
@@ -152,6 +174,17 @@ private:
     lookUp.getTensorMutable().set(arith::ConstantOp::create(b, data));
   }
 
+  void redirect(Operation *decoder, TypedAttr data) const {
+    Encoded encoded = *encodedIn(decoder);
+    if (encoded.format->name != strips->format.name ||
+        encoded.strips().blocks != strips->blocks)
+      return;
+    OpsBuilder b(decoder->getLoc(), decoder);
+    Value bytes = arith::ConstantOp::create(b, data);
+    decoder->getResult(0).replaceAllUsesWith(
+        decodeStrips(b, bytes, *strips, encoded.rows));
+  }
+
   void replaceRhs(const Product &product, TypedAttr data) const {
     ProductOp op = product.op;
     OpsBuilder b(op.getLoc(), op);
@@ -160,12 +193,10 @@ private:
     SmallVector<AffineExpr> indices = ofBatch(product.rhs.map().getResults());
     indices.push_back(n.floorDiv(layout.columns));
     indices.append(ofTaps(product.rhs.map().getResults()));
-    if (layout.blockSize != 0)
-      indices.append(
-          {k.floorDiv(layout.blockSize), b.getAffineConstantExpr(0)});
-    else
-      indices.append(
-          {k.floorDiv(layout.steps), n % layout.columns, k % layout.steps});
+    indices.append(
+        {k.floorDiv(layout.steps), n % layout.columns, k % layout.steps});
+    if (strips)
+      indices = {n.floorDiv(strips->columns), k.floorDiv(product.blockSize())};
     SmallVector<AffineMap> maps = op.getIndexingMapsArray();
     maps[product.rhs.operand->getOperandNumber()] =
         AffineMap::get(product.k + 1, 0, indices, b.getContext());
@@ -176,7 +207,7 @@ private:
     product.sum.removeScalesAttr();
     product.sum.removeZerosAttr();
     product.sum.removeStridesAttr();
-    product.sum.removePairsAttr();
+    product.sum.removeStoredAttr();
     product.sum.removeFlipAttr();
   }
 
@@ -188,6 +219,7 @@ private:
   PanelLayout<int64_t> layout;
   Product first;
   std::optional<MixedWeights> mixed;
+  std::optional<Strips> strips;
 };
 
 } // namespace
@@ -235,6 +267,12 @@ static LogicalResult packWeights(ModuleOp module) {
     std::optional<ConstantBytes> table = ConstantBytes::of(op.getTensor());
     if (table && table->bytes.size() >= kLeastSharedTable)
       lookUps[{table->bytes.data(), op.getTensor().getType()}].push_back(op);
+  });
+  module.walk([&](linalg::GenericOp op) {
+    if (std::optional<Encoded> encoded = encodedIn(op);
+        encoded && encoded->rows)
+      if (auto table = ConstantBytes::of(encoded->bytes))
+        lookUps[{table->bytes.data(), Type()}].push_back(op);
   });
   for (auto [number, weights] : llvm::enumerate(all))
     weights.use(starts[number], owner, number, lookUps);

@@ -13,8 +13,6 @@ using Layout = PanelLayout<int64_t>;
 
 /// How much of K is packed at a time, so that both sides stay in cache.
 constexpr int64_t kDepthOfPiece = 64;
-/// How much of a mapped file may be in memory beside its packed copy.
-constexpr int64_t kMostResidentBytes = 8 << 20;
 
 template <size_t Bytes>
 static void writeElements(Layout layout, Matrix from, char *packed) {
@@ -68,73 +66,7 @@ static void fillSpares(Layout layout, int64_t k, int8_t *panel) {
   }
 }
 
-/// For each step of a block: its byte in the first column, and its shift there.
-static SmallVector<std::pair<int64_t, int64_t>>
-placesInBlock(const Layout &layout) {
-  int64_t bits = 8 / layout.weightsInByte;
-  SmallVector<std::pair<int64_t, int64_t>> places;
-  for (int64_t step : llvm::seq(layout.blockSize)) {
-    int64_t group = step / layout.steps,
-            sharing = group % layout.groupsTogether();
-    int64_t bit = step % layout.steps * 8 + sharing * bits;
-    places.emplace_back(
-        layout.groupsOffset() +
-            layout.offsetOf(group - sharing) / layout.weightsInByte + bit / 8,
-        bit % 8);
-  }
-  return places;
-}
-
-static void writeBlocks(const Product &product, Layout layout, Matrix from,
-                        char *packed) {
-  ConstantBytes scales = *ConstantBytes::of(product.sum.getScalesAttr());
-  std::optional<ConstantBytes> zeros =
-      ConstantBytes::of(product.sum.getZerosAttr());
-  ArrayRef<int64_t> strides = *product.sum.getStrides();
-  int64_t offset = weightOffset(product, *ProductSchedule::of(product.op).dot);
-  int64_t bits = 8 / layout.weightsInByte, mask = (1 << bits) - 1;
-  SmallVector<std::pair<int64_t, int64_t>> places = placesInBlock(layout);
-  std::optional<ConstantBytes> pairs =
-      ConstantBytes::of(product.sum.getPairsAttr());
-  auto pairFlip = static_cast<int64_t>(product.sum.getFlip().value_or(0));
-  auto integerAt = [&](int64_t column, int64_t depth) -> int64_t {
-    if (!pairs)
-      return *from.at(column, depth);
-    auto index = static_cast<size_t>(from.indexOf(column, depth));
-    return *pairs->element(static_cast<int64_t>(index / 2)) >> index % 2 * 4 ^
-           pairFlip;
-  };
-  for (int64_t column : llvm::seq(from.n)) {
-    int64_t lane = column % layout.columns;
-    char *to = packed + column / layout.columns * layout.panelSize();
-    for (int64_t block = 0, depth = 0; depth < from.k;
-         ++block, to += layout.blockBytes()) {
-      int64_t which = column * strides[0] + block * strides[1];
-      int64_t zero =
-          zeros ? llvm::SignExtend64(*zeros->element(which), bits) : 0;
-      // (q + 1) * scale = ~q * -scale
-      int64_t flip = layout.hasZeros ? 0 : zero;
-      float scale = 0;
-      std::memcpy(&scale, scales.element(which), sizeof scale);
-      scale = flip != 0 ? -scale : scale;
-      std::memcpy(to + lane * sizeof scale, &scale, sizeof scale);
-      if (layout.hasZeros)
-        to[layout.zerosOffset() + lane] = static_cast<char>(zero);
-      auto *bytes =
-          reinterpret_cast<uint8_t *>(to) + lane * layout.columnElements();
-      for (auto [byte, shift] : places)
-        bytes[byte] |= (((integerAt(column, depth++) ^ flip) + offset) & mask)
-                       << shift;
-    }
-  }
-  if (pairs)
-    refops::evict(pairs->bytes);
-}
-
-void ref::writePanels(const Product &product, const Layout &layout,
-                      const Matrix &from, char *packed) {
-  if (layout.blockSize != 0)
-    return writeBlocks(product, layout, from, packed);
+void ref::writePanels(const Layout &layout, const Matrix &from, char *packed) {
   int64_t width = from.bytes.elementBytes;
   auto *write = width == 1   ? writeElements<1>
                 : width == 2 ? writeElements<2>

@@ -9,6 +9,9 @@
 
 namespace mlir::ref {
 
+/// How much of a mapped file may be in memory beside its packed copy.
+constexpr int64_t kMostResidentBytes = 8 << 20;
+
 /// Within a constant, in elements.
 struct Matrix {
   ConstantBytes bytes;
@@ -22,9 +25,9 @@ struct Matrix {
   }
 };
 
-/// Into zeroed memory. `from` is a matrix of the product's rhs.
-void writePanels(const Product &product, const PanelLayout<int64_t> &layout,
-                 const Matrix &from, char *packed);
+/// Into zeroed memory.
+void writePanels(const PanelLayout<int64_t> &layout, const Matrix &from,
+                 char *packed);
 
 /// All the matrices, each `k` by `n`: of f32, or of i16 from bytes.
 void writePanels(const MixedWeights &weights,

@@ -1,5 +1,6 @@
 #include "Memory/States.h"
 
+#include "IR/Appends.h"
 #include "Sizes/SizeAnalysis.h"
 #include "Support/Index.h"
 
@@ -7,49 +8,6 @@
 
 using namespace mlir;
 using namespace mlir::ref;
-
-static Value withoutCasts(Value tensor) {
-  while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
-    tensor = cast.getSource();
-  return tensor;
-}
-
-/// Whether a size is plainly that of an axis.
-static bool isSizeOf(OpFoldResult size, Value tensor, int64_t axis) {
-  if (!size)
-    return false;
-  if (OpFoldResult known = knownSize(tensor, axis);
-      known && isEqualConstantIntOrValue(size, known))
-    return true;
-  auto value = dyn_cast<Value>(size);
-  auto dim = value ? value.getDefiningOp<tensor::DimOp>() : nullptr;
-  return dim && dim.getSource() == tensor && dim.getConstantIndex() == axis;
-}
-
-/// A concatenation has become two insertions into an empty tensor.
-static void findAppend(State &state, Value argument, Value result) {
-  auto second = withoutCasts(result).getDefiningOp<tensor::InsertSliceOp>();
-  auto first = second ? withoutCasts(second.getDest())
-                            .getDefiningOp<tensor::InsertSliceOp>()
-                      : nullptr;
-  if (!first || withoutCasts(first.getSource()) != argument ||
-      !withoutCasts(first.getDest()).getDefiningOp<tensor::EmptyOp>() ||
-      second->getBlock() != argument.getParentBlock() ||
-      !first.hasZeroOffset() || !first.hasUnitStride() ||
-      !second.hasUnitStride() ||
-      second.getSourceType().getRank() != second.getType().getRank())
-    return;
-  SmallVector<OpFoldResult> offsets = second.getMixedOffsets();
-  auto *start = llvm::find_if_not(offsets, isZeroInteger);
-  if (int64_t axis = start - offsets.begin();
-      start != offsets.end() &&
-      std::all_of(start + 1, offsets.end(), isZeroInteger) &&
-      isSizeOf(*start, argument, axis)) {
-    state.pair.axis = axis;
-    state.pair.appends = true;
-    state.append = second;
-  }
-}
 
 /// One that plainly does, or else the last that is not known to stay; or -1.
 static int64_t axisThatMayChange(Value argument, Value result) {
@@ -92,10 +50,14 @@ FailureOr<SmallVector<State>> ref::findStates(func::FuncOp function,
     Value argument = function.getArgument(index);
     State state{{static_cast<int64_t>(index), static_cast<int64_t>(number)},
                 {}};
-    findAppend(state, argument, result);
+    if (std::optional<Append> append = findAppend(argument, result)) {
+      state.pair.axis = append->axis;
+      state.pair.appends = true;
+      state.append = append->second;
+    }
     if (state.append && !appends.insert(state.append).second)
       return function.emitError("result ") << number << " is a state twice";
-    if (!state.append && withoutCasts(result) != argument)
+    if (!state.append && behindCasts(result) != argument)
       state.pair.axis = axisThatMayChange(argument, result);
     for (int64_t axis : llvm::seq(type.getRank()))
       if (axis != state.pair.axis &&
@@ -104,7 +66,7 @@ FailureOr<SmallVector<State>> ref::findStates(func::FuncOp function,
         return function.emitError(
                    "a state can grow along one axis only, but result ")
                << number << " is " << type << " and its argument " << given;
-    state.pair.appends |= withoutCasts(result) == argument;
+    state.pair.appends |= behindCasts(result) == argument;
     states.push_back(state);
   }
   return states;

@@ -5,7 +5,9 @@
 #include "IR/Membership.h"
 #include "IR/Parts.h"
 #include "IR/Product.h"
+#include "IR/Scratch.h"
 #include "Memory/Passes.h"
+#include "Memory/SeenKeys.h"
 #include "Target/Schedule.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -59,6 +61,7 @@ public:
       axis.count = (axis.size + (axis.block - 1)) / axis.block;
       tasks = tasks * counts.emplace_back(axis.count);
     }
+    findMask();
     Member &heaviest =
         *llvm::max_element(members, [](const Member &x, const Member &y) {
           return x.place.parallelWork < y.place.parallelWork;
@@ -66,11 +69,16 @@ public:
     forEachPart(b, heaviest.place.threads, heaviest.place.parallelWork,
                 heaviest.op, [&](const Share &share) {
                   Interval range = share.of(tasks);
-                  forEach(b, range, 1, [&](const Index &task) {
-                    locate(delinearize(task, counts));
-                    for (Member &member : members)
-                      moveIn(member, task, range.begin);
-                  });
+                  // The keys that the task before has packed.
+                  Values none(seen ? 2 : 0, Index(0).build(b));
+                  forEach(b, range, 1, none,
+                          [&](const Index &task, const Values &before) {
+                            locate(delinearize(task, counts));
+                            Values own = seen ? locateKeys(before) : Values();
+                            for (Member &member : members)
+                              moveIn(member, task, range.begin);
+                            return own;
+                          });
                 });
     for (Value buffer : shrunk.keys())
       buffer.getDefiningOp()->erase();
@@ -102,7 +110,41 @@ private:
     }
   }
 
-  void locate(ArrayRef<Index> indices) {
+  void findMask() {
+    for (const Member &member : members)
+      for (Operation &step : *LinalgOp(member.op).getBlock())
+        if (auto decider =
+                dyn_cast_if_present<IntegerAttr>(step.removeAttr(kHidesAttr))) {
+          seen.emplace(b, *Mask::of(step.getOpOperand(decider.getInt())),
+                       member.place.keyLoop);
+          masking = &member;
+          keys.size = keys.block = seen->count();
+        }
+  }
+
+  Values locateKeys(const Values &before) {
+    Interval range = seen->of([&](unsigned loop) -> std::optional<Interval> {
+      const Axis *axis = axisAlong(*masking, b.getAffineDimExpr(loop));
+      if (!axis)
+        return std::nullopt;
+      Index first(b, axis->offset);
+      return Interval{first, first + Index(b, axis->length)};
+    });
+    Values own{range.begin.build(b),
+               boundedSize(b, range.end - range.begin, keys.size)};
+    std::tie(keys.offset, keys.length) = std::tie(own[0], own[1]);
+    Value moved = arith::XOrIOp::create(b, own[0], before[0]);
+    changeOfKeys =
+        Index(b, arith::OrIOp::create(
+                     b, moved, arith::XOrIOp::create(b, own[1], before[1]))
+                     .getResult());
+    return own;
+  }
+
+  void locate(SmallVector<Index> indices) {
+    // From both ends in turn, so that any run of tasks sees about as many keys.
+    if (Index &last = indices.back(); seen)
+      last = last / 2 + last % 2 * (axes.back().count - last + last % 2 - 1);
     for (auto [axis, index] : llvm::zip_equal(axes, indices)) {
       Index offset = index * axis.block;
       Index length = (axis.size % axis.block).is(0)
@@ -117,7 +159,8 @@ private:
     for (auto [axis, loop] : llvm::zip_equal(axes, member.place.loops))
       if (index == getAffineDimExpr(loop, index.getContext()))
         return &axis;
-    return nullptr;
+    auto loop = dyn_cast<AffineDimExpr>(index);
+    return loop && loop.getPosition() == member.place.keyLoop ? &keys : nullptr;
   }
 
   bool isPrivate(Value buffer) const {
@@ -202,7 +245,9 @@ private:
     }
     if (run.is(1))
       return;
-    Value sinceChange = min(task - first, task % run).build(b);
+    Index steps = min(task - first, task % run);
+    Value sinceChange =
+        (seen ? steps * (Index(1) - min(changeOfKeys, 1)) : steps).build(b);
     product.sum.getRepackMutable().assign(arith::CmpIOp::create(
         b, arith::CmpIPredicate::eq, sinceChange, Index(0).build(b)));
   }
@@ -269,6 +314,12 @@ private:
   Block *block = b.getBlock();
   DenseSet<Operation *> inGroup;
   SmallVector<Axis> axes;
+  /// Where a mask may hide keys. Their change since the last task is 0 for
+  /// none.
+  std::optional<SeenKeys> seen;
+  const Member *masking = nullptr;
+  Axis keys;
+  Index changeOfKeys;
   /// Of each operand, as it is outside the loop.
   DenseMap<Value, SmallVector<OpFoldResult>> shapes;
   DenseMap<Value, Value> shrunk;

@@ -66,10 +66,13 @@ private:
                                        "' is not a dimension's name and size");
     }
     StringAttr name = entry.getSymNameAttr();
+    std::vector<std::string> chosen(results.begin(), results.end());
+    keepStates(chosen, states);
+    chosen = expandResults(chosen, resultNamesOf(entry));
     if (llvm::Error error =
-            narrow(entry, results, padding.empty() ? fixed : decltype(fixed)()))
+            narrow(entry, chosen, padding.empty() ? fixed : decltype(fixed)()))
       return error;
-    return padAndCut(named(name), results, fixed, padding);
+    return padAndCut(named(name), chosen, fixed, padding);
   }
 
   llvm::Error applyOptions(func::FuncOp entry) {

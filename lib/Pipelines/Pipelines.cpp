@@ -24,6 +24,7 @@ using namespace mlir;
 using namespace mlir::ref;
 using refops::Goal;
 using refops::Precision;
+using refops::StateType;
 
 /// Each region has one block, so there is nothing in it to simplify. A change
 /// has its neighbours visited again, which leaves a second sweep nothing to do.
@@ -105,6 +106,8 @@ static void addGraphStage(OpPassManager &pm, const RefToLLVMOptions &options) {
   if (rounds)
     pm.addPass(createLowerPrecisionPass(bits));
   addCleanUp(pm);
+  if (options.stateType != StateType::F32)
+    pm.addPass(createNarrowStatesPass({options.stateType == StateType::F16}));
 }
 
 static void addFusionStage(OpPassManager &pm,

@@ -39,15 +39,16 @@ struct Program::Impl {
   OwnedModule refused;
   /// For a model: imports an entry again, for these sizes. Shapes then fold
   /// before any layer sees them, and may decide a rank or a branch.
-  std::function<llvm::Expected<OwnedModule>(llvm::StringRef entry,
-                                            llvm::ArrayRef<Shape> inputShapes)>
+  std::function<llvm::Expected<OwnedModule>(
+      llvm::StringRef entry, llvm::ArrayRef<Shape> inputShapes, bool mayAssume)>
       importForSizes;
   /// Whether executables may read a model's mapped files, for as long as they
   /// live.
   bool lendsFiles = false;
   /// The constants of the executables that were made from it.
   std::vector<std::weak_ptr<const Constants>> linked;
-  /// Whether it will be compiled for many sizes; see kSharedPanelsAttr.
+  /// Whether it will be compiled for many sizes, and so with no assumption; see
+  /// kSharedPanelsAttr.
   bool sharesPanels = false;
   /// For a model: makes another such program, without reading a file.
   std::function<llvm::Expected<Program>()> reopen;

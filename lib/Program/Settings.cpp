@@ -24,5 +24,6 @@ Error refops::setPrecision(ref::RefToLLVMOptions &pipeline,
         "products can compute in bf16 or int8, or be fast or direct");
   pipeline.weights = options.weights;
   pipeline.compute = options.compute;
+  pipeline.stateType = options.stateType;
   return Error::success();
 }

@@ -72,7 +72,9 @@ void refops::select(Program::Impl &program, ArrayRef<std::string> results,
 
 llvm::Expected<Specialized> refops::specialize(const Program::Impl &program,
                                                StringRef entry,
-                                               ArrayRef<Shape> inputShapes) {
+                                               ArrayRef<Shape> inputShapes,
+                                               bool mayAssume) {
+  mayAssume &= !program.sharesPanels;
   llvm::Expected<func::FuncOp> original = findEntry(program, entry);
   if (!original)
     return original.takeError();
@@ -90,10 +92,12 @@ llvm::Expected<Specialized> refops::specialize(const Program::Impl &program,
   Specialized copy;
   bool fixesSizes = !inputShapes.empty() &&
                     !llvm::equal(inputShapes, shapesOf(signature->inputs));
-  if (!program.importForSizes || (!fixesSizes && !original->isExternal()))
+  if (!program.importForSizes ||
+      !(fixesSizes || original->isExternal() || !mayAssume))
     copy.module = program.module.get().clone();
   else if (llvm::Error error =
-               program.importForSizes(original->getName(), inputShapes)
+               program
+                   .importForSizes(original->getName(), inputShapes, mayAssume)
                    .moveInto(copy.module))
     return withUnequalSizes(std::move(error), signature->inputs, inputShapes);
   for (func::FuncOp function : entriesOf(*copy.module)) {

@@ -37,10 +37,12 @@ struct Specialized {
   mlir::func::FuncOp entry;
 };
 
-/// The copy's arguments have the given shapes, if there are any.
+/// The copy's arguments have the given shapes, if there are any. Without
+/// `mayAssume`, a model is imported again, for any call.
 llvm::Expected<Specialized> specialize(const Program::Impl &program,
                                        llvm::StringRef entry,
-                                       llvm::ArrayRef<Shape> inputShapes);
+                                       llvm::ArrayRef<Shape> inputShapes,
+                                       bool mayAssume = true);
 
 } // namespace refops
 

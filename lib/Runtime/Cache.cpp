@@ -54,14 +54,14 @@ static std::string keyOf(const Program::Impl &program, CompileOptions options,
   LLVMGetVersion(&major, &minor, &patch);
   // This stops compiling when there is a new option.
   auto &[entry, cpu, threads, inputShapes, profile, states, weights, compute,
-         features, cache, cacheBytes, optimize] = options;
+         features, cache, cacheBytes, optimize, stateType] = options;
   if (threads == 0)
     threads = defaultThreadCount();
   bool sharesPanels = program.sharesPanels;
   Archive settings;
   settings(build, major, minor, patch, triple, target.cpu, target.features,
            entry, threads, inputShapes, profile, states, weights, compute,
-           optimize, sharesPanels);
+           optimize, stateType, sharesPanels);
 
   Digest digest;
   digest.add(settings.written);

@@ -111,7 +111,7 @@ struct Session::Impl {
 Expected<Session> Session::load(StringRef path, const SessionOptions &options) {
   Expected<Program> program = waitFor<Program>(
       "loading", options, [path = path.str(), options](const auto &) {
-        return loadProgram(path, options);
+        return loadProgram(path, options.forLoading());
       });
   if (!program)
     return program.takeError();
@@ -160,7 +160,7 @@ Expected<Session> Session::create(Program program,
         return llvm::is_contained(shape, kDynamic);
       });
   bool isOpen = summary.wantsSizes && hasOpenSizes;
-  bool assumes = hasOpenSizes && assumesSizes(program.getImpl());
+  bool assumes = assumesSizes(program.getImpl());
   impl->waits = assumes && shapes.empty() && summary.refusal.empty() &&
                 waitsForCall(program.getImpl());
   impl->isSetAside = assumes && !isOpen && !impl->waits;
@@ -173,8 +173,14 @@ Expected<Session> Session::create(Program program,
   } else {
     if (Error error = sized->compile(shapes).moveInto(impl->general))
       return error;
-    impl->signature = impl->general->signature();
+    Signature given =
+        std::exchange(impl->signature, impl->general->signature());
     impl->states = impl->general->states();
+    // However the code stores them.
+    for (const State &pair : impl->states)
+      impl->signature.inputs[pair.input].type =
+          impl->signature.results[pair.result].type =
+              given.inputs[pair.input].type;
   }
   sharesPanels |= isOpen || assumes;
   if (impl->isSetAside)
@@ -334,7 +340,8 @@ Error Session::call(ArrayRef<TensorView> inputs, SessionState &state,
     if (Error error = place(code.signature().results, after, results))
       return error;
   for (auto [pair, part] : llvm::zip(code.states(), state.parts)) {
-    if (Error error = part.makeRoom(pair, capacity))
+    if (Error error = part.makeRoom(
+            pair, code.signature().inputs[pair.input].type, capacity))
       return error;
     given[pair.input] = results[pair.result] = part.buffer->data();
   }

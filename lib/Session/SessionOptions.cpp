@@ -1,5 +1,6 @@
 #include "RefOps/Runtime/Session.h"
 
+#include "Entries/States.h"
 #include "Tensor/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -40,6 +41,11 @@ static bool read(StringRef text, Goal &option) {
   return text == "size" || text == "speed";
 }
 
+static bool read(StringRef text, StateType &option) {
+  option = text == "f16" ? StateType::F16 : StateType::F32;
+  return text == "f16" || text == "f32";
+}
+
 static bool read(StringRef text, Shape &option) {
   return !llvm::errorToBool(parseShape(text).moveInto(option));
 }
@@ -52,6 +58,12 @@ static bool read(StringRef text, std::map<std::string, int64_t> &option) {
 template <typename Element>
 static bool read(StringRef text, std::vector<Element> &option) {
   return read(text, option.emplace_back());
+}
+
+LoadOptions SessionOptions::forLoading() const {
+  LoadOptions options = *this;
+  keepStates(options.results, states);
+  return options;
 }
 
 llvm::Error SessionOptions::set(StringRef name, StringRef value) {
@@ -78,6 +90,7 @@ llvm::Error SessionOptions::set(StringRef name, StringRef value) {
   offer("input-shape", inputShapes);
   offer("profile", profile);
   offer("state", states);
+  offer("state-type", stateType);
   offer("weights", weights);
   offer("compute", compute);
   offer("optimize", optimize);

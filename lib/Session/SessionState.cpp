@@ -1,6 +1,7 @@
 #include "RefOps/Runtime/Session.h"
 
 #include "Entries/Signatures.h"
+#include "Tensor/Convert.h"
 #include "Tensor/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -11,8 +12,8 @@ using llvm::Expected;
 using llvm::formatv;
 using llvm::StringRef;
 
-Expected<Tensor> SessionState::Part::value() const {
-  Expected<Tensor> dense = Tensor::create(info.type, shape);
+Expected<Tensor> SessionState::Part::stored() const {
+  Expected<Tensor> dense = Tensor::create(buffer->type(), shape);
   if (dense)
     copyState(layout, *buffer, *dense);
   return dense;
@@ -24,20 +25,32 @@ Error SessionState::Part::hold(Expected<Tensor> tensor) {
   return tensor.takeError();
 }
 
-Error SessionState::Part::makeRoom(const State &wanted, int64_t capacity) {
+Error SessionState::Part::makeRoom(const State &wanted, ElementType type,
+                                   int64_t capacity) {
+  if (buffer->type() != type) {
+    Expected<Tensor> dense =
+        first ? Tensor::create(info.type, shape) : stored();
+    if (!dense)
+      return dense.takeError();
+    if (first)
+      std::copy_n(static_cast<const char *>(*std::exchange(first, {})),
+                  dense->byteSize(), dense->data<char>());
+    if (Error error = hold(convert(std::move(*dense), type)))
+      return error;
+  }
   llvm::SmallVector<int64_t> room(llvm::ArrayRef<int64_t>{shape});
   if (wanted.axis)
     room[*wanted.axis] = capacity;
   bool wouldOverwriteShared = !wanted.appends && buffer.use_count() > 1;
   if (first || wouldOverwriteShared ||
       llvm::ArrayRef(room) != llvm::ArrayRef(buffer->shape())) {
-    Expected<Tensor> larger = Tensor::create(info.type, room);
+    Expected<Tensor> larger = Tensor::create(type, room);
     if (!larger)
       return llvm::createStringError(
           formatv("a state with a capacity of {0}: {1}", capacity,
                   llvm::toString(larger.takeError())));
     if (!first && layout.axis != wanted.axis)
-      if (Error error = hold(value()))
+      if (Error error = hold(stored()))
         return error;
     if (first)
       copyState(wanted,
@@ -120,7 +133,9 @@ Expected<Tensor> SessionState::get(StringRef name) const {
   if (!has(name))
     return llvm::createStringError("no state '" + printable(name) +
                                    "' has a value");
-  return parts[*find(name)].value();
+  const Part &part = parts[*find(name)];
+  Expected<Tensor> dense = part.stored();
+  return dense ? convert(std::move(*dense), part.info.type) : dense.takeError();
 }
 
 Error SessionState::set(StringRef name, TensorView value) {
@@ -132,7 +147,7 @@ Error SessionState::set(StringRef name, TensorView value) {
     return llvm::createStringError(
         formatv("input '{0}' has shape {1}, but wants {2}", printable(name),
                 toString(value.shape, value.type), describe(part.info)));
-  if (part.buffer.use_count() != 1 ||
+  if (part.buffer.use_count() != 1 || part.buffer->type() != value.type ||
       llvm::ArrayRef(part.buffer->shape()) != value.shape)
     if (Error error = part.hold(Tensor::create(value.type, value.shape)))
       return error;
@@ -148,7 +163,7 @@ Expected<SessionState> SessionState::clone() const {
   for (const Part &part : parts) {
     other.parts.push_back({part.info, part.layout, part.hasGrown, part.shape});
     if (part.buffer)
-      if (Error error = other.parts.back().hold(part.value()))
+      if (Error error = other.parts.back().hold(part.stored()))
         return error;
   }
   return other;

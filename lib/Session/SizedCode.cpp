@@ -79,6 +79,7 @@ void SizedCode::setAside() {
       return again;
     };
   compiler->program.reset();
+  kept.clear();
 }
 
 bool SizedCode::isFirst(const Shapes &inputs) {

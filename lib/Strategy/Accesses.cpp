@@ -8,8 +8,7 @@
 using namespace mlir;
 using namespace mlir::ref;
 
-/// Null for a buffer that a loop or a branch has chosen.
-static Value rootOf(Value buffer) {
+Value ref::rootOf(Value buffer) {
   while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
     buffer = view.getViewSource();
   Operation *source = buffer.getDefiningOp();

@@ -19,6 +19,9 @@ struct Access {
   SmallVector<Anchor> anchors;
 };
 
+/// Null for a buffer that a loop or a branch has chosen.
+Value rootOf(Value buffer);
+
 /// Empty if the op may touch memory that cannot be named.
 std::optional<SmallVector<Access>> accessesOf(Operation *op);
 

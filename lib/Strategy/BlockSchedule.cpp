@@ -27,6 +27,16 @@ public:
     return cyclesOf(tile) * static_cast<double>(batch);
   }
 
+  /// What a row waits for weights that come from memory, for each of the rows
+  /// that a `?` is taken to be.
+  double cyclesFromMemory() const {
+    constexpr double kBytesInCycle = 4;
+    double bytes = format ? static_cast<double>(format->bytes) / static_cast<double>(format->size())
+                          : static_cast<double>(rhsBytes);
+    return bytes / kBytesInCycle * static_cast<double>(batch) * static_cast<double>(n) *
+           static_cast<double>(k) * static_cast<double>(hasStaticRows ? 1 : m);
+  }
+
   void run(int64_t sharers, int64_t weightBytes) {
     threads = sharers;
     if (mindsCaches())
@@ -38,7 +48,7 @@ private:
   void choosePrefetch(int64_t weightBytes) {
     // Else the first tile of each block would wait for all of it.
     schedule.prefetchBlock = schedule.prefetchBlock.value_or(
-        product.op.getPacked() && m > *schedule.rows &&
+        product.op.getPacked() && !format && m > *schedule.rows &&
         weightBytes > target.l3Bytes);
     // Where a row or a matrix starts, the hardware's prefetcher starts afresh.
     double operandBytes =
@@ -68,14 +78,16 @@ private:
     int64_t tiles = ceilDiv(m, rows), panels = ceilDiv(n, columns);
     int64_t panelBytes = k * columns * rhsBytes,
             tileBytes = k * rows * lhsBytes;
-    bool packsAtRunTime = *schedule.pack && !isConstant;
+    bool packsAtRunTime = (*schedule.pack && !isConstant) || isWidened;
 
     // A block of the rhs stays in L2 while every tile of rows passes over it.
     // One that is fetched ahead shares L2 with the next, and the lhs.
     int64_t depth =
         schedule.blockDepth > 0 ? std::min(k, *schedule.blockDepth) : k;
     int64_t blockPanels = std::clamp<int64_t>(
-        target.l2Bytes / (schedule.prefetchBlock == true ? 8 : 2) /
+        target.l2Bytes /
+            (schedule.prefetchBlock == true ? 8
+             : 2) /
             (depth * columns * rhsBytes),
         1, panels);
     if (target.savesSpace && packsAtRunTime)
@@ -115,7 +127,8 @@ void ref::scheduleBlocks(const Product &product, const Target &target,
                          int64_t threads, int64_t weightBytes) {
   ProductSchedule schedule = ProductSchedule::of(product.op);
   BlockScheduler own(product, target, schedule);
-  chooseThreads(schedule, product.op, own.cycles(), threads);
+  bool isCold = product.op.getPacked() && weightBytes > target.l3Bytes;
+  chooseThreads(schedule, product.op, std::max(own.cycles(), isCold ? own.cyclesFromMemory() : 0), threads);
   own.run(*schedule.threads, weightBytes);
   if (schedule.fewRows)
     for (ProductSchedule &variant : *schedule.fewRows)

@@ -6,6 +6,7 @@ refops_stage(Strategy
     FindGroups.cpp
     Group.cpp
     GroupSchedule.cpp
+    HiddenKeys.cpp
     LoopSchedule.cpp
     SpareGroups.cpp
     Strategy.cpp

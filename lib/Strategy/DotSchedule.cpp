@@ -21,8 +21,10 @@ static bool fitsTypes(const Product &product, Dot dot) {
   const DotInfo &info = infoOf(dot);
   if (product.blockSize() != 0)
     return dot == Dot::Fma ||
-           (lhs.isInteger() && info.steps == 4 && info.rows == 1 &&
-            (!info.saturates || product.sum.getNibbles()));
+           (lhs.isInteger() && info.steps == 4 &&
+            product.blockSize() %
+                    periodOf(packedFormat(product.format(), dot)) ==
+                0);
   if ((info.numbers == DotInfo::Floats) != product.sum.getType().isFloat() ||
       (info.steps > 1 && product.isDepthwise()) ||
       (info.saturates && !canHaveSpares(product)))
@@ -49,6 +51,13 @@ static bool hasZeroPoint(const Product::Factor &factor) {
 /// Widening byte weights ahead doubles their size, and pays with many rows.
 static llvm::Error chooseWidening(const ProductModel &model,
                                   ProductSchedule &schedule) {
+  // Weights in blocks stay as they are, and each task widens its own.
+  if (const auto &format = model.format; format && model.dot != Dot::Fma) {
+    schedule.widenPacked = schedule.widenPacked.value_or(
+        model.mindsCaches() && model.m > kMostFewRows &&
+        (format->bits < 8 || partsOfLevel(*format, model.dot) > 1));
+    return llvm::Error::success();
+  }
   bool canWiden = model.product.sum.getType().isInteger(32) &&
                   bytesOf(model.product.rhs.elementType()) == 1 &&
                   model.lhsBytes == 2;
@@ -156,13 +165,16 @@ static llvm::Error completeVariant(const Product &product, const Target &target,
     field = value;
   };
   keep(variant.dot, own.dot);
-  keep(variant.widenPacked, own.widenPacked);
+  keep(variant.widenPacked, product.blockSize() != 0 ? false : own.widenPacked);
   keep(variant.spareGroups, own.spareGroups);
   keep(variant.rowsPerVector, 1);
   if (product.hasWeights() && *own.pack) {
     keep(variant.pack, true);
     keep(variant.lanes, own.lanes);
-    keep(variant.columns, own.columns);
+    if (product.blockSize() != 0)
+      keep(variant.streams, own.streams);
+    else
+      keep(variant.columns, own.columns);
     keep(variant.lanesPerColumn, own.lanesPerColumn);
   } else if (product.hasWeights()) {
     keep(variant.pack, false);
@@ -202,7 +214,8 @@ static void keepSharedPanels(const Product &product, const Target &target,
       errorToBool(chooseDot(product, target, any)))
     return;
   schedule.dot = any.dot;
-  schedule.widenPacked = any.widenPacked;
+  if (product.blockSize() == 0)
+    schedule.widenPacked = any.widenPacked;
   schedule.pack = any.pack;
   if (*any.pack)
     std::tie(schedule.lanes, schedule.columns, schedule.lanesPerColumn) =
@@ -214,7 +227,7 @@ static void keepOrderOfSums(const Product &product, Target target,
                             ProductSchedule &schedule) {
   ProductSchedule fast = schedule;
   target.savesSpace = false;
-  if (!product.sum.getType().isFloat() ||
+  if (!product.sum.getType().isFloat() || product.blockSize() != 0 ||
       errorToBool(chooseDot(product, target, fast)))
     return;
   schedule.dot = fast.dot;

@@ -2,7 +2,7 @@
 // from one op to the next, and enough to pay for reading each rhs again.
 
 #include "IR/Membership.h"
-#include "Strategy/Group.h"
+#include "Strategy/HiddenKeys.h"
 #include "Strategy/TileModel.h"
 
 using namespace mlir;
@@ -11,6 +11,7 @@ using namespace mlir::ref;
 /// The fewest rows that a task should have, by what its ops read again.
 constexpr int64_t kRowsForLoops = 8;
 constexpr int64_t kRowsForProducts = 48;
+constexpr int64_t kRowsForMasks = 96;
 constexpr int64_t kRowsForPatches = 128;
 constexpr int64_t kRowsForWeights = 192;
 
@@ -35,7 +36,8 @@ struct Plan {
 class GroupScheduler {
 public:
   GroupScheduler(const Group &group, const Target &target)
-      : members(group.members), axes(group.axes), target(target) {
+      : members(group.members), axes(group.axes), target(target),
+        hidden(findHiddenKeys(group)) {
     for (auto [index, member] : llvm::enumerate(members))
       if (auto op = dyn_cast<ProductOp>(member.getOperation()))
         products.emplace_back(Product(op), index);
@@ -64,17 +66,27 @@ public:
       sharing.threads = mostThreads;
     chooseThreads(sharing, members[heaviest], llvm::sum_of(cycles),
                   mostThreads);
-    std::optional<Plan> plan =
-        forcedRows != 0 ? planFor(forcedRows) : choosePlan(*sharing.threads);
+    threads = *sharing.threads;
+    // Which keys a task takes decides the order of its sums, so there its rows
+    // depend on nothing else.
+    bool skips = gainsByHiddenKeys();
+    std::optional<Plan> plan = skips             ? planFor(kRowsForMasks)
+                               : forcedRows != 0 ? planFor(forcedRows)
+                                                 : choosePlan();
     if (!plan)
       return failure();
+    if (OpOperand *decider = skips ? hidden->mask.decider : nullptr)
+      decider->getOwner()->setAttr(
+          kHidesAttr,
+          Builder(members[0]).getI64IntegerAttr(decider->getOperandNumber()));
     for (auto [index, member] : llvm::enumerate(members)) {
       Membership place{number,
                        {},
                        plan->blocks,
                        *sharing.threads,
                        index == heaviest ? sharing.parallelWork.value_or(0) : 0,
-                       plan->rows};
+                       plan->rows,
+                       skips ? hidden->loops[index] : -1};
       for (const Group::Axis &axis : axes)
         place.loops.push_back(axis[index]);
       place.writeTo(member);
@@ -157,6 +169,48 @@ private:
     return std::min<int64_t>(llvm::alignTo(ceilDiv(size, count), tile), most);
   }
 
+  bool sharesRhs(size_t axis) const {
+    return llvm::none_of(products, [&](auto &entry) {
+      return entry.first.rhs.map().isFunctionOfDim(axes[axis][entry.second]);
+    });
+  }
+
+  /// Whether the mask differs from one block of rows to the next, and serves
+  /// many tasks, so that reading it ahead costs little.
+  bool gainsByHiddenKeys() const {
+    if (!hidden || hasWeights() || multipliesData() || target.savesSpace ||
+        (ShapedType::isStatic(sizes.back()) && sizes.back() <= kRowsForMasks))
+      return false;
+    size_t member = llvm::find(members, hidden->mask.op) - members.begin();
+    auto matters = [&](size_t axis) {
+      return hidden->mask.loops.test(axes[axis][member]);
+    };
+    auto others = llvm::seq(axes.size() - 1);
+    return matters(axes.size() - 1) && !llvm::all_of(others, matters) &&
+           llvm::none_of(others, [&](size_t axis) {
+             return matters(axis) && sharesRhs(axis);
+           });
+  }
+
+  /// A `?` may be one row, and then the axes around it are the rows that are to
+  /// read an rhs together: heads that share their keys, say. They are parted
+  /// only for threads that would be idle.
+  void keepSharersTogether(Plan &plan) const {
+    int64_t tasks = 1;
+    for (int64_t size : ArrayRef(sizes).take_front(plan.cut))
+      tasks *= std::max<int64_t>(size, 1);
+    for (size_t axis : llvm::reverse(llvm::seq(plan.cut))) {
+      if (products.empty() || ShapedType::isDynamic(sizes[axis]) ||
+          !sharesRhs(axis))
+        break;
+      tasks /= sizes[axis];
+      int64_t &rows = plan.blocks[plan.cut];
+      rows = std::max<int64_t>(1, rows / sizes[axis]);
+      plan.blocks[axis] = ceilDiv(sizes[axis], ceilDiv(threads, tasks));
+      tasks *= ceilDiv(sizes[axis], plan.blocks[axis]);
+    }
+  }
+
   Plan planFor(int64_t rows) const {
     Plan plan{sizes, sizes.size() - 1};
     if (multipliesData() && ShapedType::isDynamic(sizes.back()))
@@ -171,6 +225,8 @@ private:
         ShapedType::isDynamic(size)
             ? rows
             : evenBlock(size, rows, plan.cut + 1 == sizes.size());
+    if (ShapedType::isDynamic(size) && plan.rows == 0)
+      keepSharersTogether(plan);
     for (auto [whole, block] : llvm::zip_equal(sizes, plan.blocks))
       if (ShapedType::isStatic(whole))
         plan.tasks *= ceilDiv(whole, block);
@@ -187,7 +243,7 @@ private:
   }
 
   /// The share of the threads' time that the tasks fill.
-  double balanceOf(const Plan &plan, int64_t threads) const {
+  double balanceOf(const Plan &plan) const {
     auto filled = static_cast<double>(plan.tasks);
     // Of a few lines, the last block may lack a large part.
     if (int64_t size = sizes[plan.cut]; plan.cut + 1 < sizes.size())
@@ -199,7 +255,7 @@ private:
                      static_cast<double>(llvm::alignTo(plan.tasks, threads));
   }
 
-  std::optional<Plan> choosePlan(int64_t threads) const {
+  std::optional<Plan> choosePlan() const {
     // A `?` may be too few rows for a task, and for each thread.
     if (isDynamic() && hasWeights() && !multipliesData())
       return std::nullopt;
@@ -235,7 +291,7 @@ private:
       // Threads are worth a third of those rows.
       if (rereads(plan) && rows < least / 3)
         return std::nullopt;
-      if (balanceOf(plan, threads) >= kLeastBalance)
+      if (balanceOf(plan) >= kLeastBalance)
         return plan.tasks > 1 ? std::optional(plan) : std::nullopt;
     }
     return std::nullopt;
@@ -244,9 +300,11 @@ private:
   SmallVector<linalg::LinalgOp> members;
   SmallVector<Group::Axis> axes;
   const Target &target;
+  std::optional<HiddenKeys> hidden;
   /// With its place among the members.
   SmallVector<std::pair<Product, size_t>, 0> products;
   SmallVector<int64_t> sizes;
+  int64_t threads = 1;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "Strategy/Strategy.h"
 
+#include "IR/Masks.h"
 #include "IR/Membership.h"
 #include "Strategy/Group.h"
 #include "Strategy/Passes.h"
@@ -114,7 +115,10 @@ struct FindGroups : ref::impl::FindGroupsPassBase<FindGroups> {
       return signalPassFailure();
     target->savesSpace = optimizeSize;
     // The next pass trusts these marks, so none may come from the program.
-    getOperation()->walk([](Operation *op) { op->removeAttr(kGroupAttr); });
+    getOperation()->walk([](Operation *op) {
+      op->removeAttr(kGroupAttr);
+      op->removeAttr(kHidesAttr);
+    });
     findGroups(
         getOperation(),
         {*target, std::clamp<int64_t>(threads, 1, kMaxThreads), taskRows});

@@ -50,6 +50,11 @@ ProductModel::ProductModel(const Product &product, const Target &target,
     lhsBytes = bytesOf(product.sum.getType());
   else
     lhsBytes = infoOf(dot).steps == 4 ? 1 : 2;
+  if (product.blockSize() != 0) {
+    format = packedFormat(product.format(), dot);
+    isWidened = schedule.widenPacked == true;
+    rhsBytes = isWidened ? partsOfLevel(*format, dot) : 1;
+  }
 }
 
 bool ProductModel::rhsIsAsWideAsSums() const {
@@ -61,10 +66,18 @@ bool ProductModel::widensPairs() const {
 }
 
 double ProductModel::wideningOps(int64_t vectors) const {
-  if (rhsIsAsWideAsSums())
+  if (rhsIsAsWideAsSums() || isWidened)
     return 0;
-  if (product.sum.getNibbles())
-    return dot != Dot::Fma ? 1.5 : product.sum.getHasZeros() ? 4 : 3;
+  if (format && dot == Dot::Fma)
+    return (format->bits < 8 ? 3 : 2) + (format->zero || format->subs ? 1 : 0);
+  if (format) {
+    // Each run of bits is shifted, masked, and joined to the others.
+    auto runs = static_cast<double>(format->codes.runs.size()) *
+                static_cast<double>(format->codes.unit) /
+                static_cast<double>(format->size());
+    return (format->bits < 8 ? 3 * runs - 1.5 : 0) +
+           3 * static_cast<double>(partsOfLevel(*format, dot) - 1);
+  }
   if (dot != Dot::Fma)
     return rhsBytes < lhsBytes || dot == Dot::Mla ? 1 : 0;
   if (widensPairs())
@@ -137,11 +150,14 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
   if (target.multipliesByLane && !tile.alongK && tile.stepsPerLoad == 1)
     shuffles += static_cast<double>(operands);
   double multiplies =
-      infoOf(dot).saturates && product.blockSize() == 0 ? 2 * sums : sums;
+      format ? sums * static_cast<double>(partsOfLevel(*format, dot))
+      : infoOf(dot).saturates ? 2 * sums
+                              : sums;
   double step = std::max(
       {(multiplies + shuffles * target.rates.shuffleCost) /
            target.rates.multiplies,
-       (multiplies + (addsSeparately() ? sums : 0) + shuffles + loads) /
+       (multiplies + (addsSeparately() ? format ? multiplies : sums : 0) +
+        shuffles + loads) /
            target.rates.vectorOps,
        loads / target.rates.loads, latency / splits,
        fromL2 / target.rates.vectorsFromL2});

@@ -3,6 +3,7 @@
 #ifndef REFOPS_LIB_STRATEGY_TILEMODEL_H
 #define REFOPS_LIB_STRATEGY_TILEMODEL_H
 
+#include "IR/BlockFormat.h"
 #include "Strategy/Strategy.h"
 
 namespace mlir::ref {
@@ -44,6 +45,9 @@ struct ProductModel {
   Dot dot = Dot::Fma;
   /// Of an element as the tile reads it.
   int64_t lhsBytes = 0, rhsBytes = 0;
+  /// Of weights in blocks, as they are packed.
+  std::optional<BlockFormat> format;
+  bool isWidened = false;
 
   /// Whether to spend code and workspace on blocks, streams and prefetching.
   bool mindsCaches() const { return !target.savesSpace && !target.isScalar(); }

@@ -27,10 +27,13 @@ constexpr int64_t kL1Ways = 8;
 /// Where K is blocked. The more that fit, the less often the lhs is read.
 constexpr int64_t kPanelsInL2 = 8;
 
-constexpr int64_t kStreams = 2;
+constexpr int64_t kStreams = 2, kStreamsOfBlocks = 4;
+constexpr int64_t kLeastColumnsForStreams = 128;
 constexpr int64_t kLeastStreamBytes = 8192;
 /// About what memory delivers while one request is under way.
 constexpr int64_t kPrefetchBytes = 2048;
+/// How far ahead a lone stream from memory is best fetched.
+constexpr int64_t kColdBytes = 4096;
 
 /// What small code may spend on speed: multiply-adds in a kernel, and bytes of
 /// padding in its weights.
@@ -47,10 +50,9 @@ public:
 
   llvm::Expected<double> run() {
     if (product.blockSize() != 0 && !keepToBlocks())
-      return refuse("weights in blocks are packed, with one lane for each "
-                    "column, one split, "
-                    "one stream and no block_depth; unroll is {0}",
-                    *schedule.unroll);
+      return refuse("weights in blocks are packed, with one split and no "
+                    "block_depth; lanes_per_column is {0}, and unroll is {1}",
+                    *schedule.lanesPerColumn, *schedule.unroll);
     if (product.op->hasAttr(kMixedAttr))
       schedule.pack = true;
     // A line of a window is straight code, so that rows can share its loads.
@@ -75,8 +77,7 @@ private:
     return llvm::createStringError(llvm::formatv(format, parts...).str());
   }
 
-  /// A turn of the K loop stays within a block, and 16 bits hold its sums of
-  /// nibbles.
+  /// A turn of the K loop stays within a block.
   bool keepToBlocks() {
     constexpr int64_t kMostGroups = 8;
     bool agrees = true;
@@ -85,12 +86,17 @@ private:
       field = value;
     };
     keep(schedule.pack, true);
+    keep(schedule.lanesPerColumn, infoOf(dot).rows);
     keep(schedule.unroll,
-         std::gcd(product.blockSize() / infoOf(dot).steps, kMostGroups));
+         std::gcd(product.blockSize() / schedule.stepsPerVector(),
+                  kMostGroups / infoOf(dot).rows));
     keep(schedule.blockDepth, 0);
-    for (auto *one :
-         {&schedule.lanesPerColumn, &schedule.splits, &schedule.streams})
-      keep(*one, 1);
+    keep(schedule.splits, 1);
+    // A narrow matrix would be much padding.
+    schedule.streams =
+        schedule.streams.value_or(mindsCaches() && n >= kLeastColumnsForStreams
+                                      ? kStreamsOfBlocks
+                                      : 1);
     return agrees;
   }
 
@@ -127,7 +133,7 @@ private:
         target.multipliesByLane && (lhsRunsAlongK || info.steps > 1);
     plain.stepsPerLoad = schedule.stepsPerLoad.value_or(
         hasVectorsOfSteps ? target.vectorBytes / (info.steps * lhsBytes) : 1);
-    if (plain.stepsPerLoad > 1 && schedule.streams <= 1)
+    if (plain.stepsPerLoad > 1 && schedule.streams <= 1 && !format)
       offerBoth(plain);
 
     // Both of these fill the lanes that a narrow or an odd N would leave idle.
@@ -179,11 +185,13 @@ private:
 
   /// The least by which each load of the rhs moves on in a turn of the K loop.
   int64_t leastStride(const TileShape &tile) const {
-    if (product.blockSize() == 0 || m > kMostFewRows)
-      return tile.splits * bytesPerStep(tile);
-    int64_t scales = tile.columns() * static_cast<int64_t>(sizeof(float));
-    return scales +
-           *schedule.unroll * bytesPerStep(tile) / product.weightsInByte();
+    return format ? 0 : tile.splits * bytesPerStep(tile);
+  }
+
+  /// By how much a tile's cost is multiplied for the streams that it leaves
+  /// idle, where it waits for memory.
+  double idleness(const TileShape &tile) const {
+    return format && m == 1 && tile.vectors != *schedule.streams ? 1.5 : 1;
   }
 
   /// How much more than half of the work the busier of two threads would get.
@@ -255,7 +263,7 @@ private:
           bool isWritten = schedule.columns && (schedule.splits || splits == 1);
           if (!isWritten && width > 1 && leastStride(tile) > kLongestStride / 2)
             break;
-          if (double cost = cyclesOf(tile) * bulk(tile) *
+          if (double cost = cyclesOf(tile) * bulk(tile) * idleness(tile) *
                             (1 + kTieBreak * unevenness(tile));
               !best || cost < cycles)
             std::tie(best, cycles) = std::pair(tile, cost);
@@ -301,7 +309,7 @@ private:
     schedule.rows = best->rows;
     schedule.columns = best->columns();
     schedule.splits = best->splits;
-    return chooseUnrolling(*best);
+    return format ? llvm::Error::success() : chooseUnrolling(*best);
   }
 
   /// Whether the rhs comes from beyond L2, with too few rows to hide that.
@@ -312,16 +320,17 @@ private:
                static_cast<double>(target.l2Bytes);
   }
 
+  /// Whether a few rows read a long rhs in place, as a token does the keys and
+  /// the values of its past.
+  bool readsColdRhs() const {
+    return mindsCaches() && !isConstant && !*schedule.pack && product.isPlain() &&
+           m <= kMostFewRows &&
+           (waitsForRhs() || ShapedType::isDynamic(staticSizeOf(product.op, {product.n, product.k})));
+  }
+
   /// Whether each cache line of the rhs takes so many instructions that the
   /// core cannot look far enough ahead by itself.
-  bool isBusyPerLine() const {
-    int64_t perVector = m;
-    // Of weights in blocks, a vector is several operands, each to be widened.
-    if (product.blockSize() != 0)
-      perVector = (m + std::llround(wideningOps(1))) *
-                  (dot == Dot::Fma ? 4 : 1) * product.weightsInByte();
-    return perVector * 64 / target.vectorBytes >= 8;
-  }
+  bool isBusyPerLine() const { return m * 64 / target.vectorBytes >= 8; }
 
   /// Whether streams would read so many places of the lhs that share a set of
   /// L1 that they fill it.
@@ -358,17 +367,20 @@ private:
   /// With one panel in its half of L2, the lhs would be fetched anew for each.
   llvm::Error chooseDepth() {
     bool canWait = !*schedule.lanesAlongK && schedule.rowsPerVector == 1 &&
-                   product.laneType() == product.sum.getType() &&
-                   !schedule.mostRows;
+                   product.laneType() == product.sum.getType();
     if (schedule.blockDepth > 0 && !canWait)
       return refuse("block_depth needs one row of columns in a vector and sums "
-                    "as wide as the "
-                    "lanes, and is not for few_rows");
+                    "as wide as the lanes");
+    int64_t turn = schedule.stepsPerVector() * *schedule.unroll;
+    // Memory is then read once and in order, not once for each panel.
+    if (int64_t rows = kColdBytes / (n * rhsBytes);
+        !schedule.blockDepth && canWait && readsColdRhs() && rhsRunsAlongN &&
+        n > *schedule.columns && rows >= 2 * turn && k > 2 * rows)
+      schedule.blockDepth = rows / turn * turn;
     int64_t panelBytes = k * *schedule.columns * rhsBytes;
-    if (schedule.blockDepth || !canWait || !mindsCaches() ||
+    if (schedule.blockDepth || !canWait || schedule.mostRows || !mindsCaches() ||
         m <= *schedule.rows || panelBytes <= target.l2Bytes / 4)
       return llvm::Error::success();
-    int64_t turn = schedule.stepsPerVector() * *schedule.unroll;
     int64_t blocks = ceilDiv(panelBytes / taps, target.l2Bytes / kPanelsInL2);
     schedule.blockDepth = ceilDiv(k / taps, blocks * turn) * turn;
     return llvm::Error::success();
@@ -379,10 +391,16 @@ private:
   void choosePrefetch() {
     bool needsHelp = *schedule.lanesAlongK ||
                      (isConstant && *schedule.pack && isBusyPerLine());
-    // Weights in blocks belong to models that outgrow every cache.
-    bool waits = waitsForRhs() || (mindsCaches() && product.blockSize() != 0);
-    schedule.prefetch =
-        schedule.prefetch.value_or(waits && needsHelp ? kPrefetchBytes : 0);
+    int64_t distance = waitsForRhs() && needsHelp ? kPrefetchBytes : 0;
+    // Weights in blocks belong to models that outgrow every cache. Their streams
+    // have the hardware's help as well.
+    if (format && mindsCaches())
+      distance = kPrefetchBytes / 2;
+    if (readsColdRhs() && schedule.blockDepth > 0)
+      schedule.prefetchBlock = schedule.prefetchBlock.value_or(true);
+    else if (readsColdRhs())
+      distance = kColdBytes;
+    schedule.prefetch = schedule.prefetch.value_or(distance);
   }
 
   ProductSchedule &schedule;

@@ -51,6 +51,9 @@ constexpr llvm::StringLiteral kSeedAttr = "ref.seed";
 /// On a result that is a state: the position of its argument.
 constexpr llvm::StringLiteral kStateAttr = "ref.state";
 
+/// On a module whose appending states are f16 unless the user says otherwise.
+constexpr llvm::StringLiteral kHalfStatesAttr = "ref.half_states";
+
 /// On an argument that is a variable: its first value, as a constant of its
 /// storage type. Variables are the last arguments, and their next values the
 /// last results. They are states that a signature lists apart.

@@ -69,8 +69,9 @@ static Opened open(const nb::bytes &path,
        bytes = content ? std::optional(textOf(*content))
                        : std::nullopt](const auto &) -> llvm::Expected<Opened> {
     Metadata metadata;
-    auto program = bytes ? openProgram(*bytes, name, options, &metadata)
-                         : openFile(name, options, &metadata);
+    auto program =
+        bytes ? openProgram(*bytes, name, options.forLoading(), &metadata)
+              : openFile(name, options.forLoading(), &metadata);
     if (!program)
       return program.takeError();
     std::string digest = program->getImpl().digestOfFiles();
@@ -82,6 +83,18 @@ static Opened open(const nb::bytes &path,
   if (content && PyErr_Occurred())
     content->inc_ref();
   return orThrow(std::move(opened));
+}
+
+/// Gives a function from the key of a GGUF file's setting to its JSON.
+static nb::object openSettings(const nb::bytes &path) {
+  Metadata metadata = orThrow(metadataOfFile(textOf(path)));
+  if (!metadata.jsonOf)
+    orThrow(
+        llvm::createFileError(printable(textOf(path)),
+                              llvm::createStringError("this is no GGUF file")));
+  return nb::cpp_function([jsonOf = metadata.jsonOf](const std::string &key) {
+    return toPython(jsonOf(key));
+  });
 }
 
 /// Uses the program up.
@@ -219,6 +232,7 @@ static void bindProgram(nb::module_ &module) {
       .def("compile", compile)
       .def("evaluate", evaluate)
       .def("emit", emit);
+  module.def("open_settings", openSettings);
   module.def("check_cache", [](const nb::bytes &folder) {
     return toPython(llvm::toString(checkCacheFolder(textOf(folder).str())));
   });

@@ -231,6 +231,7 @@ def load(model: Origin | Source, *,
          entry: str = "", threads: int = 0, cpu: str = "",
          mattr: Names = (), size: Mapping[str, int] | None = None,
          input_shape: Shapes = (), result: Names = (), state: States = (),
+         state_type: Literal["f16", "f32"] | None = None,
          padding: str | None = None,
          weights: Literal["int8", "int4"] | None = None,
          compute: Literal["bf16", "int8", "fast", "direct"] | None = None,
@@ -238,7 +239,7 @@ def load(model: Origin | Source, *,
          real_values: bool = False, seed: int | None = None,
          cache: Location | bool | None = True,
          cache_limit: int | None = None) -> Model:
-    """Compiles a .onnx, .tflite, .circle or MLIR model, from a path or bytes.
+    """Compiles a .onnx, .tflite, .circle, .gguf or MLIR file, or its bytes.
 
     The keywords are the flags of ref-runner.
     """
@@ -246,7 +247,7 @@ def load(model: Origin | Source, *,
         entry=entry or None, threads=threads or 0, cpu=cpu or None,
         mattr=mattr, size=size, result=result, state=state, weights=weights,
         compute=compute, optimize=optimize, seed=seed, padding=padding,
-        cache_limit=cache_limit) | cache_flags(cache)
+        state_type=state_type, cache_limit=cache_limit) | cache_flags(cache)
     if _core.asks_for_useless_bf16(flags):
         warnings.warn("this CPU cannot multiply bf16, so products stay f32",
                       RuntimeWarning, stacklevel=2)

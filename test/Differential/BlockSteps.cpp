@@ -147,11 +147,15 @@ Value differential::siblingLayers(Writer &writer, const Value &x) {
   return y;
 }
 
-/// Hides from each query the keys that come after it.
+/// Hides from each query the keys that come after it, or long before.
 static Value maskFuture(Writer &writer, const Value &scores, int64_t past) {
   Value empty = writer.emptyOf(scores.element, scores, axesOf(scores));
-  std::string hidden = number(writer, scores.element, -10000);
+  bool isMild =
+      scores.element.storage == ElementType::F16 || writer.choices.oneIn(3);
+  std::string hidden = number(writer, scores.element, isMild ? -1e4 : -3e38);
   std::string lead = writer.index(past);
+  std::string window =
+      writer.index(writer.choices.pick({1000, 1000, 1, 7, 50}));
   return writer.define(
       writer.like(scores, scores.element),
       "linalg.generic {{indexing_maps = [{0}, {0}], iterator_types = [{1}]}\n"
@@ -160,14 +164,15 @@ static Value maskFuture(Writer &writer, const Value &scores, int64_t past) {
       "    %query = linalg.index {5} : index\n"
       "    %key = linalg.index {6} : index\n"
       "    %last = arith.addi %query, {7} : index\n"
-      "    %seen = arith.cmpi ule, %key, %last : index\n"
+      "    %age = arith.subi %last, %key : index\n"
+      "    %seen = arith.cmpi ult, %age, {10} : index\n"
       "    %masked = arith.select %seen, %score, {8} : {4}\n"
       "    linalg.yield %masked : {4}\n"
       "  } -> {9}",
       mapOf(scores.rank(), axesOf(scores)),
       listOf(Texts(scores.rank(), "\"parallel\"")), namesAndTypes(scores),
       namesAndTypes(empty), scores.element.text(), scores.rank() - 2,
-      scores.rank() - 1, lead, hidden, scores.type());
+      scores.rank() - 1, lead, hidden, scores.type(), window);
 }
 
 /// The same by a table, which may also hide the keys that are padding.
@@ -251,10 +256,19 @@ static Value rotate(Writer &writer, const Value &x) {
   return residual(writer, straight, scaled(turned));
 }
 
-Value differential::attention(Writer &writer, const Value &x) {
-  if (!isReal(x) || x.rank() < 2 || x.rank() > 3 || x.shape.end()[-2] > 70 ||
-      x.shape.back() > kMaxWidth)
-    return x;
+/// Some have steps for several tasks, which may then leave out hidden keys.
+static Value perhapsLonger(Writer &writer, Value x) {
+  if (writer.depth == 0 && x.shape.end()[-2] > 12 && writer.choices.oneIn(3))
+    while (x.shape.end()[-2] < 100)
+      x = join(writer, x, apply(writer, "math.tanh", x), x.rank() - 2);
+  return x;
+}
+
+Value differential::attention(Writer &writer, const Value &given) {
+  if (!isReal(given) || given.rank() < 2 || given.rank() > 3 ||
+      given.shape.end()[-2] > 70 || given.shape.back() > kMaxWidth)
+    return given;
+  Value x = perhapsLonger(writer, given);
   Choices &choices = writer.choices;
   // Each group of queries' heads shares one head of keys and of values.
   int64_t groups = choices.between(1, 3), sharing = choices.pick({1, 1, 2, 3});

@@ -103,6 +103,21 @@ static Value *spellOutPairs(CallInst *call) {
                                first, builder.CreateSExt(halves(1), words))));
 }
 
+/// pshufb and tbl, for indices below 16: each 16 bytes have their own table.
+static Value *spellOutLookUp(CallInst *call) {
+  IRBuilder<> builder(call);
+  Value *result = call->getArgOperand(1);
+  for (unsigned lane :
+       seq(cast<FixedVectorType>(call->getType())->getNumElements())) {
+    Value *index = builder.CreateAdd(builder.CreateExtractElement(result, lane),
+                                     builder.getInt8(lane / 16 * 16));
+    result = builder.CreateInsertElement(
+        result, builder.CreateExtractElement(call->getArgOperand(0), index),
+        lane);
+  }
+  return result;
+}
+
 /// vcvtneps2bf16, which takes subnormals for zero and keeps NaN quiet.
 static Value *spellOut(FPTruncInst *narrowing) {
   IRBuilder<> builder(narrowing);
@@ -155,6 +170,11 @@ static void makePortable(Module &module) {
                  call && call->getCalledFunction()->getName().starts_with(
                              "llvm.arm.")) {
         step.replaceAllUsesWith(spellOutPairs(call));
+        step.eraseFromParent();
+      } else if (call &&
+                 (call->getCalledFunction()->getName().contains(".pshuf.b") ||
+                  call->getCalledFunction()->getName().contains(".tbl1."))) {
+        step.replaceAllUsesWith(spellOutLookUp(call));
         step.eraseFromParent();
       }
   for (Function &function : module)

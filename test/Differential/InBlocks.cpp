@@ -1,5 +1,8 @@
 #include "InBlocks.h"
 
+#include "IR/Strips.h"
+
+#include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <numeric>
@@ -98,6 +101,54 @@ Value differential::weightsInBlocks(Writer &writer, const Shape &shape,
   writer.line("{0} = quant.scast {1} : {2} to {3}", weights.name, stored, type,
               weights.type());
   return weights;
+}
+
+/// The importers' own ops, each name with that prefix; the last is
+/// `prefix_real`.
+static std::string decoding(const mlir::ref::BlockFormat &format, int64_t rows,
+                            llvm::ArrayRef<uint8_t> bytes,
+                            llvm::StringRef prefix) {
+  using namespace mlir;
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  context.loadDialect<linalg::LinalgDialect>();
+  ref::OpsBuilder b(UnknownLoc::get(&context), &context);
+  OwningOpRef<ModuleOp> module = ModuleOp::create(b.getLoc());
+  b.setInsertionPointToStart(module->getBody());
+  auto type = RankedTensorType::get(
+      {rows, static_cast<int64_t>(bytes.size()) / rows}, b.getI8Type());
+  mlir::Value real = ref::realValuesOf(
+      b, {arith::ConstantOp::create(b, DenseElementsAttr::get(type, bytes)),
+          &format});
+  real.setLoc(NameLoc::get(b.getStringAttr("real")));
+  AsmState state(*module,
+                 OpPrintingFlags().useLocalScope().printNameLocAsPrefix());
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  for (Operation &op : *module->getBody()) {
+    op.print(out, state);
+    out << "\n";
+  }
+  return llvm::join(llvm::split(text, "%"), (prefix + "_").str());
+}
+
+std::pair<Value, int64_t> differential::storedWeights(Writer &writer,
+                                                      int64_t rows) {
+  auto formats = mlir::ref::storedFormats();
+  const auto &format =
+      formats[writer.choices.below(static_cast<int64_t>(formats.size()))];
+  int64_t blocks = 1 + writer.choices.below(format.subs ? 2 : 5);
+  std::vector<uint8_t> bytes =
+      drawBytes(writer, rows * blocks * format.bytes, 8);
+  // Halves near 2^-10, of either sign.
+  for (const auto *half : {&format.scale, &format.minimum})
+    for (size_t at = half->start + 1; *half && at < bytes.size();
+         at += format.bytes)
+      bytes[at] = (bytes[at] & 0x83) | 0x14;
+  Shape shape{rows, blocks * format.size()};
+  Value weights = writer.fresh({ElementType::F32}, shape, shape);
+  writer.line("{0}", decoding(format, rows, bytes, weights.name));
+  weights.name += "_real";
+  return {weights, format.size()};
 }
 
 Value differential::inputInBlocks(Writer &writer, const Shape &shape,

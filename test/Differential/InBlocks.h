@@ -15,6 +15,10 @@ int64_t drawBlockSize(Writer &writer, int64_t depth);
 Value weightsInBlocks(Writer &writer, const Shape &shape, int64_t axis,
                       int64_t size, double magnitude);
 
+/// The real values of `rows` rows in one of GGUF's formats, and how many of
+/// them share a scale.
+std::pair<Value, int64_t> storedWeights(Writer &writer, int64_t rows);
+
 /// The real values of an argument that is in blocks along its last axis, as an
 /// input is once it has been rounded.
 Value inputInBlocks(Writer &writer, const Shape &shape, int64_t size,

@@ -323,7 +323,21 @@ static Value layer(Writer &writer, const Value &x, bool keepsType) {
                result);
 }
 
+/// Of its own input, as the depth is whole blocks.
+static Value storedLayer(Writer &writer) {
+  auto [weights, size] = storedWeights(
+      writer, 1 + writer.drawSize(writer.choices.oneIn(6) ? 140 : 40));
+  Shape input{1 + writer.choices.below(11), weights.shape[1]};
+  Value x = writer.choices.oneIn(5)
+                ? writer.argument({ElementType::F32}, input, kMagnitude)
+                : inputInBlocks(writer, input, size, kMagnitude);
+  return write(writer, "fully_connected", {x, weights}, {"transpose_weights"},
+               x.element, {input[0], weights.shape[0]});
+}
+
 Value differential::fullyConnected(Writer &writer, const Value &x) {
+  if (drawsBlocks(writer, x, x.shape) && writer.choices.oneIn(3))
+    return storedLayer(writer);
   return layer(writer, x, /*keepsType=*/false);
 }
 

@@ -64,7 +64,7 @@ Value normalization(Writer &writer, const Value &x);
 Value perceptron(Writer &writer, const Value &x);
 /// Several products that read `x`, with constant weights.
 Value siblingLayers(Writer &writer, const Value &x);
-Value attention(Writer &writer, const Value &x);
+Value attention(Writer &writer, const Value &given);
 /// A step that takes [?, ?, width] at any sizes.
 Value anyLengthLayer(Writer &writer, const Value &x);
 /// The same, or one row of it, or a matrix over its positions.

@@ -2,7 +2,7 @@ if(NOT REFOPS_IMPORTERS)
   return()
 endif()
 
-foreach(fuzzer fuzz-onnx fuzz-tflite)
+foreach(fuzzer fuzz-gguf fuzz-onnx fuzz-tflite)
   refops_fuzzer(${fuzzer} RefOpsImport)
   if(TARGET ${fuzzer})
     target_link_libraries(${fuzzer} PRIVATE RefOpsEngine)

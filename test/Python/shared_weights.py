@@ -51,8 +51,9 @@ class SharedWeights(Test):
                                      [value("z", None)], **NUMBERS),
                           cache="cache")
         # The first call's sizes have code of their own.
-        for shape, count in [((1, 2), 1), ((1, 2), 1), ((2, 3), 2), ((1, 4), 3),
-                             ((3, 5), 3), ((1, 6), 3), ((1, 2), 3)]:
+        for shape, count in [((1, 2), 1), ((1, 2), 1), ((2, 3), 2),
+                             ((1, 4), 3), ((3, 5), 3), ((1, 6), 3),
+                             ((1, 2), 3)]:
             x = whole(*shape)
             equal(model(x)["z"], x.squeeze())
             self.assertEqual(len(files()), count)

@@ -5,11 +5,10 @@
 !x = tensor<1x64x!quant.uniform<i8:f32:{0:1, 1:32}, {{0.5, 0.25}}>>
 !w = tensor<768x64x!quant.uniform<i4:f32:{0:768, 1:32}, {{0.5, 0.25}}>>
 
-// A turn reads at most 1 KiB, of which a column takes 20 bytes. Only the dot
-// that takes many instructions for a line needs prefetching.
-// VNNI: {{ columns = (16|32|48) :.*}} dot = "vpdpbusd", {{.*}} prefetch = 0 :
-// AVX2: {{ columns = (8|16|24|32|40|48) :.*}} dot = "pmaddubsw", {{.*}} prefetch = {{[1-9]}}
-func.func @one_row_reads_narrow_panels(%bytes: !x) -> tensor<1x768xf32> {
+// One row reads a vector from each stream.
+// VNNI: {{ columns = 64 :.*}} dot = "vpdpbusd", {{.*}} prefetch = {{[1-9].*}} streams = 4
+// AVX2: {{ columns = 32 :.*}} dot = "pmaddubsw", {{.*}} prefetch = {{[1-9].*}} streams = 4
+func.func @one_row_reads_all_streams(%bytes: !x) -> tensor<1x768xf32> {
   %x = quant.dcast %bytes : !x to tensor<1x64xf32>
   %bits = arith.constant dense<-3> : tensor<768x64xi4>
   %w = quant.scast %bits : tensor<768x64xi4> to !w

@@ -1,5 +1,6 @@
 #include "Support/Tool.h"
 
+#include "Entries/States.h"
 #include "Loader/Open.h"
 #include "Program/ProgramImpl.h"
 #include "Program/Settings.h"
@@ -78,6 +79,7 @@ Program ProgramOptions::load(bool tracesLayers) const {
   options.mapsFiles = true;
   options.padding = padding;
   options.results.assign(results.begin(), results.end());
+  keepStates(options.results, states);
   for (llvm::StringRef text : sizes) {
     auto [name, number] = text.rsplit('=');
     if (number.trim().getAsInteger(10, options.sizes[name.trim().str()]))
@@ -99,6 +101,7 @@ CompileOptions ProgramOptions::compileOptions(unsigned threads) const {
   options.features = llvm::join(features, ",");
   options.threads = threads;
   options.states.assign(states.begin(), states.end());
+  options.stateType = stateType;
   options.weights = weights;
   options.compute = compute;
   options.optimize = optimize;

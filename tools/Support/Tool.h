@@ -61,6 +61,12 @@ struct ProgramOptions {
       "state", llvm::cl::value_desc("IN=OUT"),
       llvm::cl::desc("Result OUT is argument IN of the next call, and is "
                      "updated\nin place; * pairs many")};
+  llvm::cl::opt<StateType> stateType{
+      "state-type",
+      llvm::cl::desc("Store f32 states that append so; changes results"),
+      llvm::cl::values(
+          clEnumValN(StateType::F16, "f16", "The default for GGUF"),
+          clEnumValN(StateType::F32, "f32", "The default for all else"))};
   llvm::cl::opt<Precision> weights{
       "weights",
       llvm::cl::desc("Store the float weights of products so; changes results"),

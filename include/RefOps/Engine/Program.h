@@ -42,6 +42,9 @@ struct CompileOptions {
   uint64_t cacheBytes = uint64_t{8} << 30;
   /// Size gives the least code, constants and workspace, at some cost in speed.
   Goal optimize = Goal::Speed;
+  /// F16 stores the f32 states that append so, as is usual for GGUF alone. An
+  /// executable's signature then has that type; a session's keeps f32.
+  StateType stateType = StateType::Usual;
 };
 
 /// A copy is the same program. Threads may share it; their calls take turns.

@@ -13,7 +13,8 @@ namespace refops {
 struct LoadOptions {
   /// The tensors to give in place of the program's own results. In a model they
   /// may be inner ones, and a layer that none of them needs is not read.
-  /// NumPy's integers and slices pick a part of one: "logits[:, -1]".
+  /// NumPy's integers and slices pick a part of one: "logits[:, -1]". A `*`
+  /// picks many of the program's own.
   std::vector<std::string> results;
 
   /// Fixes every input dimension that has one of these names.

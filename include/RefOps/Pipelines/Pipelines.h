@@ -20,6 +20,7 @@ void registerRefDialects(DialectRegistry &registry);
 struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
   using Precision = refops::Precision;
   using Goal = refops::Goal;
+  using StateType = refops::StateType;
 
   Option<std::string> triple{
       *this, "triple", llvm::cl::desc("Target triple (default: the host's)")};
@@ -47,6 +48,13 @@ struct RefToLLVMOptions : PassPipelineOptions<RefToLLVMOptions> {
   ListOption<std::string> states{
       *this, "state",
       llvm::cl::desc("Inputs and results that share a buffer, as in IN=OUT")};
+  Option<StateType> stateType{
+      *this, "state-type",
+      llvm::cl::desc("How to store f32 states that append"),
+      llvm::cl::init(StateType::Usual),
+      llvm::cl::values(clEnumValN(StateType::Usual, "usual", ""),
+                       clEnumValN(StateType::F32, "f32", ""),
+                       clEnumValN(StateType::F16, "f16", ""))};
   Option<std::string> padding{
       *this, "padding",
       llvm::cl::desc("The mask past whose end no row is computed")};

@@ -22,6 +22,9 @@ struct SessionOptions : LoadOptions, CompileOptions {
 
   /// Sets an option as its flag does: set("size", "batch=4").
   llvm::Error set(llvm::StringRef name, llvm::StringRef value);
+
+  /// What to load the program with: chosen results are joined by the states'.
+  LoadOptions forLoading() const;
 };
 
 /// A dense row-major array in memory that something else owns.
@@ -112,8 +115,10 @@ private:
     std::optional<const void *> first = {};
 
     llvm::Error hold(llvm::Expected<Tensor> tensor);
-    llvm::Expected<Tensor> value() const;
-    llvm::Error makeRoom(const State &wanted, int64_t capacity);
+    /// Dense, and of the buffer's type.
+    llvm::Expected<Tensor> stored() const;
+    llvm::Error makeRoom(const State &wanted, ElementType type,
+                         int64_t capacity);
   };
   llvm::Expected<size_t> find(llvm::StringRef name) const;
 

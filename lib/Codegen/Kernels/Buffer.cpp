@@ -105,6 +105,16 @@ Value Buffer::load(const Index &at, const Index &stride,
     return {splat(b, load(at), extent.width)};
   };
   auto strided = [&]() -> Values { return {loadEachLane(at, stride, extent)}; };
+  if (int64_t width = extent.width;
+      stride.is(2) && !extent.count && width > 1) {
+    // The two overlap by one, so that neither reaches past the last lane.
+    Value first = load(at, 1, extent);
+    return vector::ShuffleOp::create(
+        b, first, load(at + (width - 1), 1, extent),
+        llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) {
+          return 2 * lane < width ? 2 * lane : 2 * lane + 1;
+        }));
+  }
   return ifEqual(b, extent.width == 1 ? 1 : stride, 1, dense, [&] {
     return extent.count ? strided() : ifEqual(b, stride, 0, repeated, strided);
   })[0];

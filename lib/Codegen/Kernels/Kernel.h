@@ -46,6 +46,8 @@ struct ProductKernel : Kernel {
   ProductKernel(OpsBuilder &b, ProductOp op)
       : Kernel(b, op), product(op), schedule(ProductSchedule::of(op)) {}
 
+  /// Whether sums wait in memory between blocks of K.
+  bool waits() const { return waiting && schedule.blockDepth > 0; }
   Index taps() const { return sizeOf(product.tapLoops()); }
   /// How far the elements of that tap lie from those of the first.
   Index offsetOfTap(const Operand &operand, const Index &tap) const;

@@ -54,69 +54,14 @@ Position PanelReader::positionOf(int64_t column) const {
   return position;
 }
 
-PanelReader::Place PanelReader::at(const Index &first, int64_t further) const {
-  if (!panel.packed)
-    return {start + (first + further) * (rhs.strides[product.k] * steps)};
-  int64_t sharing = further % layout.groupsTogether();
-  // An odd number of nibbles makes no whole bytes.
-  int64_t weights = layout.columns * steps;
-  Index before = weights % layout.weightsInByte == 0
-                     ? first * (weights / layout.weightsInByte)
-                     : first / layout.weightsInByte * weights;
-  return {start + before +
-              layout.offsetOf(further - sharing) / layout.weightsInByte,
-          sharing};
+Index PanelReader::at(const Index &group) const {
+  return start + (panel.packed ? layout.offsetOf(group)
+                               : group * (rhs.strides[product.k] * steps));
 }
 
 void PanelReader::enterTap(const Index &tap) {
   start = firstTap + (panel.packed ? tap * layout.tapSize()
                                    : kernel.offsetOfTap(rhs, tap));
-}
-
-void PanelReader::enterBlock(const Index &block) {
-  blockStart = panel.offset + block * layout.blockBytes();
-  start = blockStart + layout.groupsOffset();
-  if (int64_t distance = kernel.schedule.prefetch.value_or(0); distance > 0)
-    for (int64_t done = 0; done < layout.groupsOffset();
-         done += kCacheLineBytes)
-      buffer.prefetch(blockStart + (done + distance));
-  // A float cannot take them off afterwards: an infinity would become a NaN.
-  if (layout.hasZeros && kernel.schedule.dot == Dot::Fma)
-    zeroPoints = llvm::map_to_vector(
-        llvm::seq(vectors), [&](int64_t vector) { return loadZeros(vector); });
-}
-
-Value PanelReader::loadScales(int64_t vector) const {
-  int64_t width = lanes * static_cast<int64_t>(sizeof(float));
-  return reinterpret(b, buffer.load(blockStart + vector * width, 1, {width}),
-                     b.getF32Type());
-}
-
-Value PanelReader::loadZeros(int64_t vector) const {
-  if (!layout.hasZeros)
-    return {};
-  return convertElements(
-      b,
-      buffer.load(blockStart + (layout.zerosOffset() + vector * lanes), 1,
-                  {lanes}),
-      b.getF32Type());
-}
-
-/// Signed words for floats, and unsigned bytes for a dot of those.
-Value PanelReader::loadNibbles(const Place &place, int64_t vector) const {
-  int64_t width = lanes * layout.columnElements();
-  Value bits = buffer.load(place.offset + vector * width, 1, {width});
-  auto number = [&](int64_t value) {
-    return integerConstant(b, bits.getType(), value);
-  };
-  if (kernel.schedule.dot == Dot::Fma) {
-    bits = reinterpret(b, bits, b.getI32Type());
-    bits = b.createOrFold<arith::ShLIOp>(bits, number(28 - 4 * place.nibble));
-    return arith::ShRSIOp::create(b, bits, number(28));
-  }
-  if (place.nibble == 0)
-    return arith::AndIOp::create(b, bits, number(0xf));
-  return arith::ShRUIOp::create(b, bits, number(4));
 }
 
 Value PanelReader::loadZeroPoints(int64_t vector) const {
@@ -162,7 +107,7 @@ Value PanelReader::loadHalfOfPair(const Index &at, int64_t vector) const {
 
 Value PanelReader::widen(Value bits, int64_t vector) const {
   Value weights = convertElements(
-      b, layout.weightsInByte > 1 ? bits : rhs.buffer.decode(bits),
+      b, rhs.buffer.decode(bits),
       infoOf(*kernel.schedule.dot).operandType(product.laneType()),
       product.rhs.isSigned);
   if (zeroPoints.empty())
@@ -186,23 +131,20 @@ Values PanelReader::loadZipped(const Index &at, int64_t first,
   return zipRows(b, rows, kCheapLanes * steps);
 }
 
-void PanelReader::load(const Place &place, const Extent &depth, int64_t vector,
+void PanelReader::load(const Index &at, const Extent &depth, int64_t vector,
                        MutableArrayRef<Value> operands) const {
-  const Index &at = place.offset;
   if (int64_t first = vector / steps * steps;
       zippedVectors(kernel.schedule) > 1)
     llvm::copy(loadZipped(at, first, depth), &operands[first]);
   else if (vector < pairedVectors)
     operands[vector] = loadHalfOfPair(at, vector);
-  else if (layout.weightsInByte > 1)
-    operands[vector] = widen(loadNibbles(place, vector), vector);
   else
     operands[vector] = widen(loadBits(at, vector, depth), vector);
 }
 
 Values PanelReader::forEachSpare(
     Values state,
-    function_ref<Values(const Place &, const Index &, Values)> visit) const {
+    function_ref<Values(const Index &, const Index &, Values)> visit) const {
   if (layout.spares == 0)
     return state;
   auto listed = [&](const Index &entry) {
@@ -223,16 +165,13 @@ Values PanelReader::forEachSpare(
 
 void PanelReader::prefetch(const Index &first, int64_t turn) const {
   int64_t distance = kernel.schedule.prefetch.value_or(0);
-  if (distance == 0 || turn % layout.groupsTogether() != 0)
+  if (distance == 0)
     return;
   int64_t length =
-      (panel.packed ? layout.columnElements() : steps) *
-      (panel.packed ? *kernel.schedule.columns : panel.columns.width);
+      steps * (panel.packed ? *kernel.schedule.columns : panel.columns.width);
   // Along K the columns are read side by side, but lie one after another.
-  Index from =
-      alongK ? start + (first + turn) * length : at(first, turn).offset;
-  int64_t line = buffer.lineElements(),
-          done = turn / layout.groupsTogether() * length;
+  Index from = alongK ? start + (first + turn) * length : at(first + turn);
+  int64_t line = buffer.lineElements(), done = turn * length;
   for (int64_t next = llvm::alignTo(done, line); next < done + length;
        next += line)
     buffer.prefetch(from + (next - done + distance * line / kCacheLineBytes));

@@ -16,24 +16,13 @@ public:
   const int64_t steps, vectors;
 
   /// Where a group lies.
-  struct Place {
-    Index offset;
-    /// Among the groups that share those bytes.
-    int64_t nibble = 0;
-  };
-  /// Of the groups that share their bytes, `first` is the first.
-  Place at(const Index &first, int64_t further = 0) const;
+  Index at(const Index &group) const;
 
   /// From here on, groups count within this tap.
   void enterTap(const Index &tap);
-  /// From here on, groups count from the start of this block of weights.
-  void enterBlock(const Index &block);
-  /// Of that block, as f32. The zero points are null if there are none.
-  Value loadScales(int64_t vector) const;
-  Value loadZeros(int64_t vector) const;
 
   /// Sets that one of the group's `operands`, and any that come with it.
-  void load(const Place &place, const Extent &depth, int64_t vector,
+  void load(const Index &at, const Extent &depth, int64_t vector,
             MutableArrayRef<Value> operands) const;
   /// `turn` counts the groups of one stream in a turn of the K loop.
   void prefetch(const Index &first, int64_t turn) const;
@@ -41,7 +30,7 @@ public:
   /// Visits where each spare group in use lies, and where in K it starts.
   Values forEachSpare(
       Values state,
-      function_ref<Values(const Place &, const Index &, Values)> visit) const;
+      function_ref<Values(const Index &, const Index &, Values)> visit) const;
 
   /// A vector's lanes hold whichever columns are cheapest to load. This puts a
   /// row of their sums in order.
@@ -53,7 +42,6 @@ private:
   Value loadBits(const Index &at, int64_t vector, const Extent &depth) const;
   Value loadHalfOfPair(const Index &at, int64_t vector) const;
   Values loadZipped(const Index &at, int64_t first, const Extent &depth) const;
-  Value loadNibbles(const Place &place, int64_t vector) const;
   Value widen(Value bits, int64_t vector) const;
 
   const ProductKernel &kernel;
@@ -66,7 +54,7 @@ private:
   const Buffer &buffer;
   int64_t lanes;
   bool alongK;
-  Index firstTap, start, blockStart;
+  Index firstTap, start;
   Values zeroPoints;
   /// How many of the first vectors hold the even or the odd columns of a pair.
   int64_t pairedVectors = 0;

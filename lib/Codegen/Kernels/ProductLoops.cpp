@@ -1,7 +1,7 @@
 // The loops around a product's register tiles. A task is one block of rows and
 // one block of columns of one matrix; threads share out the tasks.
 
-#include "Codegen/Kernels/Tile.h"
+#include "Codegen/Kernels/StripReader.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -23,7 +23,9 @@ public:
       : kernel(kernel), product(kernel.product), schedule(kernel.schedule),
         b(kernel.b), n(kernel.sizeOf(product.n)),
         panels(layoutOf(kernel).panels),
-        panelSize(layoutOf(kernel).panelSize()) {
+        panelSize(product.blockSize() != 0
+                      ? widenedPanelBytes(product, schedule)
+                      : layoutOf(kernel).panelSize()) {
     std::tie(batchGroups, rowGroups) = product.batchAndRows();
     rowLoop = rowGroups.empty() ? product.m : rowGroups.back().back();
     for (const LoopGroup &group : rowGroups)
@@ -31,7 +33,7 @@ public:
     tiles = ceilDiv(m, *schedule.rows);
     if (kernel.scratch)
       scratch.emplace(b, kernel.scratch);
-    if (kernel.waiting)
+    if (kernel.waits())
       waiting.emplace(b, kernel.waiting);
   }
 
@@ -97,7 +99,10 @@ private:
     auto forEachOwnPanel = [&](PanelVisitor visit) {
       forEachPanel(panelRange, packed, firstPanelAt, visit);
     };
-    if (packsBlock)
+    if (packsBlock && product.blockSize() != 0)
+      forEachOwnPanel(
+          [&](const Panel &panel) { StripReader(kernel, panel).widen(); });
+    else if (packsBlock)
       packPanels(kernel, batch, forEachOwnPanel);
     auto emitTiles = [&](Depth depth, const Index &tile, const Rows &rows) {
       // A cast or a group may have taken a static size away since then.
@@ -111,12 +116,15 @@ private:
         if (schedule.prefetchNext == true && !waiting && panels.known() &&
             panelSize.known()) {
           addNextRows(upcoming, rows, inBlock);
-          if (packsBlock && tiles.known())
+          if (packsBlock && tiles.known() && !product.op.getPacked())
             addNextMatrix(upcoming, batch,
                           tile * panels + panelRange.begin + inBlock);
         }
-        if (schedule.prefetchBlock == true && packed && panelSize.known())
+        if (schedule.prefetchBlock == true && packed && panelSize.known() &&
+            product.blockSize() == 0)
           addNextBlock(upcoming, panel, depth, tile - tileRange.begin);
+        if (schedule.prefetchBlock == true && !packed && waiting && n.known())
+          addNextRowsOfRhs(upcoming, batch, panel, depth);
         if (waiting)
           depth.at =
               waiting->offset +
@@ -158,6 +166,17 @@ private:
                      min(panels, panelsPerBlock(schedule)) * panelSize;
     upcoming.push_back(
         {panel.packed, next + min(inTask, sharers - 1) * share, share});
+  }
+
+  /// The panels share out the next block of K, if that is one run of memory.
+  void addNextRowsOfRhs(SmallVectorImpl<Upcoming> &upcoming, const Position &batch,
+                        const Panel &panel, const Depth &depth) const {
+    const Operand &rhs = *kernel.operand(product.rhs.operand);
+    int64_t rows = *groupsPerBlock(kernel).known() * stepsPerGroup(schedule);
+    if (rhs.strides[product.k].is(*n.known()))
+      upcoming.push_back({&rhs.buffer,
+                          rhs.at(batch) + ((depth.block + 1) * n + panel.firstColumn) * rows,
+                          rows * panel.columns.width});
   }
 
   /// The panels of a block share out the lhs of the next tile.
@@ -289,7 +308,7 @@ static Values emitFirstThatHolds(const ProductKernel &kernel, const Index &rows,
   ProductKernel few = kernel;
   few.schedule = variants[0];
   // The scratch is sized for the op's own blocks.
-  few.scratch = few.waiting = {};
+  few.scratch = {};
   if (*few.schedule.pack && !kernel.product.op.getPacked())
     return emitOthers();
   return ifEqual(

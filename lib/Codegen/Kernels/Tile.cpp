@@ -2,7 +2,8 @@
 // steps along K, which suits a transposed rhs that is read too few times to be
 // worth packing.
 
-#include "Codegen/Kernels/BlockScales.h"
+#include "Codegen/Kernels/BlockSums.h"
+#include "Codegen/Kernels/PanelReader.h"
 #include "Codegen/Kernels/RowReader.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -21,6 +22,10 @@ constexpr int64_t kOpsOfFormula = 12, kInterleavedVectors = 4;
 /// Rows share an epilogue from so many ops on, and from so many with the steps
 /// of K.
 constexpr int64_t kLeastOpsToShare = 8, kLeastStepsToShare = 48;
+
+static bool isFormula(Operation &op) {
+  return isa<math::MathDialect>(op.getDialect());
+}
 
 static Value addLanes(OpsBuilder &b, Value x, Value y) {
   if (getElementTypeOrSelf(x).isFloat())
@@ -73,10 +78,10 @@ public:
         lhs(kernel, rows, rhs.steps), dot(*kernel.schedule.dot),
         lanes(*kernel.schedule.lanes), steps(rhs.steps), vectors(rhs.vectors),
         laneType(product.laneType()), k(kernel.sizeOf(product.k)),
-        unroll(*kernel.schedule.unroll) {
+        unroll(*kernel.schedule.unroll),
+        hasFormula(llvm::any_of(*product.op.getBody(), isFormula)) {
     // Less code, and the same order of sums.
-    if (rows.areRare && kernel.schedule.streams <= 1 &&
-        product.blockSize() == 0 && !product.isDepthwise())
+    if (rows.areRare && kernel.schedule.streams <= 1 && !product.isDepthwise())
       unroll = std::lcm(*kernel.schedule.splits,
                         kernel.schedule.stepsPerLoad.value_or(1));
   }
@@ -147,46 +152,16 @@ private:
   }
 
   /// One instruction's worth of K, for every sum of the tile.
-  void step(function_ref<Value(int64_t, int64_t)> lhsAt,
-            const PanelReader::Place &rhsAt, const Extent &depth,
-            MutableArrayRef<Value> sums) {
-    Values left(lhs.operands), right(vectors);
-    bool isDepthwise = product.isDepthwise();
-    auto update = [&](int64_t row, int64_t vector) {
-      if (!right[vector])
-        rhs.load(rhsAt, depth, vector, right);
-      if (!left[row] || isDepthwise)
-        left[row] = lhsAt(row, vector);
-      Value &sum = sums[row * vectors + vector];
-      // Of weights in blocks and their lhs, it is the weights that are
-      // unsigned.
-      sum = product.lhs.sum && infoOf(dot).numbers == DotInfo::UnsignedBySigned
-                ? multiplyAdd(b, dot, sum, right[vector], left[row])
-                : multiplyAdd(b, dot, sum, left[row], right[vector]);
-      // Or LLVM would regroup integer sums, or move a float sum into the
-      // register of an operand that dies here. Both make it spill. But a
-      // depthwise tile's steps must share their loads.
-      if (infoOf(dot).addsSeparately && !isDepthwise)
-        keepAlive(b, sum);
-      // NEON multiplies by one lane, and would have to broadcast for this.
-      if (dot == Dot::Fma && vector + 1 == vectors && !isDepthwise &&
-          lanes * bytesOf(laneType) > 16)
-        keepAlive(b, left[row]);
-      if (dot == Dot::Fma && row + 1 == lhs.operands &&
-          (row > 0 || product.rhs.elementType() != laneType))
-        keepAlive(b, right[vector]);
-    };
-    // The shorter side stays in registers while the other streams past it.
-    for (int64_t i : llvm::seq(sumCount())) {
-      if (lhs.operands >= vectors && kernel.schedule.stepsPerLoad <= 1)
-        update(i / vectors, i % vectors);
-      else
-        update(i % lhs.operands, i / lhs.operands);
-    }
+  void step(function_ref<Value(int64_t, int64_t)> lhsAt, const Index &rhsAt,
+            const Extent &depth, MutableArrayRef<Value> sums) {
+    multiplyAll(kernel, lhs.operands, sums, lhsAt,
+                [&](int64_t vector, MutableArrayRef<Value> operands) {
+                  rhs.load(rhsAt, depth, vector, operands);
+                });
   }
 
-  void step(const Index &from, const PanelReader::Place &rhsAt,
-            const Extent &depth, MutableArrayRef<Value> sums) {
+  void step(const Index &from, const Index &rhsAt, const Extent &depth,
+            MutableArrayRef<Value> sums) {
     step([&](int64_t row,
              int64_t vector) { return loadLhs(row, vector, from, depth); },
          rhsAt, depth, sums);
@@ -213,7 +188,7 @@ private:
   void prefetchUpcoming(const Index &group, int64_t count) {
     for (const Upcoming &next : upcoming) {
       int64_t groups =
-          *(groupsPerBlock(kernel) * (kernel.waiting ? 1 : kernel.taps()))
+          *(groupsPerBlock(kernel) * (kernel.waits() ? 1 : kernel.taps()))
                .known();
       int64_t each = llvm::divideCeilSigned(next.elements, groups);
       for (int64_t done = 0; done < each * count;
@@ -227,12 +202,10 @@ private:
             MutableArrayRef<Value> sums) {
     int64_t streams = kernel.schedule.streams.value_or(1);
     int64_t perLoad = kernel.schedule.stepsPerLoad.value_or(1);
-    Values held(lhs.operands), halves;
-    if (infoOf(dot).saturates && product.sum.getNibbles())
-      halves.assign(sumCount(), zeros(b, b.getI16Type(), 2 * lanes));
+    Values held(lhs.operands);
     for (int64_t i : llvm::seq(unroll)) {
       Index stream = first + streamLength * (i % streams);
-      Index from = blockStart + (stream + i / streams) * steps;
+      Index from = (stream + i / streams) * steps;
       rhs.prefetch(stream, i / streams);
       auto lhsAt = [&](int64_t row, int64_t vector) {
         if (perLoad == 1)
@@ -241,11 +214,8 @@ private:
           held[row] = lhs.loadSeveral(row, from);
         return lhs.pick(held[row], i % perLoad);
       };
-      step(lhsAt, rhs.at(stream, i / streams), {steps},
-           halves.empty() ? splitOf(sums, i) : halves);
+      step(lhsAt, rhs.at(stream + i / streams), {steps}, splitOf(sums, i));
     }
-    for (auto [sum, pairs] : llvm::zip(sums, halves))
-      sum = addPairs(b, sum, pairs);
   }
 
   /// Adds to sums that are there once for each split.
@@ -259,15 +229,14 @@ private:
     Index rest = (groups.end - groups.begin) % unroll;
     Index unrolledEnd = groups.end - rest;
     Index streamLength = (unrolledEnd - groups.begin) / streams;
-    sums = forEach(b, {groups.begin, groups.begin + streamLength},
-                   unroll / streams, std::move(sums),
-                   [&](const Index &first, Values carried) {
-                     prefetchUpcoming(groupsBefore + blockStart / steps +
-                                          (first - groups.begin) * streams,
-                                      unroll);
-                     turn(first, streamLength, carried);
-                     return carried;
-                   });
+    sums = forEach(
+        b, {groups.begin, groups.begin + streamLength}, unroll / streams,
+        std::move(sums), [&](const Index &first, Values carried) {
+          prefetchUpcoming(groupsBefore + (first - groups.begin) * streams,
+                           unroll);
+          turn(first, streamLength, carried);
+          return carried;
+        });
     if (std::optional<int64_t> count = rest.known())
       return straight(unrolledEnd, *count, sums);
     return forEach(b, {unrolledEnd, groups.end}, 1, sums,
@@ -293,7 +262,7 @@ private:
   Values sumLeftovers(Values sums) {
     sums = rhs.forEachSpare(
         std::move(sums),
-        [&](const PanelReader::Place &at, const Index &from, Values carried) {
+        [&](const Index &at, const Index &from, Values carried) {
           step(from, at, {steps}, carried);
           return carried;
         });
@@ -308,21 +277,27 @@ private:
                    });
   }
 
-  Values sumBlocks() {
-    int64_t size = product.blockSize();
-    return forEach(b, {0, k / size}, 1, zeroSums(b.getF32Type()),
-                   [&](const Index &block, Values totals) {
-                     rhs.enterBlock(block);
-                     blockStart = block * size;
-                     Values sums = sumGroups({0, size / steps});
-                     return addScaledSums(kernel, rows, rhs, block,
-                                          std::move(totals), sums);
-                   });
+  /// A tile that keeps totals on the stack would else wait behind its stores.
+  void prefetchEpilogue() {
+    for (OpOperand &use : product.op->getOpOperands()) {
+      const Operand *operand = kernel.operand(&use);
+      if (!operand || !operand->strides[product.n].is(1) ||
+          operand->strides[rows.loop].is(0))
+        continue;
+      for (Position position : rows.positions) {
+        position[product.n] = panel.firstColumn;
+        for (int64_t done = 0; done < panel.columns.width;
+             done += operand->buffer.lineElements())
+          operand->buffer.prefetch(operand->at(position) + done);
+      }
+    }
   }
 
   Values sumAllOfK() {
+    if (product.blockSize() != 0 && kernel.scratch)
+      prefetchEpilogue();
     if (product.blockSize() != 0)
-      return sumBlocks();
+      return sumBlocks(kernel, rows, panel);
     Index groups = k / steps;
     Type sumType = product.sum.getType();
     if (sumType == laneType)
@@ -363,18 +338,12 @@ private:
                                         : rhs.inColumnOrder(own);
   }
 
-  bool hasFormula() const {
-    return llvm::any_of(*ProductOp(product.op).getBody(), [](Operation &op) {
-      return isa<math::MathDialect>(op.getDialect());
-    });
-  }
-
   /// Whether a copy of the epilogue for each row would cost much to compile,
   /// and save little of the tile's time.
   bool wantsOneEpilogue() const {
     int64_t ops = 0;
-    for (Operation &op : *ProductOp(product.op).getBody())
-      ops += isa<math::MathDialect>(op.getDialect()) ? kOpsOfFormula : 1;
+    for (Operation &op : *product.op.getBody())
+      ops += isFormula(op) ? kOpsOfFormula : 1;
     int64_t groups = (k * kernel.taps() / steps).known().value_or(0);
     return rows.positions.size() > 2 && ops >= kLeastOpsToShare &&
            ops + groups >= kLeastStepsToShare;
@@ -417,7 +386,7 @@ private:
     });
     int64_t together = narrows ? std::max<int64_t>(1, 16 / lanes) : 1;
     // A formula is one long chain, whose latency only other vectors can hide.
-    if (hasFormula())
+    if (hasFormula)
       together = std::max(together, kInterleavedVectors);
     for (size_t first = 0; first < sums.size(); first += together) {
       int64_t column = static_cast<int64_t>(first) * lanes;
@@ -443,8 +412,7 @@ private:
   Type laneType;
   Index k;
   int64_t unroll;
-  /// Where in K the block of weights at hand starts.
-  Index blockStart;
+  bool hasFormula;
   /// How many groups the earlier taps have.
   Index groupsBefore;
 };

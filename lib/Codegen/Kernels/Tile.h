@@ -20,7 +20,7 @@ struct Panel {
 };
 
 inline PanelLayout<Index> layoutOf(const ProductKernel &kernel) {
-  return {kernel.product, kernel.schedule, kernel.sizeOf(kernel.product.n),
+  return {kernel.schedule, kernel.sizeOf(kernel.product.n),
           kernel.sizeOf(kernel.product.k), kernel.taps()};
 }
 
@@ -32,7 +32,7 @@ inline int64_t stepsPerGroup(const ProductSchedule &schedule) {
 
 /// In a block of K, which may be all that one tap has.
 inline Index groupsPerBlock(const ProductKernel &kernel) {
-  return ceilDiv(kernel.waiting ? *kernel.schedule.blockDepth
+  return ceilDiv(kernel.waits() ? *kernel.schedule.blockDepth
                                 : kernel.sizeOf(kernel.product.k),
                  stepsPerGroup(kernel.schedule));
 }
@@ -90,8 +90,17 @@ void keepAlive(OpsBuilder &b, Value vector);
 /// One that saturates can also add to lanes of 16 bits.
 Value multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs, Value rhs);
 
-/// Adds each pair of 16-bit lanes to the lane of `sums` that it lies in.
-Value addPairs(OpsBuilder &b, Value sums, Value pairs);
+/// One group of K, for every sum of a tile: `rows` runs of them. `loadRhs` sets
+/// that one of the operands, and any that come with it. With `swaps`, those are
+/// the dot's first.
+void multiplyAll(const ProductKernel &kernel, int64_t rows,
+                 MutableArrayRef<Value> sums,
+                 function_ref<Value(int64_t row, int64_t vector)> loadLhs,
+                 function_ref<void(int64_t, MutableArrayRef<Value>)> loadRhs,
+                 bool swaps = false);
+
+/// The one of 16 `levels` that each byte picks, on a CPU that has that dot.
+Value lookUp(OpsBuilder &b, Dot dot, Value bytes, ArrayRef<int8_t> levels);
 
 } // namespace mlir::ref
 

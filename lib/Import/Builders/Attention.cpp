@@ -1,5 +1,6 @@
 #include "Import/Builders/Attention.h"
 
+#include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Elementwise.h"
 #include "Import/Builders/Known.h"
 #include "Import/Builders/Products.h"
@@ -68,22 +69,25 @@ Attended attend(GraphBuilder &b, Value queries, Value keys, Value values,
                       "keys have {0} heads, but values {1}");
 
   // Heads that share keys are more rows of one product, which reads them once.
-  Size rows = b.product({b.quotient(shape[1], heads), shape[2]});
+  Size sharers = b.quotient(shape[1], heads);
   auto multiply = [&](Value lhs, Value rhs, bool transposed) {
     BatchMatmulOptions how;
     how.transposeRhs = transposed;
-    lhs = reshape(b, lhs, {shape[0], heads, rows, b.shapeOf(lhs)[3]});
-    Value product = matmul(b, lhs, rhs, how);
+    lhs = reshape(b, lhs,
+                  {shape[0], heads, sharers, shape[2], b.shapeOf(lhs)[3]});
+    Value product = matmul(b, lhs, unsqueeze(b, rhs, {2}), how);
     return reshape(b, product,
-                   {shape[0], shape[1], shape[2], b.shapeOf(product)[3]});
+                   {shape[0], shape[1], shape[2], b.shapeOf(product)[4]});
   };
 
   Attended all;
-  Value scale = options.scale
-                    ? scalar(b, element, *options.scale)
-                    : unary(b, Unary::Rsqrt,
-                            convert(b, scalarOfSize(b, shape[3]), element));
-  all.scores = multiply(binary(b, Binary::Mul, queries, scale), keys, true);
+  if (options.scale)
+    queries = scaled(b, queries, *options.scale);
+  else
+    queries = binary(
+        b, Binary::Mul, queries,
+        unary(b, Unary::Rsqrt, convert(b, scalarOfSize(b, shape[3]), element)));
+  all.scores = multiply(queries, keys, true);
   all.capped = all.scores;
   if (options.cap > 0)
     all.capped =
@@ -93,15 +97,26 @@ Attended attend(GraphBuilder &b, Value queries, Value keys, Value values,
   if (options.isSeen)
     all.biased =
         select(b, options.isSeen, all.biased, scalar(b, element, -HUGE_VAL));
+  Shape scores = b.shapeOf(all.biased);
+  all.weights = all.biased;
+  if (options.sinks)
+    all.weights = concat(
+        b,
+        {all.weights, expand(b, padRank(b, options.sinks, 3),
+                             {scores[0], scores[1], scores[2], b.size(1)})},
+        3);
   all.weights =
-      b.shaped(buildSoftmax(b, all.biased, 3, element, HiddenRows::Zeros),
-               b.shapeOf(all.biased));
+      b.shaped(buildSoftmax(b, all.weights, 3, element, HiddenRows::Zeros),
+               b.shapeOf(all.weights));
+  if (options.sinks)
+    all.weights = sliceAlong(b, all.weights, 3, {b.size(0), scores[3]});
   all.result = multiply(all.weights, values, false);
   return all;
 }
 
 Value rotate(GraphBuilder &b, Value x, Value cosines, Value sines,
-             bool interleaved) {
+             Pairing pairing) {
+  bool interleaved = pairing != Pairing::Halves;
   require(rankOf(x) > 0 && rankOf(cosines) > 0, "it cannot turn a scalar");
   Shape shape = b.shapeOf(x);
   Size pairs = b.shapeOf(cosines).back(), turned = b.add(pairs, pairs);
@@ -111,16 +126,28 @@ Value rotate(GraphBuilder &b, Value x, Value cosines, Value sines,
   Value first = sliceAlong(b, x, -1, {b.size(0), pairs, step});
   Value second =
       sliceAlong(b, x, -1, {interleaved ? b.size(1) : pairs, pairs, step});
-  auto turn = [&](Binary kind, Value along, Value across) {
-    along = binary(b, Binary::Mul, along, cosines);
-    Value result =
-        binary(b, kind, along, binary(b, Binary::Mul, across, sines));
-    return unsqueeze(b, result, interleaved ? -1 : -2);
-  };
-  Values halves{turn(Binary::Sub, first, second),
-                turn(Binary::Add, second, first)};
+  int64_t axis = pairing == Pairing::Neighbours ? -1 : -2;
+  Values parts{first, second, cosines, sines};
+  for (Value &part : parts)
+    part = unsqueeze(b, widened(b, part), axis);
+  parts.push_back(counting(b, b.size(2), -axis));
+  requireSameElements(ArrayRef(parts).take_front(4));
+  Type real = elementOf(parts[0]);
+  require(real.isFloat(), "the op does not take {0}", describe(real));
+  Value both = mapBroadcast(b, parts, real, [&](ValueRange in) {
+    auto turn = [&](Binary kind, Value along, Value across) {
+      along = apply(b, Binary::Mul, real, along, in[2]);
+      return apply(b, kind, real, along,
+                   apply(b, Binary::Mul, real, across, in[3]));
+    };
+    Value isFirst = apply(b, Binary::Equal, in[4].getType(), in[4],
+                          integerConstant(b, in[4].getType(), 0));
+    Value ifFirst = turn(Binary::Sub, in[0], in[1]);
+    return arith::SelectOp::create(b, isFirst, ifFirst,
+                                   turn(Binary::Add, in[1], in[0]));
+  });
   Size rest = b.subtract(std::exchange(shape.back(), turned), turned);
-  Value result = reshape(b, concat(b, halves, interleaved ? -1 : -2), shape);
+  Value result = reshape(b, convert(b, both, elementOf(x)), shape);
   if (isZeroInteger(rest))
     return result;
   return concat(b, {result, sliceAlong(b, x, -1, {turned, rest})}, -1);

@@ -30,6 +30,8 @@ struct AttentionOptions {
   Value bias;
   /// Which keys take part; null for all. A query that sees none gives zeros.
   Value isSeen;
+  /// For each head, the score of one more key, whose value is 0. May be null.
+  Value sinks;
 
   // Each takes null too.
   void addBias(GraphBuilder &b, Value more);
@@ -45,11 +47,18 @@ struct Attended {
 Attended attend(GraphBuilder &b, Value queries, Value keys, Value values,
                 const AttentionOptions &options);
 
+/// Where the two of a pair lie: side by side, or half of the turned part apart;
+/// or side by side before, and apart after, which is quicker to write.
+enum class Pairing : uint8_t { Neighbours, Halves, NeighboursToHalves };
+
+inline Pairing pairingOf(bool isInterleaved) {
+  return isInterleaved ? Pairing::Neighbours : Pairing::Halves;
+}
+
 /// Turns pairs along the last axis by angles, whose cosines and sines broadcast
-/// to the pairs. A pair is neighbours if `interleaved`, and otherwise half of
-/// the turned part apart. What the angles do not reach stays as it is.
+/// to the pairs. What the angles do not reach stays as it is.
 Value rotate(GraphBuilder &b, Value x, Value cosines, Value sines,
-             bool interleaved);
+             Pairing pairing);
 
 } // namespace mlir::ref::importer
 

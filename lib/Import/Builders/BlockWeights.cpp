@@ -1,6 +1,8 @@
 #include "Import/Builders/BlockWeights.h"
 
+#include "IR/Strips.h"
 #include "Import/Builders/Padding.h"
+#include "Import/Builders/Shapes.h"
 #include "Import/Builders/Slices.h"
 #include "System/Mappings.h"
 #include "Tensor/Limits.h"
@@ -116,12 +118,30 @@ Value fromBlocks(GraphBuilder &b, const StoredBlocks &stored) {
                 {},
                 stored.axis,
                 stored.integers.bits <= 4};
-  if (llvm::any_of(stored.zeros, [](int8_t zero) { return zero != 0; }))
+  if (!stored.realZeros.empty())
+    blocks.zeros = constantOf<float>(b, counts, stored.realZeros);
+  else if (llvm::any_of(stored.zeros, [](int8_t zero) { return zero != 0; }))
     blocks.zeros =
         constantOf<int8_t>(b, counts.clone(b.getI8Type()), stored.zeros);
   Value real = realValues(b, blocks, b.size(length));
   b.inBlocks[real] = blocks;
   return real;
+}
+
+Value fromFormat(GraphBuilder &b, const BlockFormat &format,
+                 ArrayRef<int64_t> shape, const FileBytes &file) {
+  int64_t count = tensorType(shape, b.getF32Type()).getNumElements();
+  require(count > 0 && !shape.empty() && shape.back() % format.size() == 0 &&
+              static_cast<int64_t>(file.bytes.size()) ==
+                  count / format.size() * format.bytes,
+          "it has {0} bytes of data, which are not its rows in whole blocks",
+          file.bytes.size());
+  RankedTensorType rows = tensorType(
+      {count / shape.back(), shape.back() / format.size() * format.bytes},
+      b.getI8Type());
+  Value bytes = arith::ConstantOp::create(b, constantData(rows, file));
+  return reshape(b, realValuesOf(b, Encoded{bytes, &format}),
+                 getAsIndexOpFoldResult(b.getContext(), shape));
 }
 
 Value nibbles(GraphBuilder &b, RankedTensorType type, const FileBytes &file,

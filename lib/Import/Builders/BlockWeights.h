@@ -4,6 +4,7 @@
 #ifndef REFOPS_LIB_IMPORT_BUILDERS_BLOCKWEIGHTS_H
 #define REFOPS_LIB_IMPORT_BUILDERS_BLOCKWEIGHTS_H
 
+#include "IR/BlockFormat.h"
 #include "Import/Builders/Known.h"
 #include "Support/Constants.h"
 
@@ -38,6 +39,8 @@ struct StoredBlocks {
   SmallVector<double> scales;
   /// Shifted as the integers are.
   SmallVector<int8_t> zeros;
+  /// If not empty, they stand in for those, and blocks must be whole.
+  SmallVector<double> realZeros = {};
 
   int64_t blocksAlongAxis() const {
     return llvm::divideCeilSigned(shape[axis], size);
@@ -47,6 +50,10 @@ struct StoredBlocks {
 
 /// Gives f32.
 Value fromBlocks(GraphBuilder &b, const StoredBlocks &stored);
+
+/// The same for rows of whole blocks in that format, which stay in the file.
+Value fromFormat(GraphBuilder &b, const BlockFormat &format,
+                 ArrayRef<int64_t> shape, const FileBytes &file);
 
 /// Stands for a constant of 4-bit values, which stay in the file. `type` has 8
 /// bits. Only PackedIntegers and widenNibbles can read it.

@@ -1,5 +1,6 @@
 #include "Import/Builders/Gather.h"
 
+#include "IR/Strips.h"
 #include "Import/Builders/BlockWeights.h"
 #include "Import/Builders/Broadcast.h"
 #include "Import/Builders/Elementwise.h"
@@ -86,6 +87,13 @@ Value gather(GraphBuilder &b, Value data, Value indices, Gathering options) {
           "it cannot have {0} batch axes", batch);
   if (!options.isInRange)
     indices = checkedIndices(b, indices, b.shapeOf(data)[axis], options.wraps);
+  if (std::optional<Encoded> table = encodedBehind(data);
+      table && !table->rows && axis == 0) {
+    Shape shape = b.shapeOf(indices);
+    shape.push_back(b.shapeOf(data)[1]);
+    table->rows = indices;
+    return b.shaped(realValuesOf(b, *table), shape);
+  }
   auto takeOf = [&](Value tensor) {
     return readAlong(b, tensor, indices, axis, batch);
   };

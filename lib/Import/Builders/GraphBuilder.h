@@ -87,6 +87,9 @@ public:
   int64_t fixed(Size size, StringRef role);
   /// Whether a refusal may go away once the inputs' sizes are fixed.
   bool wantsFixedSizes = false;
+  /// Whether a layer may build its usual case alone, under a check that carries
+  /// kAssumptionAdvice.
+  bool mayAssume = true;
 
   /// The element at a row-major position of a static tensor. Asking twice gives
   /// one value, so that a difference of two sums can cancel.

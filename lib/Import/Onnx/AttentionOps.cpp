@@ -252,7 +252,8 @@ static Values turnHeads(const Node &n, Value positions, Value cosines,
     x = reshape(b, x, {shape[0], shape[1], b.quotient(shape[2], size), size});
   }
   return {
-      reshape(b, rotate(b, x, cosines, sines, n.flag("interleaved")), shape)};
+      reshape(b, rotate(b, x, cosines, sines, pairingOf(n.flag("interleaved"))),
+              shape)};
 }
 
 static Values importRotary(const Node &n) {

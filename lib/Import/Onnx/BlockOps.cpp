@@ -34,14 +34,16 @@ static Value fromPackedRows(const Node &n, ArrayRef<int64_t> shape,
   stored.zeros.resize(stored.scales.size());
   int64_t perRow = stored.blocksAlongAxis(), half = int64_t{1} << (bits - 1);
   if (zeros && elementOf(zeros).isFloat()) {
+    SmallVector<double> reals = realsOf(zeros, "zero points");
     stored.zeros.clear();
-    for (double zero : realsOf(zeros, "zero points")) {
-      require(zero == std::trunc(zero) && zero >= 0 &&
-                  zero < static_cast<double>(2 * half),
-              "a zero point of {0} is no value of {1} bits", zero, bits);
-      stored.zeros.push_back(
-          static_cast<int8_t>(zero - static_cast<double>(half)));
+    for (double &zero : reals) {
+      require(std::isfinite(zero), "a zero point is {0}", zero);
+      zero -= static_cast<double>(half);
+      stored.zeros.push_back(static_cast<int8_t>(std::clamp<double>(
+          zero, static_cast<double>(-half), static_cast<double>(half - 1))));
     }
+    if (!llvm::equal(reals, stored.zeros))
+      stored.realZeros = reals;
   } else if (zeros && perRow > 0) {
     PackedIntegers packed =
         PackedIntegers::of(zeros, "zero points", bits, bits);
@@ -74,8 +76,10 @@ static Values importMatMulNBits(const Node &n) {
           "weights of {0} bits are not supported", bits);
   require(k > 0 && k <= INT32_MAX && n.integer("N") > 0,
           "its K and N must be positive");
-  require(!n.optionalInput(4),
-          "g_idx is not supported; quantize it without reordering");
+  if (Value groups = n.optionalInput(4))
+    for (auto [step, block] : llvm::enumerate(integersOf(groups, "g_idx")))
+      require(block == static_cast<int64_t>(step) / size,
+              "its g_idx is not in order; quantize it without reordering");
   Value x = widened(b, n.input(0));
   require(rankOf(x) > 0 && elementOf(x).isF32(), "its input cannot be {0}",
           describe(typeOf(x)));

@@ -21,33 +21,6 @@ static StoredBlocks blocksOf(Builder &b, const tflite::Tensor &tensor,
   return {shape, static_cast<int64_t>(shape.size()) - 1, size, {}, {}, {}};
 }
 
-/// A block is an f16 scale and 32 values. Those of 4 bits are unsigned, and the
-/// second sixteen have the high halves of the bytes.
-static Value fromGgml(GraphBuilder &b, const tflite::Tensor &tensor,
-                      ArrayRef<char> bytes) {
-  constexpr int64_t kSize = 32, kScaleBytes = 2;
-  int64_t bits = tensor.type() == Code::GGML_Q4_0 ? 4 : 8,
-          blockBytes = kScaleBytes + kSize * bits / 8;
-  StoredBlocks stored = blocksOf(b, tensor, kSize);
-  int64_t count = llvm::product_of(stored.shape) / kSize;
-  require(stored.shape.back() % kSize == 0 &&
-              static_cast<int64_t>(bytes.size()) == count * blockBytes,
-          "it has {0} bytes of data, which are not its rows in whole blocks",
-          bytes.size());
-  std::vector<char> values;
-  for (; !bytes.empty(); bytes = bytes.drop_front(blockBytes)) {
-    APInt scale(16, llvm::support::endian::read16le(bytes.data()));
-    stored.scales.push_back(
-        APFloat(APFloat::IEEEhalf(), scale).convertToDouble());
-    for (int64_t shift = 0; shift < 8; shift += bits)
-      for (char byte : bytes.slice(kScaleBytes, blockBytes - kScaleBytes))
-        values.push_back(static_cast<char>(byte >> shift));
-  }
-  stored.integers = {{values, 1}, bits, 8, /*isSigned=*/bits == 8};
-  stored.zeros.resize(count);
-  return fromBlocks(b, stored);
-}
-
 /// As the integers are shifted.
 static void setZeros(StoredBlocks &stored, ArrayRef<int64_t> zeros) {
   int64_t bits = stored.integers.bits;
@@ -67,8 +40,11 @@ static void setZeros(StoredBlocks &stored, ArrayRef<int64_t> zeros) {
 Value tfliteBlocks(GraphBuilder &b, const tflite::Tensor &tensor,
                    const tflite::SubGraph &graph, const tflite::Model &model,
                    const File &file) {
-  if (tensor.type() == Code::GGML_Q4_0 || tensor.type() == Code::GGML_Q8_0)
-    return fromGgml(b, tensor, tfliteBytes(tensor, model, file.bytes()));
+  if (StringRef name = tflite::EnumNameTensorType(tensor.type());
+      name.consume_front("GGML_") && storedFormat(name))
+    return fromFormat(b, *storedFormat(name), listOf(tensor.shape()),
+                      {tfliteBytes(tensor, model, file.bytes()), file.buffer,
+                       tensor.buffer()});
   const tflite::Quantization *parameters = tensor.quantization();
   if (!parameters)
     return {};

@@ -137,7 +137,7 @@ def dequantize_blocks(q, scales, zeros, size, axis=-1):
     blocks = np.arange(q.shape[axis]) // size
     zeros = np.broadcast_to(zeros, scales.shape)
     return dequantize(q, scales.take(blocks, axis),
-                      zeros.take(blocks, axis).astype(np.int64))
+                      np.float64(zeros.take(blocks, axis)))
 
 
 def pack(q, bits=4):

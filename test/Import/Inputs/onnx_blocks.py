@@ -18,6 +18,8 @@ def packed_rows(k, size, bits, zeros_as=None, dtype=f32):
     q = narrow_integers(N, k, bits=bits, signed=False)
     scales = block_scales(N, count, dtype=dtype) / 2**(bits // 2)
     zeros = narrow_integers(N, count, bits=bits, signed=False)
+    if zeros_as == "fractions":
+        zeros = zeros + dtype(floats(N, count))
     given = ("" if zeros_as is None else
              pack(zeros, bits) if zeros_as == "bytes" else dtype(zeros))
     return q, scales, given, dequantize_blocks(
@@ -28,11 +30,13 @@ def n_bits(m, x, size, bits, zeros_as=None, dynamic=(), level=0, seen=None):
     """A MatMulNBits and its result. It computes with `seen` in x's place."""
     k, bias = x.shape[-1], floats(N, dtype=x.dtype)
     q, scales, zeros, real = packed_rows(k, size, bits, zeros_as, x.dtype.type)
+    order = np.int32(np.arange(k) // size) if zeros_as == "floats" else ""
     # What fills the last block must not count.
     q = np.pad(q, [(0, 0), (0, -k % size)], constant_values=1)
     y = m.MatMulNBits(m.input(x, dynamic), pack(q.reshape(N, -1, size), bits),
-                      scales.flatten(), zeros, "", bias, K=k, N=N, bits=bits,
-                      block_size=size, accuracy_level=level, domain=MICROSOFT)
+                      scales.flatten(), zeros, order, bias, K=k, N=N,
+                      bits=bits, block_size=size, accuracy_level=level,
+                      domain=MICROSOFT)
     return y, ((x if seen is None else seen) @ real.T + bias).astype(x.dtype)
 
 
@@ -57,8 +61,8 @@ def dequantized(m, shape, axis, size, **how):
 
 m = Model("n_bits")
 m.check(*[n_bits(m, floats(3, 48), 16, bits, zeros_as) for bits in (2, 4, 8)
-          for zeros_as in (None, "bytes", "floats")])
-harness.check_only_products(m.path, 9)
+          for zeros_as in (None, "bytes", "floats", "fractions")])
+harness.check_only_products(m.path, 12)
 
 m = Model("n_bits_shapes")
 m.check(n_bits(m, floats(7), 32, 4),
@@ -74,7 +78,8 @@ steps[..., 0] = 127
 unit, noise = abs(floats(5, 3, 1)) / 127, floats(5, 3, 32) / 5 * (steps < 127)
 x, seen = (f32(each * unit).reshape(5, 96) for each in (steps + noise, steps))
 m.check(*[n_bits(m, x, 32, bits, zeros_as, [0], level=4, seen=seen)
-          for bits, zeros_as in [(4, None), (4, "bytes"), (8, "bytes")]])
+          for bits, zeros_as in [(4, None), (4, "bytes"), (8, "bytes"),
+                                 (4, "fractions")]])
 
 m, at, pairs = Model("gather"), np.array([[0, -1, 3], [-N, 3, N - 1]]), []
 i = m.input(at, [0])
@@ -148,7 +153,7 @@ for name, operands, attributes, words in [
     ("short_weights", [w[:2], scales], {}, "not the bytes of 96 values"),
     ("short_scales", [w, scales[:5]], {}, "5 scales"),
     ("short_zeros", [w, scales, w[0, 0, :2]], {}, "2 bytes of zero points"),
-    ("fraction", [w, scales, f32([0.5] * 6)], {}, "no value of 4 bits"),
+    ("nan", [w, scales, f32([np.nan] * 6)], {}, "a zero point is"),
     ("infinite_scale", [w, scales * f32("inf")], {}, "a scale is"),
     ("g_idx", [w, scales, "", np.zeros(32, np.int32)], {}, "g_idx"),
     ("three_bits", [w, scales], {"bits": 3}, "3 bits"),

@@ -3,7 +3,7 @@ import numpy as np
 
 import harness
 from formulas import hidden_unless, merge_heads, rotate, softmax
-from harness import floats, generator
+from harness import COMPILED, DYNAMIC, floats, generator
 from onnx_writer import Model
 
 MICROSOFT = "com.microsoft"
@@ -11,7 +11,8 @@ BATCH, HEADS, SHARED, WIDTH = 2, 4, 2, 16
 
 
 def layer(m, count, past=None, packed=False, pairs=0, positions=None,
-          bias=None, last=None, total=None, dynamic=False, **attributes):
+          bias=None, sinks="", last=None, total=None, dynamic=False,
+          **attributes):
     """The three outputs, each with what it must hold."""
     def given(array, *axes):
         return "" if array is None else m.input(array, axes * dynamic)
@@ -43,8 +44,9 @@ def layer(m, count, past=None, packed=False, pairs=0, positions=None,
     scores += hidden_unless((age >= 0) & (age < window))
     shares = softmax(scores if bias is None else scores + bias)
     outputs = m.GroupQueryAttention(
-        *operands, *tables, given(positions, 1), given(bias, 2, 3), outputs=3,
-        num_heads=HEADS, kv_num_heads=SHARED, domain=MICROSOFT, **attributes)
+        *operands, *tables, given(positions, 1), given(bias, 2, 3), sinks,
+        outputs=3, num_heads=HEADS, kv_num_heads=SHARED, domain=MICROSOFT,
+        **attributes)
     return list(zip(outputs, [
         merge_heads(shares @ v.repeat(HEADS // SHARED, 1)), k, v]))
 
@@ -68,20 +70,29 @@ for count, past in [(3, 0), (1, 4)]:
     m.check(*pairs, flags=[f"--state=x{index}={pairs[index][0]}"
                            for index in (1, 2)])
 
-for name, how, words in [
-    ("spare_room", {"total": 3, "last": [2, 2]}, "without spare room"),
-    ("ragged", {"last": [5, 3]}, "equally long"),
-    ("too_long", {"last": [5, 6]}, "the last position is 5"),
+# Values decide the form, so the runtime itself says what is right.
+for name, count, past, how in [
+    ("spare_room", 1, 5, {"total": 3, "last": [2, 2], "pairs": 8}),
+    ("ragged", 1, 5, {"last": [5, 3], "pairs": 8, "local_window_size": 3}),
+    ("prompt_with_room", 3, 6, {"total": 3, "last": [2, 2], "dynamic": True}),
+    ("smooth", 2, None, {"smooth_softmax": 1}),
+    ("sinks", 1, 3, {"sinks": floats(HEADS)}),
 ]:
     m = Model(name)
-    m.fails(layer(m, 1, 5, **how)[0][0], words)
+    m.ways = [COMPILED, DYNAMIC]
+    m.check_as_runtime(*dict(layer(m, count, past, **how)))
 
 for name, how, words in [
-    ("smooth", {"smooth_softmax": 1}, "smooth_softmax"),
-    ("empty_window", {"local_window_size": 0}, "local_window_size"),
+    ("too_long", {"last": [5, 6]}, "total_sequence_length is 6"),
+    ("negative", {"last": [5, -1]}, "seqlens_k has -1"),
+    ("no_such_past", {"total": 9, "last": [8, 5]}, "seqlens_k has 8"),
 ]:
     m = Model(name)
-    m.refused(layer(m, 2, **how)[0][0], words)
+    m.ways = [COMPILED]
+    m.fails(layer(m, 1, 5, **how)[0][0], words)
+
+m = Model("empty_window")
+m.refused(layer(m, 2, local_window_size=0)[0][0], "local_window_size")
 
 m = Model("uneven_heads", domain=MICROSOFT)
 m.refused(m.GroupQueryAttention(m.input(floats(1, 1, 56)), num_heads=3,
