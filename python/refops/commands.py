@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from refops import _core
 from refops.errors import Error
+from refops.language import console
 from refops.standing_in import stand_in_for_children
 
 
@@ -22,10 +23,24 @@ def _run(words: list[str], fallback: bool) -> NoReturn:
     os.execvp(words[0], words)
 
 
+def _chat(options: argparse.Namespace) -> NoReturn:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        sys.exit(console.chat(options))
+    except (Error, UnicodeError) as error:
+        sys.exit(f"refops: {error}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("refops")
     parser.add_argument("--version", action="version", version=_core.version)
-    run = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
+    commands = parser.add_subparsers(required=True, metavar="COMMAND",
+                                     dest="command")
+    console.add_arguments(
+        commands.add_parser("chat", help="talk to a language model"))
+    run = commands.add_parser(
         "run", help="run a program with RefOps in place of ONNX Runtime")
     run.add_argument("--fallback", action="store_true",
                      help="leave to ONNX Runtime what RefOps refuses")
@@ -34,6 +49,8 @@ def main() -> None:
     run.add_argument("words", nargs=argparse.REMAINDER, metavar="PROGRAM ...",
                      help="a Python script or a command, and its arguments")
     options = parser.parse_args()
+    if options.command == "chat":
+        _chat(options)
     words = options.words[options.words[:1] == ["--"]:]
     if not words:
         run.error("name a script or a command")
