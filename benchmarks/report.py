@@ -22,6 +22,10 @@ SECTIONS = {
     "decoding": "decoding",
     "decoding-threads": "decoding --threads 2",
     "padding": "padding",
+    "tokens": "language",
+    "tokens-threads": "language --threads 2",
+    "long-past": "language --steps 1:2000 --models SmolLM-135M",
+    "prompts": "language --steps 64:0 --rounds 3",
     "precision": "precision",
     "f32": "products --chart benchmarks/performance.svg",
     "int8": "products --type int8 --peers onednn",
@@ -59,7 +63,10 @@ HEADLINES = {
     "jobs-threads": ("unmodified applications, two threads", "ONNX Runtime"),
     "transformers": ("transformers of real size", RUNTIMES),
     "transformers-threads": ("transformers, two threads", RUNTIMES),
-    "decoding": ("decoding one token", RUNTIMES),
+    "tokens": ("GGUF models, one token", "llama.cpp"),
+    "tokens-threads": ("GGUF models, one token, two threads", "llama.cpp"),
+    "prompts": ("GGUF models, a prompt", "llama.cpp"),
+    "decoding": ("ONNX decoders, one token", RUNTIMES),
     "vision": ("convolutional networks", RUNTIMES),
     "vision-threads": ("convolutional networks, two threads", RUNTIMES),
     "applications": ("models that applications ship", ALL_RUNTIMES),
@@ -74,8 +81,8 @@ HEADLINES = {
 }
 PAGES = {
     ROOT / "docs/performance.md": list(HEADLINES),
-    ROOT / "README.md": ["jobs", "jobs-threads", "transformers", "decoding",
-                         "vision", "f32", "int8"],
+    ROOT / "README.md": ["jobs", "jobs-threads", "transformers", "tokens",
+                         "prompts", "vision", "f32", "int8"],
 }
 # The first line of a section, and the line that tables.summary words.
 MACHINE = re.compile(r"` on (.*), (\d+ (?:virtual )?cores):\n")
