@@ -171,13 +171,17 @@ refops::lower(Program::Impl &program, const CompileOptions &options,
   PassManager planning(&program.context);
   planning.enableVerifier(program.verifiesPasses);
   bool hasCalls = !llvm::hasSingleElement(*copy->module->getBody());
-  ref::addPlanningHalf(planning, pipeline, hasCalls, program.taskRows,
-                       program.verifiesPasses);
+  std::optional<Jobs> packing;
+  ref::addPlanningHalf(
+      planning, pipeline,
+      {hasCalls, &packing, program.taskRows, program.verifiesPasses});
 
   Diagnostics diagnostics(program.context, program.path);
   if (failed(planning.run(*copy->module)) || diagnostics.hasErrors())
     return withUnequalSizes(diagnostics.takeError(), signature.inputs,
                             shapesOf(signature.inputs));
+  if (packing)
+    packing->finish();
 
   std::vector<OwnedModule> modules = splitIntoUnits(std::move(copy->module));
   Lowered lowered{{}, std::move(weights), {}};

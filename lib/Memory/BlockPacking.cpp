@@ -164,14 +164,11 @@ static void pack(const Column &column, const Strips &strips, int64_t lane,
   }
 }
 
-void ref::writeStrips(const Product &product, const Strips &strips,
-                      const Matrix &from, char *packed) {
-  const BlockFormat format = product.format(), &to = strips.format;
-  ConstantBytes source =
-      ConstantBytes::of(product.sum.getStoredAttr()).value_or(from.bytes);
-  std::optional<TensorReader> tensors;
-  if (!product.sum.getFormat())
-    tensors.emplace(product, from);
+static void writeStrips(const BlockFormat &format, ConstantBytes source,
+                        const std::optional<TensorReader> &tensors,
+                        const Strips &strips, const Matrix &from,
+                        char *packed) {
+  const BlockFormat &to = strips.format;
   int64_t rowBytes = strips.blocks * format.bytes;
   int64_t resident = std::max<int64_t>(1, kMostResidentBytes / from.k);
   Column column;
@@ -192,4 +189,16 @@ void ref::writeStrips(const Product &product, const Strips &strips,
       refops::evict(source.bytes);
   }
   refops::evict(source.bytes);
+}
+
+StripWriter ref::stripWriterFor(const Product &product, const Strips &strips,
+                                const Matrix &from) {
+  ConstantBytes source =
+      ConstantBytes::of(product.sum.getStoredAttr()).value_or(from.bytes);
+  std::optional<TensorReader> tensors;
+  if (!product.sum.getFormat())
+    tensors.emplace(product, from);
+  return [=, format = product.format()](char *packed) {
+    writeStrips(format, source, tensors, strips, from, packed);
+  };
 }

@@ -8,9 +8,12 @@
 
 namespace mlir::ref {
 
-/// Into zeroed memory. `from` is the product's rhs.
-void writeStrips(const Product &product, const Strips &strips,
-                 const Matrix &from, char *packed);
+/// Writes into zeroed memory, and no longer needs the product.
+using StripWriter = std::function<void(char *packed)>;
+
+/// `from` is the product's rhs.
+StripWriter stripWriterFor(const Product &product, const Strips &strips,
+                           const Matrix &from);
 
 } // namespace mlir::ref
 

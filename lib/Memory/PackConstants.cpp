@@ -49,8 +49,10 @@ public:
                type.getDimSize(kAxis),
                staticSizeOf(product.op, product.tapLoops())),
         first(product), mixed(MixedWeights::of(product.op)) {
-    if (product.blockSize() != 0)
-      strips = product.strips(ProductSchedule::of(product.op));
+    if (product.blockSize() == 0)
+      return;
+    strips = product.strips(ProductSchedule::of(product.op));
+    writeStrips = stripWriterFor(product, *strips, matrixAt(0));
   }
 
   SmallVector<ProductOp> readers;
@@ -68,13 +70,14 @@ public:
                          kBufferAlignment);
   }
 
-  /// Into zeroed memory. It changes no IR, so any thread may call it.
+  /// Into zeroed memory. It reads no op and makes no attribute, so any thread
+  /// may call it while the passes go on.
   void pack(char *packed) const {
     if (mixed)
       return writePanels(*mixed, layout, type.getDimSize(nAxis),
                          type.getDimSize(kAxis), packed);
     if (strips)
-      return writeStrips(first, *strips, matrixAt(0), packed);
+      return writeStrips(packed);
     int64_t width = source.elementBytes;
     SmallVector<int64_t> batch = ofBatch(type.getShape()),
                          batchStrides = ofBatch<int64_t>(strides);
@@ -220,6 +223,7 @@ private:
   Product first;
   std::optional<MixedWeights> mixed;
   std::optional<Strips> strips;
+  StripWriter writeStrips;
 };
 
 } // namespace
@@ -248,7 +252,8 @@ static std::vector<Weights> weightsToPack(ModuleOp module) {
 }
 
 /// Into one buffer, in the order of use: a product prefetches past its own.
-static LogicalResult packWeights(ModuleOp module) {
+static LogicalResult packWeights(ModuleOp module,
+                                 std::optional<refops::Jobs> &packing) {
   std::vector<Weights> all = weightsToPack(module);
   size_t total =
       llvm::sum_of(llvm::map_range(all, std::mem_fn(&Weights::bytes)));
@@ -259,8 +264,6 @@ static LogicalResult packWeights(ModuleOp module) {
   std::vector<char *> starts{owner->data()};
   for (const Weights &weights : all)
     starts.push_back(starts.back() + weights.bytes());
-  refops::forEachJob(all.size(),
-                     [&](size_t number) { all[number].pack(starts[number]); });
   // A language model's embeddings are often its last layer's weights too.
   LookUps lookUps;
   module.walk([&](tensor::ExtractOp op) {
@@ -276,6 +279,15 @@ static LogicalResult packWeights(ModuleOp module) {
   });
   for (auto [number, weights] : llvm::enumerate(all))
     weights.use(starts[number], owner, number, lookUps);
+  // The largest first, so that the threads end together.
+  auto order = llvm::to_vector(llvm::seq(all.size()));
+  llvm::sort(order, [&](size_t x, size_t y) {
+    return starts[x + 1] - starts[x] > starts[y + 1] - starts[y];
+  });
+  packing.emplace(order.size(),
+                  [all = std::move(all), owner, starts, order](size_t job) {
+                    all[order[job]].pack(starts[order[job]]);
+                  });
   return success();
 }
 
@@ -314,12 +326,25 @@ static void storeAsBytes(arith::ConstantOp op) {
 namespace {
 
 struct PackConstants : ref::impl::PackConstantsPassBase<PackConstants> {
+  explicit PackConstants(std::optional<refops::Jobs> *later = nullptr)
+      : later(later) {}
+
   void runOnOperation() final {
-    if (failed(packWeights(getOperation())))
+    std::optional<refops::Jobs> now;
+    if (failed(packWeights(getOperation(), later ? *later : now)))
       return signalPassFailure();
+    if (now)
+      now->finish();
     eraseDeadOps(getOperation());
     getOperation().walk(storeAsBytes);
   }
+
+  std::optional<refops::Jobs> *later;
 };
 
 } // namespace
+
+std::unique_ptr<Pass>
+ref::createPackConstantsPass(std::optional<refops::Jobs> *later) {
+  return std::make_unique<PackConstants>(later);
+}

@@ -5,15 +5,24 @@
 #define REFOPS_LIB_PIPELINES_HALVES_H
 
 #include "RefOps/Pipelines/Pipelines.h"
+#include "System/Jobs.h"
 
 namespace mlir::ref {
 
+/// What the engine knows or wants, and a user's pipeline does not.
+struct Planning {
+  /// Looking for calls takes a while.
+  bool hasCalls = true;
+  /// Takes the packing of weights, which then overlaps the later passes.
+  std::optional<refops::Jobs> *packing = nullptr;
+  /// These two are for tests; see --ref-find-groups and Promises.h.
+  unsigned taskRows = 0;
+  bool checksPromises = false;
+};
+
 /// Leaves the entries, and a private function of linalg ops for each kernel.
-/// Looking for calls takes a while. The last two are for tests; see
-/// --ref-find-groups and Promises.h.
 void addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
-                     bool hasCalls = true, unsigned taskRows = 0,
-                     bool checksPromises = false);
+                     const Planning &planning = {});
 /// Needs no function but the one that it is lowering.
 void addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options);
 

@@ -120,8 +120,8 @@ static void addFusionStage(OpPassManager &pm,
 static void addMemoryStage(OpPassManager &pm,
                            const SchedulePassOptions &schedule,
                            const Target &target, bool profile,
-                           unsigned taskRows) {
-  pm.addPass(createPackConstantsPass());
+                           const Planning &planning) {
+  pm.addPass(createPackConstantsPass(planning.packing));
   pm.addPass(createCheckFirstPass());
   pm.addPass(createBindBuffersPass());
   pm.addPass(createBufferizePass());
@@ -129,7 +129,7 @@ static void addMemoryStage(OpPassManager &pm,
   addCanonicalizer(pm, {"(anonymous namespace)::EraseDeadLinalgOp"});
   pm.addPass(createFindGroupsPass({schedule.triple, schedule.cpu,
                                    schedule.features, schedule.threads,
-                                   schedule.optimizeSize, taskRows}));
+                                   schedule.optimizeSize, planning.taskRows}));
   pm.addPass(createTileGroupsPass());
   pm.addPass(createSchedulePass(schedule));
   pm.addPass(createOutlineKernelsPass({profile}));
@@ -147,23 +147,22 @@ static Target targetOf(const RefToLLVMOptions &options) {
 }
 
 void ref::addPlanningHalf(OpPassManager &pm, const RefToLLVMOptions &options,
-                          bool hasCalls, unsigned taskRows,
-                          bool checksPromises) {
+                          const Planning &planning) {
   auto end = [&](StringRef stage) {
-    if (checksPromises)
+    if (planning.checksPromises)
       pm.addPass(createCheckPromisePass(stage));
   };
   SchedulePassOptions schedule{options.triple, options.cpu, options.features,
                                options.threads ? options.threads
                                                : refops::defaultThreadCount(),
                                options.optimize == Goal::Size};
-  addAdmission(pm, hasCalls);
+  addAdmission(pm, planning.hasCalls);
   end("admit");
   addGraphStage(pm, options);
   end("graph");
   addFusionStage(pm, schedule);
   end("fusion");
-  addMemoryStage(pm, schedule, targetOf(options), options.profile, taskRows);
+  addMemoryStage(pm, schedule, targetOf(options), options.profile, planning);
   end("memory");
 }
 
