@@ -68,7 +68,8 @@ Index ref::waitingElements(OpsBuilder &b, const Product &product) {
     if (schedule.blockDepth.value_or(0) == 0)
       return 0;
     int64_t tiles = *tilesPerBlock(schedule);
-    if (int64_t rows = schedule.mostRows.value_or(staticSizeOf(product.op, product.rowLoops()));
+    if (int64_t rows = schedule.mostRows.value_or(
+            staticSizeOf(product.op, product.rowLoops()));
         ShapedType::isStatic(rows))
       tiles = std::min(tiles, llvm::divideCeilSigned(rows, *schedule.rows));
     return panelsOfTask(b, product, schedule) * tiles * lanesPerTile(schedule);

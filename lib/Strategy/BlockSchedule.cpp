@@ -31,10 +31,12 @@ public:
   /// that a `?` is taken to be.
   double cyclesFromMemory() const {
     constexpr double kBytesInCycle = 4;
-    double bytes = format ? static_cast<double>(format->bytes) / static_cast<double>(format->size())
+    double bytes = format ? static_cast<double>(format->bytes) /
+                                static_cast<double>(format->size())
                           : static_cast<double>(rhsBytes);
-    return bytes / kBytesInCycle * static_cast<double>(batch) * static_cast<double>(n) *
-           static_cast<double>(k) * static_cast<double>(hasStaticRows ? 1 : m);
+    return bytes / kBytesInCycle * static_cast<double>(batch) *
+           static_cast<double>(n) * static_cast<double>(k) *
+           static_cast<double>(hasStaticRows ? 1 : m);
   }
 
   void run(int64_t sharers, int64_t weightBytes) {
@@ -85,9 +87,7 @@ private:
     int64_t depth =
         schedule.blockDepth > 0 ? std::min(k, *schedule.blockDepth) : k;
     int64_t blockPanels = std::clamp<int64_t>(
-        target.l2Bytes /
-            (schedule.prefetchBlock == true ? 8
-             : 2) /
+        target.l2Bytes / (schedule.prefetchBlock == true ? 8 : 2) /
             (depth * columns * rhsBytes),
         1, panels);
     if (target.savesSpace && packsAtRunTime)
@@ -128,7 +128,9 @@ void ref::scheduleBlocks(const Product &product, const Target &target,
   ProductSchedule schedule = ProductSchedule::of(product.op);
   BlockScheduler own(product, target, schedule);
   bool isCold = product.op.getPacked() && weightBytes > target.l3Bytes;
-  chooseThreads(schedule, product.op, std::max(own.cycles(), isCold ? own.cyclesFromMemory() : 0), threads);
+  chooseThreads(schedule, product.op,
+                std::max(own.cycles(), isCold ? own.cyclesFromMemory() : 0),
+                threads);
   own.run(*schedule.threads, weightBytes);
   if (schedule.fewRows)
     for (ProductSchedule &variant : *schedule.fewRows)

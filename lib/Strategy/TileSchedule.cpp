@@ -93,10 +93,8 @@ private:
     keep(schedule.blockDepth, 0);
     keep(schedule.splits, 1);
     // A narrow matrix would be much padding.
-    schedule.streams =
-        schedule.streams.value_or(mindsCaches() && n >= kLeastColumnsForStreams
-                                      ? kStreamsOfBlocks
-                                      : 1);
+    schedule.streams = schedule.streams.value_or(
+        mindsCaches() && n >= kLeastColumnsForStreams ? kStreamsOfBlocks : 1);
     return agrees;
   }
 
@@ -323,9 +321,10 @@ private:
   /// Whether a few rows read a long rhs in place, as a token does the keys and
   /// the values of its past.
   bool readsColdRhs() const {
-    return mindsCaches() && !isConstant && !*schedule.pack && product.isPlain() &&
-           m <= kMostFewRows &&
-           (waitsForRhs() || ShapedType::isDynamic(staticSizeOf(product.op, {product.n, product.k})));
+    return mindsCaches() && !isConstant && !*schedule.pack &&
+           product.isPlain() && m <= kMostFewRows &&
+           (waitsForRhs() || ShapedType::isDynamic(staticSizeOf(
+                                 product.op, {product.n, product.k})));
   }
 
   /// Whether each cache line of the rhs takes so many instructions that the
@@ -378,8 +377,9 @@ private:
         n > *schedule.columns && rows >= 2 * turn && k > 2 * rows)
       schedule.blockDepth = rows / turn * turn;
     int64_t panelBytes = k * *schedule.columns * rhsBytes;
-    if (schedule.blockDepth || !canWait || schedule.mostRows || !mindsCaches() ||
-        m <= *schedule.rows || panelBytes <= target.l2Bytes / 4)
+    if (schedule.blockDepth || !canWait || schedule.mostRows ||
+        !mindsCaches() || m <= *schedule.rows ||
+        panelBytes <= target.l2Bytes / 4)
       return llvm::Error::success();
     int64_t blocks = ceilDiv(panelBytes / taps, target.l2Bytes / kPanelsInL2);
     schedule.blockDepth = ceilDiv(k / taps, blocks * turn) * turn;
@@ -392,8 +392,8 @@ private:
     bool needsHelp = *schedule.lanesAlongK ||
                      (isConstant && *schedule.pack && isBusyPerLine());
     int64_t distance = waitsForRhs() && needsHelp ? kPrefetchBytes : 0;
-    // Weights in blocks belong to models that outgrow every cache. Their streams
-    // have the hardware's help as well.
+    // Weights in blocks belong to models that outgrow every cache. Their
+    // streams have the hardware's help as well.
     if (format && mindsCaches())
       distance = kPrefetchBytes / 2;
     if (readsColdRhs() && schedule.blockDepth > 0)

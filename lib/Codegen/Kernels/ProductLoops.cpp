@@ -169,14 +169,16 @@ private:
   }
 
   /// The panels share out the next block of K, if that is one run of memory.
-  void addNextRowsOfRhs(SmallVectorImpl<Upcoming> &upcoming, const Position &batch,
-                        const Panel &panel, const Depth &depth) const {
+  void addNextRowsOfRhs(SmallVectorImpl<Upcoming> &upcoming,
+                        const Position &batch, const Panel &panel,
+                        const Depth &depth) const {
     const Operand &rhs = *kernel.operand(product.rhs.operand);
     int64_t rows = *groupsPerBlock(kernel).known() * stepsPerGroup(schedule);
     if (rhs.strides[product.k].is(*n.known()))
-      upcoming.push_back({&rhs.buffer,
-                          rhs.at(batch) + ((depth.block + 1) * n + panel.firstColumn) * rows,
-                          rows * panel.columns.width});
+      upcoming.push_back(
+          {&rhs.buffer,
+           rhs.at(batch) + ((depth.block + 1) * n + panel.firstColumn) * rows,
+           rows * panel.columns.width});
   }
 
   /// The panels of a block share out the lhs of the next tile.
