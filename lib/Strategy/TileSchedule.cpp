@@ -6,6 +6,7 @@
 #include "IR/MixedWeights.h"
 #include "Support/Generic.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -27,13 +28,15 @@ constexpr int64_t kL1Ways = 8;
 /// Where K is blocked. The more that fit, the less often the lhs is read.
 constexpr int64_t kPanelsInL2 = 8;
 
-constexpr int64_t kStreams = 2, kStreamsOfBlocks = 4;
+constexpr int64_t kStreams = 2, kColdStreams = 4;
 constexpr int64_t kLeastColumnsForStreams = 128;
 constexpr int64_t kLeastStreamBytes = 8192;
 /// About what memory delivers while one request is under way.
 constexpr int64_t kPrefetchBytes = 2048;
 /// How far ahead a lone stream from memory is best fetched.
 constexpr int64_t kColdBytes = 4096;
+/// Rows of an rhs up to this long are too near each other to be streams.
+constexpr int64_t kShortRowBytes = 1024;
 
 /// What small code may spend on speed: multiply-adds in a kernel, and bytes of
 /// padding in its weights.
@@ -66,6 +69,8 @@ public:
       return refusal;
     if (llvm::Error refusal = chooseDepth())
       return refusal;
+    if (!schedule.spreadColumns && gainsBySpreadColumns())
+      schedule.spreadColumns = true;
     choosePrefetch();
     schedule.maskEdges = schedule.maskEdges.value_or(target.hasCheapMasks);
     return cycles;
@@ -94,7 +99,7 @@ private:
     keep(schedule.splits, 1);
     // A narrow matrix would be much padding.
     schedule.streams = schedule.streams.value_or(
-        mindsCaches() && n >= kLeastColumnsForStreams ? kStreamsOfBlocks : 1);
+        mindsCaches() && n >= kLeastColumnsForStreams ? kColdStreams : 1);
     return agrees;
   }
 
@@ -327,6 +332,23 @@ private:
                                  product.op, {product.n, product.k})));
   }
 
+  bool hasShortColdRows() const {
+    return readsColdRhs() &&
+           (*schedule.lanesAlongK ? rhsRunsAlongK : rhsRunsAlongN) &&
+           (*schedule.lanesAlongK ? k : n) * rhsBytes <= kShortRowBytes;
+  }
+
+  /// Each sum then has an epilogue of its own, which only a tile that waits
+  /// for memory has time for.
+  bool gainsBySpreadColumns() const {
+    return *schedule.lanesAlongK && hasShortColdRows() &&
+           k >= 4 * *schedule.lanes &&
+           m * 64 <= 8 * rhsBytes * *schedule.lanes &&
+           llvm::none_of(*product.op.getBody(), [](Operation &op) {
+             return isa<math::MathDialect>(op.getDialect());
+           });
+  }
+
   /// Whether each cache line of the rhs takes so many instructions that the
   /// core cannot look far enough ahead by itself.
   bool isBusyPerLine() const { return m * 64 / target.vectorBytes >= 8; }
@@ -346,7 +368,13 @@ private:
         !streamsCollide(tile) && (m <= 2 || isBusyPerLine()) &&
         k * tile.columns() * rhsBytes >= kStreams * kLeastStreamBytes &&
         !schedule.unroll && std::lcm(tile.splits, kStreams) <= kMaxUnroll;
-    int64_t streams = schedule.streams.value_or(wantsStreams ? kStreams : 1);
+    bool isCold = hasShortColdRows() && !tile.alongK &&
+                  tile.stepsPerLoad == 1 && tile.rowsPerVector == 1 &&
+                  !schedule.unroll &&
+                  std::lcm(tile.splits, kColdStreams) <= kMaxUnroll;
+    int64_t streams = schedule.streams.value_or(isCold         ? kColdStreams
+                                                : wantsStreams ? kStreams
+                                                               : 1);
     int64_t least = std::lcm(tile.splits, streams * tile.stepsPerLoad);
     int64_t rounds = std::max<int64_t>(
         1, std::min({kUnrolledMultiplies / (tile.rows * tile.vectors * least),
@@ -371,11 +399,14 @@ private:
       return refuse("block_depth needs one row of columns in a vector and sums "
                     "as wide as the lanes");
     int64_t turn = schedule.stepsPerVector() * *schedule.unroll;
-    // Memory is then read once and in order, not once for each panel.
-    if (int64_t rows = kColdBytes / (n * rhsBytes);
-        !schedule.blockDepth && canWait && readsColdRhs() && rhsRunsAlongN &&
-        n > *schedule.columns && rows >= 2 * turn && k > 2 * rows)
-      schedule.blockDepth = rows / turn * turn;
+    // Memory is then read once, and not once for each panel.
+    if (!schedule.blockDepth && canWait && hasShortColdRows() &&
+        n > *schedule.columns) {
+      int64_t rows =
+          turn * std::max<int64_t>(2, kPrefetchBytes / (turn * n * rhsBytes));
+      if (k > 2 * rows)
+        schedule.blockDepth = rows;
+    }
     int64_t panelBytes = k * *schedule.columns * rhsBytes;
     if (schedule.blockDepth || !canWait || schedule.mostRows ||
         !mindsCaches() || m <= *schedule.rows ||
@@ -396,10 +427,10 @@ private:
     // streams have the hardware's help as well.
     if (format && mindsCaches())
       distance = kPrefetchBytes / 2;
-    if (readsColdRhs() && schedule.blockDepth > 0)
-      schedule.prefetchBlock = schedule.prefetchBlock.value_or(true);
-    else if (readsColdRhs())
-      distance = kColdBytes;
+    if (readsColdRhs())
+      distance = schedule.streams > 1 || schedule.spreadColumns == true
+                     ? 0
+                     : kColdBytes;
     schedule.prefetch = schedule.prefetch.value_or(distance);
   }
 

@@ -42,6 +42,7 @@ static void forOwnFields(ProductSchedule &schedule, Visitor visit) {
   visit("splits", schedule.splits, Limits{1, 16});
   visit("unroll", schedule.unroll, Limits{1, kMaxUnroll});
   visit("streams", schedule.streams, Limits{1, 16});
+  visit("spread_columns", schedule.spreadColumns, Limits{});
   visit("steps_per_load", schedule.stepsPerLoad, Limits{1, 8});
   visit("pack", schedule.pack, Limits{});
   visit("widen_packed", schedule.widenPacked, Limits{});

@@ -51,6 +51,7 @@ struct ProductSchedule : Schedule {
   std::optional<int64_t> splits;
   std::optional<int64_t> unroll;
   std::optional<int64_t> streams;
+  std::optional<bool> spreadColumns;
   std::optional<int64_t> stepsPerLoad;
   std::optional<bool> pack;
   std::optional<bool> widenPacked;

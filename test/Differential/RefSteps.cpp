@@ -120,6 +120,10 @@ static void drawProductFields(Choices &choices, const Element &input,
     sometimes("steps_per_load", {2, 4});
   if (!isAlongK)
     sometimes("block_depth", {1, 3, 8, 20});
+  else if (choices.oneIn(2))
+    fields.emplace_back("spread_columns = true");
+  if (choices.oneIn(2))
+    sometimes("streams", {2, 4});
   if (choices.oneIn(4))
     fields.emplace_back("few_rows = [{most_rows = 2}, {most_rows = 9}]");
   if (choices.oneIn(3))

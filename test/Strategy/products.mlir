@@ -34,6 +34,13 @@ func.func @grouped_heads_read_their_keys_in_place(%q: tensor<3x3x64xf32>, %k: te
   return %s : tensor<3x3x?xf32>
 }
 
+// CHECK-LABEL: @one_head_reads_its_keys_as_streams
+// CHECK: spread_columns = true
+func.func @one_head_reads_its_keys_as_streams(%q: tensor<1x64xf32>, %k: tensor<?x64xf32>) -> tensor<1x?xf32> {
+  %s = ref.batch_matmul %q, %k {transpose_rhs} : (tensor<1x64xf32>, tensor<?x64xf32>) -> tensor<1x?xf32>
+  return %s : tensor<1x?xf32>
+}
+
 // CHECK-LABEL: @small_gets_no_threads
 // CHECK: threads = 1 :
 func.func @small_gets_no_threads(%a: tensor<8x8xf32>) -> tensor<8x8xf32> {

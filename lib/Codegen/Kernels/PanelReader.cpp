@@ -88,8 +88,8 @@ Value PanelReader::loadBits(const Index &at, int64_t vector,
   Index column = vector;
   if (panel.columns.count)
     column = min(column, *panel.columns.count - 1);
-  return buffer.loadPadded(at + columnStride * column, rhs.strides[product.k],
-                           depth, steps);
+  return buffer.loadPadded(at + columnStride * panel.spacing * column,
+                           rhs.strides[product.k], depth, steps);
 }
 
 /// Two bf16 share a word, and each is one instruction away from an f32.

@@ -77,6 +77,10 @@ private:
   void forEachPanel(const Interval &range, const Buffer *packed,
                     const Index &firstPanelAt, PanelVisitor visit) {
     forEachColumns(range, [&](const Index &panel, const Extent &columns) {
+      if (schedule.spreadColumns == true && *schedule.lanesAlongK &&
+          !product.rhs.zero && columns.width == *schedule.columns &&
+          !columns.count)
+        return visit({panel, columns, nullptr, 0, n / columns.width});
       visit({panel * *schedule.columns, columns, packed,
              packed ? firstPanelAt + panel * panelSize : 0});
     });
@@ -123,8 +127,6 @@ private:
         if (schedule.prefetchBlock == true && packed && panelSize.known() &&
             product.blockSize() == 0)
           addNextBlock(upcoming, panel, depth, tile - tileRange.begin);
-        if (schedule.prefetchBlock == true && !packed && waiting && n.known())
-          addNextRowsOfRhs(upcoming, batch, panel, depth);
         if (waiting)
           depth.at =
               waiting->offset +
@@ -166,19 +168,6 @@ private:
                      min(panels, panelsPerBlock(schedule)) * panelSize;
     upcoming.push_back(
         {panel.packed, next + min(inTask, sharers - 1) * share, share});
-  }
-
-  /// The panels share out the next block of K, if that is one run of memory.
-  void addNextRowsOfRhs(SmallVectorImpl<Upcoming> &upcoming,
-                        const Position &batch, const Panel &panel,
-                        const Depth &depth) const {
-    const Operand &rhs = *kernel.operand(product.rhs.operand);
-    int64_t rows = *groupsPerBlock(kernel).known() * stepsPerGroup(schedule);
-    if (rhs.strides[product.k].is(*n.known()))
-      upcoming.push_back(
-          {&rhs.buffer,
-           rhs.at(batch) + ((depth.block + 1) * n + panel.firstColumn) * rows,
-           rows * panel.columns.width});
   }
 
   /// The panels of a block share out the lhs of the next tile.

@@ -94,7 +94,10 @@ public:
         delinearize(depth.block, {kernel.taps(), perTap});
     enterTap(place[0]);
     Index length = groupsPerBlock(kernel), first = place[1] * length;
-    Values sums = sumGroups({first, min(first + length, k / steps)});
+    Interval groups{first, min(first + length, k / steps)};
+    Values sums = panel.packed || kernel.schedule.streams <= 1
+                      ? sumGroups(groups)
+                      : sumPartOfStreams(place[1], groups);
     if (steps > 1)
       sums = ifEqual(
           b, place[1] + 1, perTap, [&] { return sumLeftovers(sums); },
@@ -218,31 +221,53 @@ private:
     }
   }
 
-  /// Adds to sums that are there once for each split.
-  Values addGroups(const Interval &groups, Values sums) {
+  /// Adds to sums that are there once for each split. `firsts` are the groups
+  /// of the first stream.
+  Values addTurns(const Interval &firsts, const Index &streamLength,
+                  Values sums) {
     int64_t streams = kernel.schedule.streams.value_or(1);
-    auto straight = [&](const Index &first, int64_t count, Values carried) {
-      for (int64_t i : llvm::seq(count))
-        step(first + i, {steps}, splitOf(carried, i));
-      return carried;
-    };
+    return forEach(b, firsts, unroll / streams, std::move(sums),
+                   [&](const Index &first, Values carried) {
+                     prefetchUpcoming(groupsBefore +
+                                          (first - firsts.begin) * streams,
+                                      unroll);
+                     turn(first, streamLength, carried);
+                     return carried;
+                   });
+  }
+
+  Values addSingly(const Interval &groups, Values sums) {
+    return forEach(b, groups, 1, std::move(sums),
+                   [&](const Index &group, Values carried) {
+                     step(group, {steps}, splitOf(carried, 0));
+                     return carried;
+                   });
+  }
+
+  Values addGroups(const Interval &groups, Values sums) {
     Index rest = (groups.end - groups.begin) % unroll;
     Index unrolledEnd = groups.end - rest;
-    Index streamLength = (unrolledEnd - groups.begin) / streams;
-    sums = forEach(
-        b, {groups.begin, groups.begin + streamLength}, unroll / streams,
-        std::move(sums), [&](const Index &first, Values carried) {
-          prefetchUpcoming(groupsBefore + (first - groups.begin) * streams,
-                           unroll);
-          turn(first, streamLength, carried);
-          return carried;
-        });
-    if (std::optional<int64_t> count = rest.known())
-      return straight(unrolledEnd, *count, sums);
-    return forEach(b, {unrolledEnd, groups.end}, 1, sums,
-                   [&](const Index &group, Values carried) {
-                     return straight(group, 1, std::move(carried));
-                   });
+    Index streamLength =
+        (unrolledEnd - groups.begin) / kernel.schedule.streams.value_or(1);
+    sums = addTurns({groups.begin, groups.begin + streamLength}, streamLength,
+                    std::move(sums));
+    if (!rest.known())
+      return addSingly({unrolledEnd, groups.end}, std::move(sums));
+    for (int64_t i : llvm::seq(*rest.known()))
+      step(unrolledEnd + i, {steps}, splitOf(sums, i));
+    return sums;
+  }
+
+  /// Streams that run through all of K, of which each block takes a piece. The
+  /// groups that fill no turn stay with the block that they lie in.
+  Values sumPartOfStreams(const Index &block, const Interval &groups) {
+    int64_t perTurn = unroll / *kernel.schedule.streams;
+    Index turns = k / steps / unroll, length = turns * perTurn;
+    Index piece = ceilDiv(groupsPerBlock(kernel), unroll) * perTurn;
+    Values sums = addTurns({block * piece, min((block + 1) * piece, length)},
+                           length, zeroSplits());
+    return joinSplits(addSingly({max(groups.begin, turns * unroll), groups.end},
+                                std::move(sums)));
   }
 
   Values zeroSplits() { return zeroSums(laneType, *kernel.schedule.splits); }
@@ -380,6 +405,13 @@ private:
 
   /// Runs the epilogue on one row and stores it.
   void finish(Position position, ArrayRef<Value> sums) {
+    if (!panel.spacing.is(1)) {
+      for (int64_t column : llvm::seq(panel.columns.width)) {
+        position[product.n] = panel.firstColumn + panel.spacing * column;
+        finishSums(kernel, position, {1}, lanesOf(b, sums[0], column, 1));
+      }
+      return;
+    }
     // Two vectors at a time let narrowing use the instructions that pack pairs.
     bool narrows = llvm::any_of(product.op.getOutputs(), [](Value output) {
       return bytesOf(getElementTypeOrSelf(output)) < 4;

@@ -9,7 +9,7 @@
 
 namespace mlir::ref {
 
-/// Some adjacent columns of the rhs.
+/// Some columns of the rhs.
 struct Panel {
   Index firstColumn;
   Extent columns;
@@ -17,6 +17,8 @@ struct Panel {
   /// `offset` there.
   const Buffer *packed = nullptr;
   Index offset;
+  /// From one column to the next. It is 1 unless lanes run along K.
+  Index spacing = 1;
 };
 
 inline PanelLayout<Index> layoutOf(const ProductKernel &kernel) {
