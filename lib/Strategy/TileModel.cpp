@@ -9,6 +9,8 @@ constexpr double kFinishVector = 1.5;
 constexpr double kFoldVector = 0.5;
 /// To scale a vector of sums at the end of a block of weights.
 constexpr double kFinishBlock = 2;
+/// To fetch a vector.
+constexpr int64_t kCyclesFromMemory = 4;
 
 ProductModel::ProductModel(const Product &product, const Target &target,
                            const ProductSchedule &schedule)
@@ -55,6 +57,12 @@ ProductModel::ProductModel(const Product &product, const Target &target,
     isWidened = schedule.widenPacked == true;
     rhsBytes = isWidened ? partsOfLevel(*format, dot) : 1;
   }
+}
+
+bool ProductModel::readsPast() const {
+  return !isConstant && m <= kMostFewRows &&
+         ShapedType::isDynamic(
+             staticSizeOf(product.op, {product.n, product.k}));
 }
 
 bool ProductModel::rhsIsAsWideAsSums() const {
@@ -200,6 +208,9 @@ double ProductModel::cyclesOf(const TileShape &tile) const {
     // shuffles for each vector the more lanes it has.
     int64_t packCycles = rhsRunsAlongN ? infoOf(dot).steps
                                        : std::max<int64_t>(2, tile.lanes / 4);
+    // No multiplies hide the wait for memory then.
+    if (readsPast())
+      packCycles += kCyclesFromMemory;
     if (tile.pack && !isConstant)
       total += vectorsMoved * static_cast<double>(packCycles) + kTileOverhead;
     // Unless it fits L1, an unpacked rhs is read in short, scattered pieces.

@@ -51,6 +51,8 @@ struct ProductModel {
 
   /// Whether to spend code and workspace on blocks, streams and prefetching.
   bool mindsCaches() const { return !target.savesSpace && !target.isScalar(); }
+  /// Whether a few rows read an rhs of any length, as a token does its past.
+  bool readsPast() const;
   bool rhsIsAsWideAsSums() const;
   /// Whether bf16 weights are loaded two vectors at a time, to become f32.
   bool widensPairs() const;

@@ -328,8 +328,7 @@ private:
   bool readsColdRhs() const {
     return mindsCaches() && !isConstant && !*schedule.pack &&
            product.isPlain() && m <= kMostFewRows &&
-           (waitsForRhs() || ShapedType::isDynamic(staticSizeOf(
-                                 product.op, {product.n, product.k})));
+           (waitsForRhs() || readsPast());
   }
 
   bool hasShortColdRows() const {

@@ -34,6 +34,13 @@ func.func @grouped_heads_read_their_keys_in_place(%q: tensor<3x3x64xf32>, %k: te
   return %s : tensor<3x3x?xf32>
 }
 
+// CHECK-LABEL: @so_do_seven_heads
+// CHECK: lanes_along_k = true, {{.*}} pack = false
+func.func @so_do_seven_heads(%q: tensor<7x64xf32>, %k: tensor<?x64xf32>) -> tensor<7x?xf32> {
+  %s = ref.batch_matmul %q, %k {transpose_rhs} : (tensor<7x64xf32>, tensor<?x64xf32>) -> tensor<7x?xf32>
+  return %s : tensor<7x?xf32>
+}
+
 // CHECK-LABEL: @one_head_reads_its_keys_as_streams
 // CHECK: spread_columns = true
 func.func @one_head_reads_its_keys_as_streams(%q: tensor<1x64xf32>, %k: tensor<?x64xf32>) -> tensor<1x?xf32> {
