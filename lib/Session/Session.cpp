@@ -131,7 +131,7 @@ static bool assumesSizes(const Program::Impl &program, StringRef start = "") {
 }
 
 /// Code for any sizes would be a guess, which the first call may overturn. Such
-/// small models mostly stream at one size, whose code is several times less.
+/// small models mostly stream at one size, whose code is far smaller.
 static bool waitsForCall(const Program::Impl &program) {
   constexpr size_t kMostBytes = 8 << 20;
   size_t bytes = 0;
