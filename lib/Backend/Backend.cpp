@@ -59,7 +59,7 @@ static void bindToTarget(Function &function, const mlir::ref::Target &target) {
 }
 
 /// Even to move a 16-bit float, LLVM may widen it, and then narrow it again by
-/// a call of its runtime library. The casts that this leaves cancel in pairs.
+/// a call of its runtime library.
 static void moveHalvesAsIntegers(Function &function) {
   auto isHalf = [](Value *value) {
     return value->getType()->getScalarType()->is16bitFPTy();
@@ -92,6 +92,11 @@ static void moveHalvesAsIntegers(Function &function) {
       operand.set(cast(operand, bitsOf(operand), before->getIterator()));
     }
   }
+  // Left to LLVM, a pair of casts may go by making its phi a float again.
+  for (Instruction &step : instructions(function))
+    while (isa<BitCastInst>(step) && isHalf(step.getOperand(0)) &&
+           isa<BitCastInst>(step.getOperand(0)))
+      step.setOperand(0, llvm::cast<User>(step.getOperand(0))->getOperand(0));
 }
 
 /// LLVM's own pass would ask each branch above an instruction about it.

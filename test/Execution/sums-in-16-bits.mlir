@@ -27,3 +27,17 @@ func.func @convolve(%x: tensor<601xbf16>, %filter: tensor<600xbf16>) -> tensor<2
   %y = linalg.conv_1d ins(%x, %filter : tensor<601xbf16>, tensor<600xbf16>) outs(%zeros : tensor<2xbf16>) -> tensor<2xbf16>
   return %y : tensor<2xbf16>
 }
+
+// LLVM would narrow a half that a loop carries by a call of its runtime library.
+// RUN: %each_way ref-runner %s --entry carried_from_an_empty_tensor --input 4x8xbf16=2 --input 8xbf16=3 --expect bf16=6 --atol 0
+func.func @carried_from_an_empty_tensor(%x: tensor<4x8xbf16>, %y: tensor<8xbf16>) -> tensor<bf16> {
+  %empty = tensor.empty() : tensor<bf16>
+  %last = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j)>, affine_map<(i, j) -> ()>],
+                          iterator_types = ["reduction", "reduction"]}
+      ins(%x, %y : tensor<4x8xbf16>, tensor<8xbf16>) outs(%empty : tensor<bf16>) {
+  ^bb0(%a: bf16, %b: bf16, %unused: bf16):
+    %product = arith.mulf %a, %b : bf16
+    linalg.yield %product : bf16
+  } -> tensor<bf16>
+  return %last : tensor<bf16>
+}
