@@ -320,8 +320,14 @@ static void spellOutStrides(memref::ExpandShapeOp op) {
 /// rejects an empty view, once a fold shows that the source is empty too.
 static void spellOutView(memref::SubViewOp op) {
   MemRefType type = op.getType();
-  if (type.getRank() == op.getSourceType().getRank() &&
-      !llvm::is_contained(type.getShape(), 0))
+  auto isEmpty = [](Value view) {
+    return llvm::is_contained(cast<MemRefType>(view.getType()).getShape(), 0);
+  };
+  Value whole = op.getSource();
+  while (!isEmpty(whole) && whole.getDefiningOp<memref::CastOp>())
+    whole = whole.getDefiningOp()->getOperand(0);
+  if (type.getRank() == op.getSourceType().getRank() && !isEmpty(op) &&
+      !isEmpty(whole))
     return;
   OpsBuilder b(op.getLoc(), op);
   auto source = memref::ExtractStridedMetadataOp::create(b, op.getSource());

@@ -26,3 +26,12 @@ func.func @slice(%x: tensor<3x0xi32>) -> tensor<1x0xi32> {
   %y = tensor.extract_slice %hidden[0, 0] [1, 0] [1, 1] : tensor<3x?xi32> to tensor<1x0xi32>
   return %y : tensor<1x0xi32>
 }
+
+// RUN: ref-runner %s --entry join --no-specialize --input 3x0xi32=0 --input 4x0xi32=0 --expect 7x0xi32=0
+func.func @join(%x: tensor<3x?xi32>, %y: tensor<4x?xi32>) -> tensor<7x?xi32> {
+  %none = arith.constant dense<> : tensor<3x0xi32>
+  %hidden = tensor.cast %none : tensor<3x0xi32> to tensor<3x?xi32>
+  %first = arith.xori %x, %hidden : tensor<3x?xi32>
+  %both = tensor.concat dim(0) %first, %y : (tensor<3x?xi32>, tensor<4x?xi32>) -> tensor<7x?xi32>
+  return %both : tensor<7x?xi32>
+}
