@@ -46,6 +46,16 @@ static void checkLoops(Checker &c, linalg::LinalgOp op) {
         c.requireSame(ranges[loop.getPosition()], size);
     }
   }
+  // A read within the body is clamped later, which needs an element.
+  op->walk([&](tensor::ExtractOp read) {
+    TypedValue<RankedTensorType> table = read.getTensor();
+    if (op->isAncestor(table.getParentBlock()->getParentOp()))
+      return;
+    for (auto [axis, size] : llvm::enumerate(table.getType().getShape()))
+      if (size == 0 || ShapedType::isDynamic(size))
+        computed.emplace_back(getAffineConstantExpr(0, op.getContext()),
+                              c.shapeOf(table)[axis]);
+  });
   for (auto [index, size] : computed) {
     Value isIdle = c.isZero(c.algebra().product(ranges));
     for (AffineExpr bound : boundsOf(index))

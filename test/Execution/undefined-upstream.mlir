@@ -31,3 +31,17 @@ func.func @affine_divide(%a: index, %b: index) -> index {
   %q = affine.apply affine_map<(a)[b] -> (a floordiv b)>(%a)[%b]
   return %q : index
 }
+
+// RUN: not ref-runner %s --entry unused_read --no-specialize --input 0xi32=0 2>&1 | FileCheck %s --check-prefix=UNUSED
+// UNUSED: on an axis of size 0
+func.func @unused_read(%table: tensor<?xi32>) -> tensor<2xi32> {
+  %empty = tensor.empty() : tensor<2xi32>
+  %read = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%empty : tensor<2xi32>) {
+  ^bb0(%unused: i32):
+    %i = linalg.index 0 : index
+    %value = tensor.extract %table[%i] : tensor<?xi32>
+    linalg.yield %value : i32
+  } -> tensor<2xi32>
+  %zeros = arith.subi %read, %read : tensor<2xi32>
+  return %zeros : tensor<2xi32>
+}
