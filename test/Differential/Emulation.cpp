@@ -104,16 +104,19 @@ static Value *spellOutPairs(CallInst *call) {
 }
 
 /// pshufb and tbl, for indices below 16: each 16 bytes have their own table.
+/// To extract by a variable index would take a slot of the stack for each lane.
 static Value *spellOutLookUp(CallInst *call) {
   IRBuilder<> builder(call);
-  Value *result = call->getArgOperand(1);
-  for (unsigned lane :
-       seq(cast<FixedVectorType>(call->getType())->getNumElements())) {
-    Value *index = builder.CreateAdd(builder.CreateExtractElement(result, lane),
-                                     builder.getInt8(lane / 16 * 16));
-    result = builder.CreateInsertElement(
-        result, builder.CreateExtractElement(call->getArgOperand(0), index),
-        lane);
+  auto *type = cast<FixedVectorType>(call->getType());
+  Value *result = Constant::getNullValue(type);
+  for (int index : seq(16)) {
+    SmallVector<int> picks;
+    for (int lane : seq(static_cast<int>(type->getNumElements())))
+      picks.push_back(lane / 16 * 16 + index);
+    result = builder.CreateSelect(
+        builder.CreateICmpEQ(call->getArgOperand(1),
+                             ConstantInt::get(type, index)),
+        builder.CreateShuffleVector(call->getArgOperand(0), picks), result);
   }
   return result;
 }
