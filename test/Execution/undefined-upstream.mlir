@@ -33,7 +33,7 @@ func.func @affine_divide(%a: index, %b: index) -> index {
 }
 
 // RUN: not ref-runner %s --entry unused_read --no-specialize --input 0xi32=0 2>&1 | FileCheck %s --check-prefix=UNUSED
-// UNUSED: on an axis of size 0
+// UNUSED: index 0 is outside an axis of size 0
 func.func @unused_read(%table: tensor<?xi32>) -> tensor<2xi32> {
   %empty = tensor.empty() : tensor<2xi32>
   %read = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%empty : tensor<2xi32>) {
