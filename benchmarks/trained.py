@@ -8,9 +8,10 @@ import os
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,8 @@ import onnxruntime
 
 import refops
 from compiled import HERE, Failure, run_tool
-from tables import Table, speedup, summary
+from openvino_peer import OpenVino
+from tables import Table, fastest, summary
 from trained_models import MODELS, Call, Model, Named, read_calls
 from turns import add_turn_options, in_a_loop, positive, take_turns
 
@@ -40,7 +42,7 @@ Rows = dict[str, list[str]]
 
 @dataclass
 class Findings:
-    """Rows of the three tables, and the speed over the peer's by threads."""
+    """Rows of the three tables, and the speed over the peers' by threads."""
     results: Rows = field(default_factory=dict)
     speed: Rows = field(default_factory=dict)
     precision: Rows = field(default_factory=dict)
@@ -113,21 +115,39 @@ def time_spent(ours: Session, call: Call) -> list[str]:
             f"{kind} {ns / total:.0%}"]
 
 
+def time_call(path: Path, ours: Session, peer: Session, call: Call,
+              threads: int,
+              options: argparse.Namespace) -> dict[str, list[float]]:
+    sides: dict[str, Callable[[], object]] = {
+        name: partial(side.session.run, None, side.feed(call))
+        for name, side in (("RefOps", ours), ("ONNX Runtime", peer))}
+    feed = peer.feed(call)
+    with ExitStack() as owner:
+        try:
+            rival = OpenVino(path, list(feed.values()),
+                             peer.session.run(None, feed), threads, owner)
+            rival.call()
+            sides[rival.name] = rival.call
+        except Failure as failure:
+            print(f"{path.parent.name}: {failure}", file=sys.stderr)
+        loops = [in_a_loop(side) for side in sides.values()]
+        return dict(zip(sides, take_turns(loops, options, least=1)))
+
+
 def race(path: Path, calls: dict[str, Call], options: argparse.Namespace,
          findings: Findings) -> None:
     for threads in options.threads:
-        sides = [Session(runtime, path, threads)
-                 for runtime in (refops, onnxruntime)]
+        ours, peer = (Session(runtime, path, threads)
+                      for runtime in (refops, onnxruntime))
         for label, call in calls.items():
-            our_ns, their_ns = take_turns(
-                [in_a_loop(partial(side.session.run, None, side.feed(call)))
-                 for side in sides], options, least=1)
-            ratio = speedup(our_ns, their_ns)
+            times = time_call(path, ours, peer, call, threads, options)
+            ratio, rival = fastest(times, list(times)[1:])
             findings.ratios.setdefault(threads, {})[label] = ratio
             if label not in findings.speed:
-                findings.speed[label] = [*time_spent(sides[0], call),
-                                         f"{median(our_ns) / 1e6:.1f}"]
-            findings.speed[label].append(f"{ratio:.2f}")
+                findings.speed[label] = [
+                    *time_spent(ours, call),
+                    f"{median(times['RefOps']) / 1e6:.1f}"]
+            findings.speed[label] += [f"{ratio:.2f}", rival]
 
 
 def movements(path: Path, feed: Named, call: Call) -> Iterator[str]:
@@ -223,12 +243,13 @@ def main() -> int:
     print_table([one.precision for one in found], "model", *PRECISIONS)
     print_table([one.speed for one in found], "call", "in products",
                 "most of the rest", "ms",
-                *(f"ratio on {threads}" for threads in options.threads))
+                *(heading for threads in options.threads
+                  for heading in (f"ratio on {threads}", "faster peer ")))
     print()
     for threads in options.threads:
         if ratios := {label: ratio for one in found for label, ratio
                       in one.ratios.get(threads, {}).items()}:
-            print(f"- Over ONNX Runtime on {threads}: {summary(ratios)}.")
+            print(f"- Over the faster peer on {threads}: {summary(ratios)}.")
     print(f"- Failed: {', '.join(failed) or 'none'}.")
     return bool(failed)
 
