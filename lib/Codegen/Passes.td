@@ -34,6 +34,8 @@ def ExpandMathPass : RefPass<"ref-expand-math"> {
            "The CPU has a fused multiply-add">,
     Option<"hasVcvtr", "has-vcvtr", "bool", "false",
            "Round f32 lanes to integers one by one, with Arm's vcvtr">,
+    Option<"convertsI64ByLane", "converts-i64-by-lane", "bool", "false",
+           "The CPU has vectors of f64, but takes i64 to f32 one by one">,
   ];
 }
 

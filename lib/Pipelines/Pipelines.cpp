@@ -176,6 +176,7 @@ void ref::addCodeHalf(OpPassManager &pm, const RefToLLVMOptions &options) {
   math.narrowsBF16 = target.narrowsBF16;
   math.roundsToEven = target.roundsToEven;
   math.convertsToNearest = target.triple.isX86() && target.roundsToEven;
+  math.convertsI64ByLane = target.convertsI64ByLane;
   math.hasVcvtr = target.hasVcvtr;
   math.fusesMultiplyAdd = target.fusesMultiplyAdd;
   pm.addPass(createExpandMathPass(math));

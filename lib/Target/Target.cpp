@@ -148,6 +148,7 @@ static void describeX86(Target &target, const llvm::MCSubtargetInfo &cpu) {
   target.convertsF16 = cpu.checkFeatures("+f16c");
   target.roundsToEven = cpu.checkFeatures("+sse4.1");
   target.fusesMultiplyAdd = cpu.checkFeatures("+fma");
+  target.convertsI64ByLane = cpu.checkFeatures("+sse2,-avx512dq");
 }
 
 /// From the pipes in LLVM's models of the cores. L2 is not in those.
@@ -175,6 +176,7 @@ static void describeAArch64(Target &target, const llvm::MCSubtargetInfo &cpu) {
   if (cpu.checkFeatures("+bf16"))
     target.dots.push_back(Dot::Bfmmla);
   target.convertsF16 = target.roundsToEven = target.fusesMultiplyAdd = true;
+  target.convertsI64ByLane = true;
 }
 
 static llvm::Error addFeatures(Target &target, StringRef list,

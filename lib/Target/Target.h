@@ -54,6 +54,8 @@ struct Target {
   bool fusesMultiplyAdd = false;
   /// Arm's instruction that rounds one float to the nearest integer.
   bool hasVcvtr = false;
+  /// Whether it has vectors of f64, but takes i64 to f32 one by one.
+  bool convertsI64ByLane = false;
 
   bool isScalar() const { return vectorBytes < 16; }
 

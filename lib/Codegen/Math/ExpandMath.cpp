@@ -166,6 +166,11 @@ static Numbers expandFunction(Operation *op, Numbers in) {
     return {powToInteger(in[0], in[1])};
   if (isa<math::IPowIOp>(op))
     return {integerPow(in[0], in[1])};
+  if (isa<arith::SIToFPOp>(op) && in[0].cpu().convertsI64ByLane &&
+      isa<VectorType>(in[0].get().getType()) &&
+      in[0].elementType().isInteger(64) &&
+      getElementTypeOrSelf(op->getResult(0)).isF32())
+    return {fromWideInteger(in[0])};
   if (!in.empty() && in[0].elementType().isF32())
     return expandInF32(op, in);
   // Not every libm has a sincos.
@@ -191,7 +196,8 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
         return;
       formula::Emitter emitter{OpsBuilder(op->getLoc(), op),
                                {convertsF16, narrowsBF16, roundsToEven,
-                                convertsToNearest, fusesMultiplyAdd}};
+                                convertsToNearest, fusesMultiplyAdd, hasVcvtr,
+                                convertsI64ByLane}};
       Numbers results =
           expand(op, llvm::map_to_vector<3>(op->getOperands(), [&](Value x) {
                    return Number(emitter, x);

@@ -25,6 +25,8 @@ Number trunc(Number x);
 /// Between any two float types.
 Number narrow(Number x, Type type, arith::RoundingMode mode);
 Number remainder(Number x, Number y);
+/// From i64 to f32.
+Number fromWideInteger(Number x);
 
 struct Nearest {
   Number whole;

@@ -77,6 +77,19 @@ Number narrow(Number x, Type type, arith::RoundingMode mode) {
       .as(type);
 }
 
+/// Below 2^51 in size, an integer fits the fraction of an f64, so only the last
+/// step rounds.
+Number fromWideInteger(Number x) {
+  constexpr double kShifter = 0x1.8p52;
+  auto bitsOf = [](double real) {
+    return static_cast<double>(llvm::bit_cast<int64_t>(real));
+  };
+  Number bits = x + bitsOf(kShifter);
+  Number usual = (bits.as(x.builder().getF64Type()) - kShifter).toF32();
+  return selectRarely((bits & -0x1p52) != bitsOf(0x1p52),
+                      [&] { return SmallVector<Number>{x.toF32()}; }, usual)[0];
+}
+
 /// An f64 holds the product of an f32 and a quotient of 28 bits, so each step
 /// of this long division is exact.
 Number remainder(Number x, Number y) {
