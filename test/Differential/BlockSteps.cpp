@@ -149,6 +149,7 @@ Value differential::siblingLayers(Writer &writer, const Value &x) {
 
 /// Hides from each query the keys that come after it, or long before.
 static Value maskFuture(Writer &writer, const Value &scores, int64_t past) {
+  writer.generated.hidesKeys = true;
   Value empty = writer.emptyOf(scores.element, scores, axesOf(scores));
   bool isMild =
       scores.element.storage == ElementType::F16 || writer.choices.oneIn(3);
@@ -178,6 +179,7 @@ static Value maskFuture(Writer &writer, const Value &scores, int64_t past) {
 /// The same by a table, which may also hide the keys that are padding.
 static Value maskByConstant(Writer &writer, const Value &scores, int64_t past) {
   Choices &choices = writer.choices;
+  writer.generated.hidesKeys = true;
   Shape axes{scores.rank() - 2, scores.rank() - 1};
   bool selects = choices.oneIn(3), isCausal = !choices.oneIn(3);
   if (selects || choices.oneIn(4))
@@ -258,7 +260,8 @@ static Value rotate(Writer &writer, const Value &x) {
 
 /// Some have steps for several tasks, which may then leave out hidden keys.
 static Value perhapsLonger(Writer &writer, Value x) {
-  if (writer.depth == 0 && x.shape.end()[-2] > 12 && writer.choices.oneIn(3))
+  if (writer.depth == 0 && x.shape.end()[-2] > 12 &&
+      writer.choices.oneIn(writer.drewInfinity ? 1 : 3))
     while (x.shape.end()[-2] < 100)
       x = join(writer, x, apply(writer, "math.tanh", x), x.rank() - 2);
   return x;

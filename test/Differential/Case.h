@@ -51,6 +51,10 @@ struct Case {
   bool triesStates = false;
   /// Whether the input named `mask` is given as --padding.
   bool skipsPadding = false;
+  /// Whether attention has a mask, whose hidden keys need not be read.
+  bool hidesKeys = false;
+  /// Whether a patch is so large that a NaN in it may reach other windows.
+  bool spreadsNaN = false;
   /// If there is one, only that part of the result named `last` is asked for.
   std::optional<Subscript> subscript;
 };

@@ -80,8 +80,36 @@ static Expected<Results> runGuarded(const Executable &executable,
   return results;
 }
 
-static Error compare(const Tensor &got, const Tensor &expected,
-                     double tolerance, size_t number, bool keepsInfinities) {
+namespace {
+
+/// What a case's results may be.
+struct Allowed {
+  const Case &generated;
+  Expectation plain;
+  /// With finite inputs, if keys are hidden. A NaN may go unread only where the
+  /// result does not depend on that element, and so is this one.
+  std::optional<Expectation> ifFinite = {};
+
+  bool admits(double got, size_t result, size_t element) const {
+    auto isNear = [&](const Expectation &expected) {
+      double wanted = expected.tensors[result].get(element);
+      return got == wanted ||
+             std::fabs(got - wanted) <= expected.tolerances[result];
+    };
+    double wanted = plain.tensors[result].get(element);
+    if (std::isnan(got))
+      return std::isnan(wanted) ||
+             (generated.patch != 0 && std::isinf(wanted)) ||
+             generated.spreadsNaN;
+    return isNear(plain) ||
+           (std::isnan(wanted) && ifFinite && isNear(*ifFinite));
+  }
+};
+
+} // namespace
+
+static Error compare(const Tensor &got, const Allowed &allowed, size_t number) {
+  const Tensor &expected = allowed.plain.tensors[number];
   if (got.shape() != expected.shape() || got.type() != expected.type())
     return fault("result {0} is {1}, not {2}", number,
                  toString(got.shape(), got.type()),
@@ -91,21 +119,27 @@ static Error compare(const Tensor &got, const Tensor &expected,
                                            : got.get(i);
   };
   size_t wrong = 0, first = 0;
-  for (size_t i = 0; i < got.elementCount(); ++i) {
-    double a = value(i), b = expected.get(i);
-    if (a == b || std::fabs(a - b) <= tolerance ||
-        (std::isnan(a) &&
-         (keepsInfinities ? std::isnan(b) : !std::isfinite(b))))
-      continue;
-    if (wrong++ == 0)
+  for (size_t i = 0; i < got.elementCount(); ++i)
+    if (!allowed.admits(value(i), number, i) && wrong++ == 0)
       first = i;
-  }
   if (wrong == 0)
     return Error::success();
   return fault("result {0}: {1} of {2} elements are off by more than {3:e2}; "
                "element {4} is {5:e8}, not {6:e8}",
-               number, wrong, got.elementCount(), tolerance, first,
-               value(first), expected.get(first));
+               number, wrong, got.elementCount(),
+               allowed.plain.tolerances[number], first, value(first),
+               expected.get(first));
+}
+
+/// An infinity becomes large enough to saturate a tanh, as it did.
+static llvm::SmallVector<Tensor, 0> madeFinite(const Results &inputs) {
+  return llvm::map_to_vector<0>(inputs, [](const Tensor &input) {
+    Tensor finite = llvm::cantFail(input.clone());
+    for (size_t i : llvm::seq(input.elementCount()))
+      if (!std::isfinite(input.get(i)))
+        finite.set(i, std::copysign(20, input.get(i)));
+    return finite;
+  });
 }
 
 static std::optional<size_t> firstOtherBits(const Tensor &a, const Tensor &b) {
@@ -207,9 +241,12 @@ static Error compareWithReference(const Case &generated, Program &host) {
                            shapesOf(generated.inputs), /*allowDynamic=*/false))
     complaint = llvm::toString(std::move(error));
   else
-    expected = expectationOf(generated, function);
+    expected = expectationOf(generated, generated.inputs, function);
   if (failed(expected) && !generated.mayFail)
     return fault("the reference failed: {0}", complaint);
+  std::optional<Expectation> ifFinite;
+  if (succeeded(expected) && generated.hidesKeys)
+    ifFinite = expectationOf(generated, madeFinite(generated.inputs), function);
   if (Error error = leaveWorkOut(generated, *module))
     return error;
   Expected<Results> got = compileAndRun(host, generated);
@@ -222,18 +259,17 @@ static Error compareWithReference(const Case &generated, Program &host) {
   if (!got)
     return got.takeError();
 
+  Allowed allowed{generated, std::move(*expected), std::move(ifFinite)};
   auto compareAll = [&](const Results &results) -> Error {
     for (auto [number, result] : llvm::enumerate(results))
-      if (Error error = compare(result, expected->tensors[number],
-                                expected->tolerances[number], number,
-                                generated.patch == 0))
+      if (Error error = compare(result, allowed, number))
         return error;
     return Error::success();
   };
   if (Error error = compareAll(*got);
       error || !generated.triesStates || generated.mayBeRefused)
     return error;
-  got = runWithStates(generated, host, expected->tensors);
+  got = runWithStates(generated, host, allowed.plain.tensors);
   if (Error error = got ? compareAll(*got) : got.takeError())
     return fault("with states: {0}", llvm::toString(std::move(error)));
   return Error::success();

@@ -223,13 +223,14 @@ static void writeBody(Writer &writer, Kind kind) {
   if (kind == Kind::Images) {
     writer.work = 1 << 18;
     Value x = drawImage(writer);
-    // A NaN in place of an infinity can be told only at once, and only the
-    // least patch keeps it from the neighbours.
-    writer.generated.patch = writer.hasInfinities
-                                 ? choices.pick({0, 2})
-                                 : choices.pick({0, 0, 2, 2, 2, 4, 6});
-    if (writer.hasInfinities && writer.generated.patch != 0)
-      return writer.results.push_back(window(writer, x));
+    writer.generated.patch = choices.pick({0, 0, 2, 2, 2, 4, 6});
+    // A NaN in place of an infinity can be told only at once.
+    if (writer.hasInfinities && writer.generated.patch != 0) {
+      writer.results.push_back(window(writer, x));
+      writer.generated.spreadsNaN =
+          writer.generated.patch > 2 && writer.drewInfinity;
+      return;
+    }
     return writeChain(writer, x, drawImageLayer, choices.between(1, 5));
   }
   // Chains are about how ops fit together, which small tensors show as well.
@@ -257,13 +258,16 @@ Case differential::generate(Choices &choices, const Menu &menu) {
   generated.taskRows = choices.pick({0, 0, 0, 1, 2, 3, 5, 8, 20});
   writer.hasDynamicSizes = choices.oneIn(3);
   generated.specializes = choices.oneIn(4);
-  writer.hasInfinities = choices.oneIn(6);
   int64_t lot = choices.below(20);
-  writeBody(writer, menu.kind.value_or(lot < 2    ? Kind::Op
-                                       : lot < 16 ? Kind::Chain
-                                       : lot < 17 ? Kind::Padded
-                                       : lot < 19 ? Kind::Images
-                                                  : Kind::Blocks));
+  Kind kind = menu.kind.value_or(lot < 2    ? Kind::Op
+                                 : lot < 14 ? Kind::Chain
+                                 : lot < 15 ? Kind::Padded
+                                 : lot < 18 ? Kind::Images
+                                            : Kind::Blocks);
+  // The other kinds leave work out, which is where a NaN would go astray.
+  writer.hasInfinities =
+      choices.oneIn(kind == Kind::Op || kind == Kind::Chain ? 6 : 3);
+  writeBody(writer, kind);
   writer.finish();
   generated.triesBackend = choices.oneIn(4);
   generated.triesStates = choices.oneIn(2) && !writer.hasSizesFromValues;

@@ -141,10 +141,11 @@ static mlir::FailureOr<Expectation> runRows(mlir::func::FuncOp function,
 
 mlir::FailureOr<Expectation>
 differential::expectationOf(const Case &generated,
+                            llvm::ArrayRef<Tensor> inputs,
                             mlir::func::FuncOp function) {
   auto expected = generated.skipsPadding
-                      ? runRows(function, generated.inputs)
-                      : runPlain(function, generated.inputs, generated.isExact);
+                      ? runRows(function, inputs)
+                      : runPlain(function, inputs, generated.isExact);
   if (succeeded(expected) && generated.subscript) {
     Tensor &last = expected->tensors.back();
     last =

@@ -15,6 +15,7 @@ struct Expectation {
 
 /// The reference's results, with the case's padding and subscript.
 mlir::FailureOr<Expectation> expectationOf(const Case &generated,
+                                           llvm::ArrayRef<Tensor> inputs,
                                            mlir::func::FuncOp function);
 
 /// Gives the program those two options, as loading it would.

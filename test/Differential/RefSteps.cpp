@@ -142,9 +142,10 @@ static void drawProductFields(Choices &choices, const Element &input,
   llvm::StringRef dot = choices.pick(
       {"mla", "pmaddwd", "pmaddwd", "vpdpwssd", "pmaddubsw", "pmaddubsw"});
   fields.push_back(formatv("dot = \"{0}\"", dot));
-  if (input.storage != ElementType::I16 && dot != "pmaddubsw" &&
-      choices.oneIn(2))
-    fields.push_back(formatv("widen_packed = {0}", choices.oneIn(2)));
+  if (input.storage != ElementType::I16 && choices.oneIn(2))
+    fields.push_back(formatv(
+        "{0} = {1}", dot == "pmaddubsw" ? "paired_groups" : "widen_packed",
+        choices.oneIn(2)));
 }
 
 static void drawSchedule(Writer &writer, const Element &input,

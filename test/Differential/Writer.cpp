@@ -129,6 +129,11 @@ Tensor Writer::drawValues(const Element &element, const Shape &shape,
   for (size_t i = 0; i < tensor.elementCount(); ++i) {
     if (i == 0 || !isSplat) {
       double fraction = std::uniform_real_distribution()(random);
+      // As trained weights are, so that only some of their sums could saturate.
+      if (element.isQuantized() && (kind == 8 || kind == 9))
+        fraction = std::clamp(
+            std::normal_distribution(0.5, kind == 8 ? 0.09 : 0.14)(random), 0.0,
+            1.0);
       // Six bits each, so that f32 holds any sum of their products.
       if (generated.isExact && isFloat(element.storage))
         value = std::round(64 * fraction - 32) / 8;
