@@ -16,12 +16,10 @@
 using namespace mlir;
 using namespace mlir::ref;
 
-int64_t ConstantBytes::integer(int64_t index, bool isSigned) const {
+int64_t ConstantBytes::wideInteger(int64_t index, bool isSigned) const {
   uint64_t bits = 0;
   // Each copy of a fixed length is one load.
-  if (elementBytes == 1)
-    std::memcpy(&bits, element(index), 1);
-  else if (elementBytes == 2)
+  if (elementBytes == 2)
     std::memcpy(&bits, element(index), 2);
   else if (elementBytes == 4)
     std::memcpy(&bits, element(index), 4);

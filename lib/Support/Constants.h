@@ -19,12 +19,21 @@ struct ConstantBytes {
   const char *element(int64_t index) const {
     return bytes.data() + (isSplat ? 0 : index * elementBytes);
   }
-  int64_t integer(int64_t index, bool isSigned = true) const;
+  int64_t integer(int64_t index, bool isSigned = true) const {
+    // Here, so that loops over weights call nothing.
+    if (elementBytes > 1)
+      return wideInteger(index, isSigned);
+    int64_t bits = static_cast<uint8_t>(*element(index));
+    return isSigned ? llvm::SignExtend64<8>(bits) : bits;
+  }
 
   /// Empty for booleans, which are stored as bits.
   static std::optional<ConstantBytes> of(Attribute attribute);
   /// Looks through casts and reshapes.
   static std::optional<ConstantBytes> of(Value tensor);
+
+private:
+  int64_t wideInteger(int64_t index, bool isSigned) const;
 };
 
 /// The value of a constant, behind any casts and reshapes; or null.
