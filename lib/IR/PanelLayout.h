@@ -4,9 +4,10 @@
 // A convolution's panel has all that follows once for each tap.
 //
 // For a dot that saturates, the second weight of each pair that could is moved
-// to a spare group, where it has a zero beside it. A panel's spare groups
-// follow its own. Then comes a list of i32: how many are in use, and where in K
-// each starts.
+// to a spare group, where it has a zero beside it. Where groups are paired, an
+// odd one that could with the one before it is moved whole. Each vector of a
+// panel has its own spares, which follow the panel's groups. Then comes a list
+// of i32 for each vector: how many are in use, and where in K each starts.
 //
 // Weights in blocks lie as IR/Strips.h says.
 
@@ -17,11 +18,31 @@
 #include "Support/Index.h"
 #include "Target/Schedule.h"
 
+#include <cstring>
+
 namespace mlir::ref {
 
-/// Whether two unsigned bytes times these can have a sum beyond 16 bits.
-inline bool canSaturate(int64_t first, int64_t second) {
-  return std::abs(first + second) > INT16_MAX / UINT8_MAX;
+/// What the weights of one sign may add up to.
+constexpr int16_t kMostUnsaturated = INT16_MAX / UINT8_MAX;
+
+/// Whether unsigned bytes times these weights can have a sum beyond 16 bits. A
+/// sum takes two neighbours from each of the groups, which are of `bytes` each.
+inline bool canSaturate(std::initializer_list<const int8_t *> groups,
+                        int64_t bytes) {
+  using Pairs [[gnu::vector_size(16)]] = int16_t;
+  Pairs excess{};
+  for (int64_t at = 0; at < bytes; at += sizeof(Pairs)) {
+    Pairs rise{}, sum{}, both;
+    for (const int8_t *group : groups) {
+      std::memcpy(&both, group + at, sizeof both);
+      Pairs high = both >> 8, low = ((both & 0xff) ^ 0x80) - 0x80;
+      rise += (high & (high > 0)) + (low & (low > 0));
+      sum += high + low;
+    }
+    excess |= (rise > kMostUnsaturated) | (rise - sum > kMostUnsaturated);
+  }
+  auto words = llvm::bit_cast<std::array<uint64_t, 2>>(excess);
+  return (words[0] | words[1]) != 0;
 }
 
 /// `Number` is int64_t at compile time, and Index in a kernel.
@@ -31,23 +52,29 @@ struct PanelLayout {
               const Number &taps)
       : columns(*schedule.columns), steps(schedule.stepsPerVector()),
         spares(schedule.spareGroups.value_or(0)),
+        lanes(spares == 0 ? 0 : *schedule.lanes),
+        isPaired(spares != 0 && schedule.pairedGroups == true),
         panels((n + (columns - 1)) / columns),
         groups((k + (steps - 1)) / steps), taps(taps) {}
 
   int64_t columns;
   /// How much of K lies side by side in a column, as one group.
   int64_t steps;
-  int64_t spares;
+  /// With no spares, the other two make no difference.
+  int64_t spares, lanes;
+  bool isPaired;
   Number panels, groups, taps;
 
   /// Within a panel.
   Number offsetOf(const Number &group, const Number &column = 0) const {
     return (group * columns + column) * steps;
   }
-  Number listOffset() const { return offsetOf(groups + spares); }
-  /// With the room of the spares and their list.
+  Number listOffset(int64_t vector) const {
+    return offsetOf(groups + spares) + vector * (spares + 1) * steps;
+  }
+  /// With the room of the spares and their lists.
   Number allGroups() const {
-    return groups + (spares == 0 ? 0 : spares + spares / columns + 1);
+    return groups + (spares == 0 ? 0 : spares + spares / lanes + 1);
   }
 
   Number panelSize() const { return taps * tapSize(); }

@@ -6,6 +6,7 @@
 #include "Target/Schedule.h"
 
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -177,6 +178,12 @@ Strips Product::strips(const ProductSchedule &schedule) const {
     strips.blocks = shape[rhs.axisOf(k)] / blockSize();
   }
   return strips;
+}
+
+int64_t Product::formulas() const {
+  return llvm::count_if(*op.getBody(), [](Operation &step) {
+    return isa<math::MathDialect>(step.getDialect());
+  });
 }
 
 bool Product::hasWeights() const {

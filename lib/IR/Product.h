@@ -68,6 +68,8 @@ struct Product {
 
   /// Whether the rhs is known at compile time.
   bool hasWeights() const;
+  /// How many math functions its epilogue has.
+  int64_t formulas() const;
 };
 
 /// A factor of a product that is yet to be built.

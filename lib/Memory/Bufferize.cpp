@@ -1,6 +1,7 @@
 // Upstream's bufferization, arranged so that every buffer that it allocates can
 // be planned ahead, and no result needs a copy.
 
+#include "IR/Appends.h"
 #include "IR/Entry.h"
 #include "IR/Loops.h"
 #include "IR/Windows.h"
@@ -64,10 +65,7 @@ static void giveOwnStart(tensor::InsertSliceOp op) {
 static void giveOwnEmpties(scf::ForOp loop) {
   OpsBuilder b(loop.getLoc(), loop);
   for (OpOperand &init : loop.getInitArgsMutable()) {
-    Value start = init.get();
-    while (auto cast = start.getDefiningOp<tensor::CastOp>())
-      start = cast.getSource();
-    if (auto empty = start.getDefiningOp<tensor::EmptyOp>())
+    if (auto empty = behindCasts(init.get()).getDefiningOp<tensor::EmptyOp>())
       init.set(b.createOrFold<tensor::CastOp>(init.get().getType(),
                                               b.clone(*empty)->getResult(0)));
   }

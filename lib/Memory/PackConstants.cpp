@@ -61,8 +61,8 @@ public:
     return std::tuple(source.bytes.data(), Type(type), nAxis, kAxis,
                       AffineMap::getMultiDimMapWithTargets(
                           type.getRank(), tapAxes, type.getContext()),
-                      layout.columns, layout.steps, layout.spares,
-                      first.op->getAttr(kMixedAttr),
+                      layout.columns, layout.steps, layout.spares, layout.lanes,
+                      int{layout.isPaired}, first.op->getAttr(kMixedAttr),
                       strips ? keyOfBlocks() : Attribute());
   }
   size_t bytes() const {

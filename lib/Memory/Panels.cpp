@@ -46,23 +46,29 @@ static void writeElements(Layout layout, Matrix from, char *packed) {
   }
 }
 
-static void fillSpares(Layout layout, int64_t k, int8_t *panel) {
-  auto *list = reinterpret_cast<int32_t *>(panel + layout.listOffset());
+static void fillSpares(Layout layout, int64_t k, int64_t vector,
+                       int8_t *panel) {
+  auto *list = reinterpret_cast<int32_t *>(panel + layout.listOffset(vector));
+  int64_t column = vector * layout.lanes, bytes = layout.lanes * layout.steps;
   for (int64_t group : llvm::seq(layout.groups)) {
     // A short last group starts early, so that the lhs has all its steps.
-    int64_t start = std::min(group * layout.steps, k - layout.steps);
-    int8_t *own = panel + layout.offsetOf(group);
-    int8_t *spare = panel + layout.offsetOf(layout.groups + list[0]) +
-                    (group * layout.steps - start);
-    bool isUsed = false;
-    for (int64_t i = 1; i < layout.offsetOf(1); i += 2) {
-      if (canSaturate(own[i - 1], own[i])) {
-        std::swap(own[i], spare[i]);
-        isUsed = true;
-      }
-    }
-    if (isUsed)
+    int64_t start = std::min(group * layout.steps, k - layout.steps),
+            shift = group * layout.steps - start;
+    auto nextSpare = [&] {
       list[++list[0]] = static_cast<int32_t>(start);
+      return panel + layout.offsetOf(layout.groups + list[0] - 1, column) +
+             shift;
+    };
+    int8_t *own = panel + layout.offsetOf(group, column);
+    if (canSaturate({own}, bytes)) {
+      int8_t *spare = nextSpare();
+      for (int64_t i = 1; i < bytes; i += 2)
+        if (std::abs(own[i - 1] + own[i]) > kMostUnsaturated)
+          std::swap(own[i], spare[i]);
+    }
+    if (layout.isPaired && group % 2 != 0 && shift == 0 &&
+        canSaturate({own - layout.offsetOf(1), own}, bytes))
+      std::swap_ranges(own, own + bytes, nextSpare());
   }
 }
 
@@ -75,9 +81,10 @@ void ref::writePanels(const Layout &layout, const Matrix &from, char *packed) {
   write(layout, from, packed);
   if (layout.spares > 0)
     for (int64_t panel : llvm::seq(layout.panels))
-      fillSpares(layout, from.k,
-                 reinterpret_cast<int8_t *>(packed) +
-                     panel * layout.panelSize());
+      for (int64_t vector : llvm::seq(layout.columns / layout.lanes))
+        fillSpares(layout, from.k, vector,
+                   reinterpret_cast<int8_t *>(packed) +
+                       panel * layout.panelSize());
 }
 
 template <typename Tap, typename Element>

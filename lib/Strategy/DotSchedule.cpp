@@ -7,11 +7,17 @@
 
 #include "Support/Constants.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::ref;
 
 /// The model is not to be trusted with a smaller lead.
 constexpr double kClearLead = 1.1;
+
+/// Of a group that has no partner. A spare reads the lhs anew for each vector,
+/// and is more weights to fetch.
+constexpr double kSpareCost = 1.8;
 
 /// What a `?` among the rows is taken to be in each variant.
 constexpr std::array<int64_t, 2> kFewRows{1, 4};
@@ -95,31 +101,47 @@ static double columnSumCycles(const ProductModel &model) {
                    static_cast<double>(model.target.vectorBytes);
 }
 
+static bool needsSpares(const Product &product, Dot dot) {
+  return infoOf(dot).saturates && product.blockSize() == 0;
+}
+
+/// By lanes. Counting reads all the weights, so it is done once.
+using SpareCounts = std::map<int64_t, std::array<SpareGroups, 2>>;
+
 /// Completes a schedule that has its dot, and gives its cycles.
 static llvm::Expected<double> complete(const Product &product,
                                        const Target &target,
-                                       ProductSchedule &schedule) {
+                                       ProductSchedule &schedule,
+                                       SpareCounts &counts) {
   ProductModel model(product, target, schedule);
+  if (schedule.pairedGroups == true && !needsSpares(product, model.dot))
+    return llvm::createStringError(
+        "paired_groups is for \"pmaddubsw\", without blocks");
   if (llvm::Error refusal = chooseWidening(model, schedule))
     return refusal;
   llvm::Expected<double> cycles = chooseTile(product, target, schedule);
   if (!cycles)
     return cycles;
   SpareGroups spares;
-  bool needsSpares = infoOf(model.dot).saturates && product.blockSize() == 0;
-  if (needsSpares)
-    spares = countSpareGroups(product, *schedule.columns);
+  if (needsSpares(product, model.dot)) {
+    auto [known, isNew] = counts.try_emplace(*schedule.lanes);
+    if (isNew)
+      known->second = countSpareGroups(product, *schedule.lanes);
+    spares = known->second[schedule.pairedGroups == true];
+  }
   // Rounded, so that layers of one shape can share their code.
   if (spares.most > 0 && !schedule.spareGroups)
     schedule.spareGroups = llvm::PowerOf2Ceil(spares.most);
   if (schedule.spareGroups.value_or(0) < spares.most ||
-      schedule.spareGroups > (needsSpares ? 2 * model.k : 0))
+      schedule.spareGroups >
+          (needsSpares(product, model.dot) ? 2 * model.k : 0))
     return llvm::createStringError(
         "spare_groups is for \"pmaddubsw\", and these weights need " +
         Twine(spares.most));
   if (target.savesSpace && spares.most > 0)
     return HUGE_VAL;
-  return *cycles * (1 + spares.share) + columnSumCycles(model);
+  double weight = kSpareCost * (schedule.pairedGroups == true ? 4.0 / 3 : 1);
+  return *cycles * (1 + weight * spares.share) + columnSumCycles(model);
 }
 
 static llvm::Error chooseDot(const Product &product, const Target &target,
@@ -136,20 +158,30 @@ static llvm::Error chooseDot(const Product &product, const Target &target,
   const ProductSchedule written = schedule;
   std::optional<double> least;
   std::string firstRefusal;
+  SpareCounts counts;
+  auto offer = [&](ProductSchedule candidate, double lead) {
+    llvm::Expected<double> cycles =
+        complete(product, target, candidate, counts);
+    if (!cycles) {
+      std::string refusal = toString(cycles.takeError());
+      if (firstRefusal.empty())
+        firstRefusal = refusal;
+    } else if (!least || *cycles * lead < *least) {
+      least = *cycles;
+      schedule = candidate;
+    }
+  };
   for (Dot dot : usable) {
     if (written.dot.value_or(dot) != dot ||
         (dot == Dot::Mla && least && !target.savesSpace))
       continue;
     ProductSchedule candidate = written;
     candidate.dot = dot;
-    llvm::Expected<double> cycles = complete(product, target, candidate);
-    if (!cycles) {
-      std::string refusal = toString(cycles.takeError());
-      if (firstRefusal.empty())
-        firstRefusal = refusal;
-    } else if (!least || *cycles * kClearLead < *least) {
-      least = *cycles;
-      schedule = candidate;
+    offer(candidate, kClearLead);
+    if (needsSpares(product, dot) && !written.pairedGroups &&
+        !target.savesSpace) {
+      candidate.pairedGroups = true;
+      offer(candidate, schedule.dot == dot ? 1 : kClearLead);
     }
   }
   return least ? llvm::Error::success() : llvm::createStringError(firstRefusal);
@@ -168,6 +200,9 @@ static llvm::Error completeVariant(const Product &product, const Target &target,
   keep(variant.widenPacked, product.blockSize() != 0 ? false : own.widenPacked);
   keep(variant.spareGroups, own.spareGroups);
   keep(variant.rowsPerVector, 1);
+  if (!variant.pairedGroups && !variant.unroll)
+    variant.pairedGroups = own.pairedGroups;
+  agrees &= variant.pairedGroups != true || own.pairedGroups == true;
   if (product.hasWeights() && *own.pack) {
     keep(variant.pack, true);
     keep(variant.lanes, own.lanes);
@@ -217,6 +252,8 @@ static void keepSharedPanels(const Product &product, const Target &target,
   if (product.blockSize() == 0)
     schedule.widenPacked = any.widenPacked;
   schedule.pack = any.pack;
+  if (needsSpares(product, *any.dot))
+    schedule.pairedGroups = any.pairedGroups.value_or(false);
   if (*any.pack)
     std::tie(schedule.lanes, schedule.columns, schedule.lanesPerColumn) =
         std::tie(any.lanes, any.columns, any.lanesPerColumn);

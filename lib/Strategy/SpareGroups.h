@@ -9,7 +9,7 @@
 namespace mlir::ref {
 
 struct SpareGroups {
-  /// In any one panel.
+  /// Of any one vector of columns.
   int64_t most = 0;
   /// Of all the groups, the share that needs a spare.
   double share = 0;
@@ -19,8 +19,10 @@ struct SpareGroups {
 /// sums.
 bool canHaveSpares(const Product &product);
 
-/// For byte weights in panels of that many columns.
-SpareGroups countSpareGroups(const Product &product, int64_t columns);
+/// For byte weights in vectors of that many columns: with each group alone, and
+/// with paired groups.
+std::array<SpareGroups, 2> countSpareGroups(const Product &product,
+                                            int64_t lanes);
 
 } // namespace mlir::ref
 

@@ -15,7 +15,7 @@ constexpr int64_t kCyclesFromMemory = 4;
 ProductModel::ProductModel(const Product &product, const Target &target,
                            const ProductSchedule &schedule)
     : product(product), target(target), isConstant(product.hasWeights()),
-      dot(*schedule.dot) {
+      dot(*schedule.dot), together(schedule.pairedGroups == true ? 2 : 1) {
   ProductOp op = product.op;
   auto sizeOf = [&](ArrayRef<unsigned> loops) {
     return static_cast<int64_t>(
@@ -120,6 +120,9 @@ int64_t ProductModel::registersOf(const TileShape &tile) const {
   int64_t others = held + 2 * zippedVectors(tile) - 1 +
                    (addsSeparately() || holdsPair ? 1 : 0) +
                    (infoOf(dot).saturates ? 1 : 0);
+  // Both groups of the rhs stay, beside one row's sums of 16 bits.
+  if (together > 1)
+    others = 3 * tile.vectors + 2;
   // The totals of the blocks may wait on the stack, unless a few rows need them
   // often.
   if (product.blockSize() != 0)
@@ -159,7 +162,7 @@ double ProductModel::tileCycles(const TileShape &tile, int64_t rows,
     shuffles += static_cast<double>(operands);
   double multiplies =
       format ? sums * static_cast<double>(partsOfLevel(*format, dot))
-      : infoOf(dot).saturates ? 2 * sums
+      : infoOf(dot).saturates ? sums + sums / static_cast<double>(together)
                               : sums;
   double step = std::max(
       {(multiplies + shuffles * target.rates.shuffleCost) /

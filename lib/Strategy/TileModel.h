@@ -48,6 +48,8 @@ struct ProductModel {
   /// Of weights in blocks, as they are packed.
   std::optional<BlockFormat> format;
   bool isWidened = false;
+  /// How many groups are added in 16 bits, before they join the sums.
+  int64_t together = 1;
 
   /// Whether to spend code and workspace on blocks, streams and prefetching.
   bool mindsCaches() const { return !target.savesSpace && !target.isScalar(); }

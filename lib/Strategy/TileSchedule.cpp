@@ -6,7 +6,6 @@
 #include "IR/MixedWeights.h"
 #include "Support/Generic.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -259,8 +258,9 @@ private:
               std::tie(rows, width, splits);
           if (registersOf(tile) > target.vectorRegisters)
             break;
-          int64_t least = std::lcm(splits, tile.stepsPerLoad);
-          if (std::lcm(least, schedule.streams.value_or(1)) > kMaxUnroll ||
+          int64_t least = std::lcm(splits, tile.stepsPerLoad * together);
+          if (std::lcm(least, schedule.streams.value_or(1) * together) >
+                  kMaxUnroll ||
               schedule.unroll.value_or(least) % least != 0)
             continue;
           bool isWritten = schedule.columns && (schedule.splits || splits == 1);
@@ -342,10 +342,7 @@ private:
   bool gainsBySpreadColumns() const {
     return *schedule.lanesAlongK && hasShortColdRows() &&
            k >= 4 * *schedule.lanes &&
-           m * 64 <= 8 * rhsBytes * *schedule.lanes &&
-           llvm::none_of(*product.op.getBody(), [](Operation &op) {
-             return isa<math::MathDialect>(op.getDialect());
-           });
+           m * 64 <= 8 * rhsBytes * *schedule.lanes && product.formulas() == 0;
   }
 
   /// Whether each cache line of the rhs takes so many instructions that the
@@ -366,7 +363,8 @@ private:
         waitsForRhs() && isConstant && !tile.alongK && tile.stepsPerLoad == 1 &&
         !streamsCollide(tile) && (m <= 2 || isBusyPerLine()) &&
         k * tile.columns() * rhsBytes >= kStreams * kLeastStreamBytes &&
-        !schedule.unroll && std::lcm(tile.splits, kStreams) <= kMaxUnroll;
+        !schedule.unroll &&
+        std::lcm(tile.splits, kStreams * together) <= kMaxUnroll;
     bool isCold = hasShortColdRows() && !tile.alongK &&
                   tile.stepsPerLoad == 1 && tile.rowsPerVector == 1 &&
                   !schedule.unroll &&
@@ -374,7 +372,8 @@ private:
     int64_t streams = schedule.streams.value_or(isCold         ? kColdStreams
                                                 : wantsStreams ? kStreams
                                                                : 1);
-    int64_t least = std::lcm(tile.splits, streams * tile.stepsPerLoad);
+    int64_t least =
+        std::lcm(tile.splits, streams * tile.stepsPerLoad * together);
     int64_t rounds = std::max<int64_t>(
         1, std::min({kUnrolledMultiplies / (tile.rows * tile.vectors * least),
                      4 / least,
@@ -383,10 +382,11 @@ private:
     schedule.streams = streams;
     schedule.unroll =
         schedule.unroll.value_or(target.savesSpace ? least : least * rounds);
-    if (*schedule.unroll % streams != 0 || *schedule.unroll > kMaxUnroll)
-      return refuse(
-          "unroll must be a multiple of splits and of streams, and at most {0}",
-          kMaxUnroll);
+    if (*schedule.unroll % (streams * together) != 0 ||
+        *schedule.unroll > kMaxUnroll)
+      return refuse("unroll must be a multiple of splits and of streams, or "
+                    "with paired_groups of twice those, and at most {0}",
+                    kMaxUnroll);
     return llvm::Error::success();
   }
 

@@ -48,6 +48,7 @@ static void forOwnFields(ProductSchedule &schedule, Visitor visit) {
   visit("widen_packed", schedule.widenPacked, Limits{});
   visit("widen_lhs", schedule.widenLhs, Limits{});
   visit("spare_groups", schedule.spareGroups, Limits{0, kHuge});
+  visit("paired_groups", schedule.pairedGroups, Limits{});
   visit("block_rows", schedule.blockRows, Limits{0, kHuge});
   visit("block_columns", schedule.blockColumns, Limits{1, kMaxBlockColumns});
   visit("block_depth", schedule.blockDepth, Limits{0, kHuge});

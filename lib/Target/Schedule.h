@@ -57,6 +57,7 @@ struct ProductSchedule : Schedule {
   std::optional<bool> widenPacked;
   std::optional<bool> widenLhs;
   std::optional<int64_t> spareGroups;
+  std::optional<bool> pairedGroups;
   std::optional<int64_t> blockRows;
   std::optional<int64_t> blockColumns;
   std::optional<int64_t> blockDepth;

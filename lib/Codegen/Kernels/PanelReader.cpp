@@ -143,14 +143,14 @@ void PanelReader::load(const Index &at, const Extent &depth, int64_t vector,
 }
 
 Values PanelReader::forEachSpare(
-    Values state,
+    int64_t vector, Values state,
     function_ref<Values(const Index &, const Index &, Values)> visit) const {
   if (layout.spares == 0)
     return state;
   auto listed = [&](const Index &entry) {
     constexpr int64_t kBytes = sizeof(int32_t);
-    Value bytes =
-        buffer.load(start + layout.listOffset() + entry * kBytes, 1, {kBytes});
+    Value bytes = buffer.load(
+        start + layout.listOffset(vector) + entry * kBytes, 1, {kBytes});
     Value word =
         vector::ExtractOp::create(b, reinterpret(b, bytes, b.getI32Type()), 0);
     return Index(b, convertElements(b, word, b.getIndexType()));

@@ -27,9 +27,10 @@ public:
   /// `turn` counts the groups of one stream in a turn of the K loop.
   void prefetch(const Index &first, int64_t turn) const;
 
-  /// Visits where each spare group in use lies, and where in K it starts.
+  /// Visits where each spare group of that vector lies, and where in K it
+  /// starts.
   Values forEachSpare(
-      Values state,
+      int64_t vector, Values state,
       function_ref<Values(const Index &, const Index &, Values)> visit) const;
 
   /// A vector's lanes hold whichever columns are cheapest to load. This puts a

@@ -7,7 +7,6 @@
 #include "Codegen/Kernels/RowReader.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -22,10 +21,6 @@ constexpr int64_t kOpsOfFormula = 12, kInterleavedVectors = 4;
 /// Rows share an epilogue from so many ops on, and from so many with the steps
 /// of K.
 constexpr int64_t kLeastOpsToShare = 8, kLeastStepsToShare = 48;
-
-static bool isFormula(Operation &op) {
-  return isa<math::MathDialect>(op.getDialect());
-}
 
 static Value addLanes(OpsBuilder &b, Value x, Value y) {
   if (getElementTypeOrSelf(x).isFloat())
@@ -78,8 +73,7 @@ public:
         lhs(kernel, rows, rhs.steps), dot(*kernel.schedule.dot),
         lanes(*kernel.schedule.lanes), steps(rhs.steps), vectors(rhs.vectors),
         laneType(product.laneType()), k(kernel.sizeOf(product.k)),
-        unroll(*kernel.schedule.unroll),
-        hasFormula(llvm::any_of(*product.op.getBody(), isFormula)) {
+        unroll(*kernel.schedule.unroll) {
     // Less code, and the same order of sums.
     if (rows.areRare && kernel.schedule.streams <= 1 && !product.isDepthwise())
       unroll = std::lcm(*kernel.schedule.splits,
@@ -175,6 +169,32 @@ private:
     step(group * steps, rhs.at(group), depth, sums);
   }
 
+  /// That group and the next, which are added in 16 bits. It goes row by row,
+  /// so that few such sums take registers.
+  void stepPair(const Index &group, MutableArrayRef<Value> sums) {
+    std::array<Values, 2> loaded{Values(vectors), Values(vectors)};
+    Value none = zeros(b, b.getI16Type(), 2 * lanes),
+          ones = integerConstant(b, none.getType(), 1);
+    for (int64_t row : llvm::seq(lhs.operands)) {
+      Values halves(vectors, none);
+      for (int64_t i : {0, 1})
+        multiplyAll(
+            kernel, 1, halves,
+            [&](int64_t, int64_t) {
+              return lhs.load(row, (group + i) * steps, {steps});
+            },
+            [&](int64_t vector, MutableArrayRef<Value> operands) {
+              if (row == 0)
+                rhs.load(rhs.at(group + i), {steps}, vector, loaded[i]);
+              operands[vector] = loaded[i][vector];
+            });
+      for (auto [sum, half] : llvm::zip(sums.slice(row * vectors), halves)) {
+        sum = multiplyAdd(b, Dot::Pmaddwd, sum, half, ones);
+        keepAlive(b, sum);
+      }
+    }
+  }
+
   MutableArrayRef<Value> splitOf(MutableArrayRef<Value> sums, int64_t turn) {
     return sums.slice(turn % *kernel.schedule.splits * sumCount(), sumCount());
   }
@@ -205,6 +225,10 @@ private:
             MutableArrayRef<Value> sums) {
     int64_t streams = kernel.schedule.streams.value_or(1);
     int64_t perLoad = kernel.schedule.stepsPerLoad.value_or(1);
+    // A pair must start at an even group.
+    bool pairs = kernel.schedule.pairedGroups == true &&
+                 unroll % (2 * streams) == 0 &&
+                 (!kernel.waits() || (groupsPerBlock(kernel) % 2).is(0));
     Values held(lhs.operands);
     for (int64_t i : llvm::seq(unroll)) {
       Index stream = first + streamLength * (i % streams);
@@ -217,7 +241,10 @@ private:
           held[row] = lhs.loadSeveral(row, from);
         return lhs.pick(held[row], i % perLoad);
       };
-      step(lhsAt, rhs.at(stream + i / streams), {steps}, splitOf(sums, i));
+      if (!pairs)
+        step(lhsAt, rhs.at(stream + i / streams), {steps}, splitOf(sums, i));
+      else if (i / streams % 2 == 0)
+        stepPair(stream + i / streams, splitOf(sums, i));
     }
   }
 
@@ -283,14 +310,35 @@ private:
     return joinSplits(addGroups(groups, zeroSplits()));
   }
 
-  /// The spare groups, and the last one if K leaves it short.
-  Values sumLeftovers(Values sums) {
-    sums = rhs.forEachSpare(
-        std::move(sums),
+  void addSpares(int64_t vector, MutableArrayRef<Value> sums) {
+    auto sumAt = [&](int64_t row) -> Value & {
+      return sums[row * vectors + vector];
+    };
+    Values column = rhs.forEachSpare(
+        vector,
+        llvm::map_to_vector(llvm::seq(lhs.operands),
+                            [&](int64_t row) { return sumAt(row); }),
         [&](const Index &at, const Index &from, Values carried) {
-          step(from, at, {steps}, carried);
+          Values loaded(vectors);
+          rhs.load(at, {steps}, vector, loaded);
+          multiplyAll(
+              kernel, lhs.operands, carried,
+              [&](int64_t row, int64_t) {
+                return lhs.load(row, from, {steps});
+              },
+              [&](int64_t, MutableArrayRef<Value> only) {
+                only[0] = loaded[vector];
+              });
           return carried;
         });
+    for (int64_t row : llvm::seq(lhs.operands))
+      sumAt(row) = column[row];
+  }
+
+  /// The spare groups, and the last one if K leaves it short.
+  Values sumLeftovers(Values sums) {
+    for (int64_t vector : llvm::seq(vectors))
+      addSpares(vector, sums);
     Index rest = k % steps;
     if (rest.is(0))
       return sums;
@@ -366,9 +414,8 @@ private:
   /// Whether a copy of the epilogue for each row would cost much to compile,
   /// and save little of the tile's time.
   bool wantsOneEpilogue() const {
-    int64_t ops = 0;
-    for (Operation &op : *product.op.getBody())
-      ops += isFormula(op) ? kOpsOfFormula : 1;
+    int64_t ops = llvm::range_size(*product.op.getBody()) +
+                  (kOpsOfFormula - 1) * product.formulas();
     int64_t groups = (k * kernel.taps() / steps).known().value_or(0);
     return rows.positions.size() > 2 && ops >= kLeastOpsToShare &&
            ops + groups >= kLeastStepsToShare;
@@ -418,7 +465,7 @@ private:
     });
     int64_t together = narrows ? std::max<int64_t>(1, 16 / lanes) : 1;
     // A formula is one long chain, whose latency only other vectors can hide.
-    if (hasFormula)
+    if (product.formulas() > 0)
       together = std::max(together, kInterleavedVectors);
     for (size_t first = 0; first < sums.size(); first += together) {
       int64_t column = static_cast<int64_t>(first) * lanes;
@@ -444,7 +491,6 @@ private:
   Type laneType;
   Index k;
   int64_t unroll;
-  bool hasFormula;
   /// How many groups the earlier taps have.
   Index groupsBefore;
 };
