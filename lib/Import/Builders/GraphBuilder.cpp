@@ -234,19 +234,64 @@ Size GraphBuilder::ceilLog2(Size x) {
                   createOrFold<arith::IndexCastOp>(getIndexType(), zeros));
 }
 
+static arith::MulIOp multiplicationOf(Size size) {
+  auto value = dyn_cast<Value>(size);
+  return value ? value.getDefiningOp<arith::MulIOp>() : nullptr;
+}
+
 Size GraphBuilder::product(ArrayRef<Size> sizes) {
-  return folded(
-      applyRule([&](SizeAlgebra &algebra) { return algebra.product(sizes); }));
+  if (llvm::any_of(sizes, isZeroInteger))
+    return size(0);
+  Size total = size(1);
+  for (Size factor : sizes) {
+    std::array<Size, 2> both{total, factor};
+    arith::MulIOp earlier = products.lookup({both[0], both[1]});
+    if (earlier && earlier->getBlock() == getBlock() &&
+        (getInsertionPoint() == getBlock()->end() ||
+         earlier->isBeforeInBlock(&*getInsertionPoint()))) {
+      total = earlier.getResult();
+      continue;
+    }
+    total = folded(
+        applyRule([&](SizeAlgebra &algebra) { return algebra.product(both); }));
+    if (isa<Value>(both[0]) || isa<Value>(both[1]))
+      products[{both[0], both[1]}] = products[{both[1], both[0]}] =
+          multiplicationOf(total);
+  }
+  return total;
+}
+
+Shape factorsOf(ArrayRef<Size> sizes) {
+  constexpr size_t kMaxFactors = 32;
+  Shape factors(sizes);
+  for (size_t next = 0;
+       next < factors.size() && factors.size() < kMaxFactors;) {
+    if (arith::MulIOp product = multiplicationOf(factors[next])) {
+      factors[next] = folded(product.getLhs());
+      factors.push_back(folded(product.getRhs()));
+    } else {
+      ++next;
+    }
+  }
+  return factors;
 }
 
 Size GraphBuilder::quotient(ArrayRef<Size> whole, ArrayRef<Size> part) {
-  // Cancelling first keeps [?, 12, 64] / [?, 64] static.
-  Shape above(whole), below;
-  for (Size factor : part) {
-    if (auto *match = llvm::find(above, factor); match != above.end())
-      above.erase(match);
-    else
-      below.push_back(factor);
+  // Cancelling first keeps [?, 12, 64] / [?, 64] static, and [? * 12] / [?].
+  Shape above(whole), below(part);
+  auto cancel = [&] {
+    for (Size factor : std::exchange(below, {})) {
+      if (auto *match = llvm::find(above, factor); match != above.end())
+        above.erase(match);
+      else
+        below.push_back(factor);
+    }
+  };
+  cancel();
+  if (llvm::any_of(below, llvm::IsaPred<Value>)) {
+    above = factorsOf(above);
+    below = factorsOf(below);
+    cancel();
   }
   Size total = product(above), divisor = product(below);
   if (isOneInteger(divisor))

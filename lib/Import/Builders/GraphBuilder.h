@@ -56,6 +56,9 @@ void requireRank(Value tensor, int64_t rank, StringRef role);
 std::string faultOf(Operation *op);
 void requireValid(Operation *op);
 
+/// The sizes, with each product of others taken apart.
+Shape factorsOf(ArrayRef<Size> sizes);
+
 class GraphBuilder : public OpsBuilder {
 public:
   /// Adds a function without arguments or results to the module.
@@ -144,6 +147,7 @@ public:
   }
   /// The least n for which 2^n reaches `x`.
   Size ceilLog2(Size x);
+  /// The same factors give the same size.
   Size product(ArrayRef<Size> sizes);
   /// The size that gives `part` as many elements as `whole`.
   Size quotient(ArrayRef<Size> whole, ArrayRef<Size> part);
@@ -185,6 +189,7 @@ private:
   DenseMap<SizeKey, Size> models, equated;
   llvm::StringMap<Size> namedSizes;
   DenseMap<std::pair<SizeKey, SizeKey>, Size> broadcasts;
+  DenseMap<std::pair<SizeKey, SizeKey>, arith::MulIOp> products;
   DenseSet<Value> shared;
   DenseMap<std::pair<Value, int64_t>, Value> elements;
 };

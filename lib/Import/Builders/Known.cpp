@@ -222,6 +222,19 @@ Value foldScalars(GraphBuilder &b, function_ref<Value()> build) {
   return result;
 }
 
+/// A product stays one, so that a reshape can tell its factors.
+static Size asSize(GraphBuilder &b, Value integer, int depth = 0) {
+  constexpr int kMaxDepth = 3;
+  if (auto size = integer.getDefiningOp<arith::IndexCastOp>())
+    return b.settled(size.getIn());
+  if (auto product = integer.getDefiningOp<arith::MulIOp>();
+      product && integer.getType().isInteger(64) && depth < kMaxDepth)
+    return b.product({asSize(b, product.getLhs(), depth + 1),
+                      asSize(b, product.getRhs(), depth + 1)});
+  return getAsOpFoldResult(
+      b.createOrFold<arith::IndexCastOp>(b.getIndexType(), integer));
+}
+
 Shape sizesOf(GraphBuilder &b, Value tensor, StringRef role) {
   if (dataOf(tensor))
     return getAsIndexOpFoldResult(b.getContext(), integersOf(tensor, role));
@@ -229,12 +242,8 @@ Shape sizesOf(GraphBuilder &b, Value tensor, StringRef role) {
   require(isShort(typeOf(tensor)) && elementOf(tensor).isSignlessInteger(),
           "its {0} must be a fixed number of integers, {1} at most, not {2}",
           role, kMaxKnownElements, describe(tensor.getType()));
-  return llvm::map_to_vector(elementsOf(b, tensor), [&](Value value) -> Size {
-    if (auto size = value.getDefiningOp<arith::IndexCastOp>())
-      return b.settled(size.getIn());
-    return getAsOpFoldResult(
-        b.createOrFold<arith::IndexCastOp>(b.getIndexType(), value));
-  });
+  return llvm::map_to_vector(elementsOf(b, tensor),
+                             [&](Value value) { return asSize(b, value); });
 }
 
 Value vectorOfSizes(GraphBuilder &b, ArrayRef<Size> sizes, Type element) {

@@ -29,7 +29,7 @@ void requireSameElements(ArrayRef<Value> tensors) {
 }
 
 /// The runs of `fine` axes that make up each `coarse` one, where that is plain
-/// to see: a `?` stands alone among sizes of 1.
+/// to see: a `?` stands alone, or in the product that a run makes.
 static std::optional<SmallVector<ReassociationIndices>>
 groupAxes(GraphBuilder &b, ArrayRef<Size> fine, ArrayRef<Size> coarse) {
   SmallVector<ReassociationIndices> groups;

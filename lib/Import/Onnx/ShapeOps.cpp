@@ -41,18 +41,20 @@ static Values importSize(const Node &n) {
   return {scalarOfSize(n.b, count)};
 }
 
-static bool isFactorOf(Size size, Size total) {
-  auto value = dyn_cast<Value>(total);
-  auto product = value ? value.getDefiningOp<arith::MulIOp>() : nullptr;
-  return size == total || (product && (size == Size(product.getLhs()) ||
-                                       size == Size(product.getRhs())));
+/// Whether `size` can be 0 only where `other` is too.
+static bool isZeroOnlyWith(Size size, Size other) {
+  Shape others = factorsOf(other);
+  return llvm::all_of(factorsOf(size), [&](Size factor) {
+    return isa<Value>(factor) ? llvm::is_contained(others, factor)
+                              : !isZeroInteger(factor);
+  });
 }
 
 /// A 0 in a reshape stands for `old`, the input's size there. Where a `?` only
 /// moves to another axis, allowing for that would hide that it is the same.
 static Size withZeroCopied(GraphBuilder &b, Size size, Size old,
                            ArrayRef<Size> from) {
-  if (isa<Value>(size) && isFactorOf(size, old))
+  if (isZeroOnlyWith(size, old))
     return size;
   Size copied = b.choose(Predicate::eq, size, b.size(0), old, size);
   if (isa<Attribute>(size) || !llvm::is_contained(from, size))

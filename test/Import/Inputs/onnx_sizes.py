@@ -125,4 +125,13 @@ m.check((m.Slice(m.input(wide, [0]), np.array([0, 1]),
                  np.array([10**9, 2**31 - 1])), wide[:, 1:]))
 assert "1000000000" not in harness.program(m.path)
 
+# Older exports join the batch and the heads, and leave the length to a -1.
+for rows in (2, 1):
+    m, heads = Model(f"batch_times_heads_{rows}"), floats(rows, 3, 5, 4)
+    v = m.input(heads, [0])
+    batch = m.Shape(v, end=1)
+    joined = m.Reshape(v, m.Concat(m.Mul(batch, 3), [-1, 4], axis=0))
+    m.check((m.Relu(joined), heads.clip(0).reshape(rows * 3, 5, 4)))
+    assert "into tensor<?x5x4xf32>" in harness.program(m.path)
+
 harness.finish()
