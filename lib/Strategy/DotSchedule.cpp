@@ -200,8 +200,6 @@ static llvm::Error completeVariant(const Product &product, const Target &target,
   keep(variant.widenPacked, product.blockSize() != 0 ? false : own.widenPacked);
   keep(variant.spareGroups, own.spareGroups);
   keep(variant.rowsPerVector, 1);
-  if (!variant.pairedGroups && !variant.unroll)
-    variant.pairedGroups = own.pairedGroups;
   agrees &= variant.pairedGroups != true || own.pairedGroups == true;
   if (product.hasWeights() && *own.pack) {
     keep(variant.pack, true);
@@ -231,6 +229,7 @@ static std::vector<ProductSchedule> variantsFor(const Product &product,
   for (int64_t few : kFewRows) {
     ProductSchedule variant;
     variant.mostRows = known * few;
+    variant.pairedGroups = own.pairedGroups;
     // One that packs at run time would gain nothing.
     if (known <= kMostFewRows / few &&
         !errorToBool(completeVariant(product, target, own, variant)) &&

@@ -243,8 +243,9 @@ private:
       vectors = *schedule.columns / unit;
     // More rows than L1 has ways can evict each other, and with a dynamic
     // stride each takes a general register. Short rows do neither, and a tile
-    // that is one vector wide needs them.
-    bool isSmall = lhsRunsAlongK && k * lhsBytes <= 128 && n <= unit;
+    // that is one vector wide needs them. But `?` rows may be far fewer.
+    bool isSmall =
+        hasStaticRows && lhsRunsAlongK && k * lhsBytes <= 128 && n <= unit;
     int64_t mostRows =
         std::min({m, (isSmall ? 12 : 8) * tile.rowsPerVector, kMaxRows});
     for (int64_t rows : choices(schedule.rows, mostRows)) {

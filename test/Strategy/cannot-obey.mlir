@@ -58,6 +58,12 @@ func.func @blocks_of_lanes_along_k(%a: !t) -> !t {
   return %c : !t
 }
 
+func.func @pairs_of_floats(%a: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  // expected-error @+1 {{paired_groups is for "pmaddubsw"}}
+  %c = ref.batch_matmul %a, %a {ref.schedule = {paired_groups = true}} : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
+  return %c : tensor<8x8xf32>
+}
+
 func.func @too_few_spares(%a: !q) -> !q {
   %bits = arith.constant dense<100> : tensor<64x64xi8>
   %w = quant.scast %bits : tensor<64x64xi8> to !q

@@ -105,3 +105,10 @@ func.func @one_row_of_bytes_packs_nothing(%a: tensor<1x512x!bytes>, %b: tensor<5
   %c = ref.batch_matmul %a, %b : (tensor<1x512x!bytes>, tensor<512x64x!bytes>) -> tensor<1x64xi32>
   return %c : tensor<1x64xi32>
 }
+
+// CHECK-LABEL: @tiny_unknown_rows_get_a_low_tile
+// CHECK: few_rows = [{{.*}}], {{.*}} rows = {{[1-8]}} :
+func.func @tiny_unknown_rows_get_a_low_tile(%a: tensor<9x?x8xf32>, %b: tensor<9x8x8xf32>) -> tensor<9x?x8xf32> {
+  %c = ref.batch_matmul %a, %b : (tensor<9x?x8xf32>, tensor<9x8x8xf32>) -> tensor<9x?x8xf32>
+  return %c : tensor<9x?x8xf32>
+}

@@ -191,13 +191,13 @@ struct ExpandMath : ref::impl::ExpandMathPassBase<ExpandMath> {
 
   /// New ops go before the old one, so the walk does not come to them.
   void expandEach(Expansion expand) {
+    ExpandMathPassOptions cpu{convertsF16,       narrowsBF16,      roundsToEven,
+                              convertsToNearest, fusesMultiplyAdd, hasVcvtr,
+                              convertsI64ByLane};
     getOperation().walk([&](Operation *op) {
       if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()))
         return;
-      formula::Emitter emitter{OpsBuilder(op->getLoc(), op),
-                               {convertsF16, narrowsBF16, roundsToEven,
-                                convertsToNearest, fusesMultiplyAdd, hasVcvtr,
-                                convertsI64ByLane}};
+      formula::Emitter emitter{OpsBuilder(op->getLoc(), op), cpu};
       Numbers results =
           expand(op, llvm::map_to_vector<3>(op->getOperands(), [&](Value x) {
                    return Number(emitter, x);
