@@ -5,6 +5,7 @@ refops_stage(Codegen
     Kernels/BlockSums.cpp
     Kernels/Buffer.cpp
     Kernels/Dot.cpp
+    Kernels/Epilogue.cpp
     Kernels/Kernel.cpp
     Kernels/LoopNest.cpp
     Kernels/Pack.cpp

@@ -1,7 +1,7 @@
 // A register tile for tiny matrices. Both operands are loaded whole, and each
 // step along K shuffles them into vectors that hold several rows of the result.
 
-#include "Codegen/Kernels/Tile.h"
+#include "Codegen/Kernels/Epilogue.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 

@@ -74,10 +74,6 @@ void emitTile(const ProductKernel &kernel, const Position &batch,
 void emitStackedTile(const ProductKernel &kernel, const Position &batch,
                      const Rows &rows);
 
-/// Runs the epilogue on some sums that are adjacent along N, and stores them.
-void finishSums(const ProductKernel &kernel, const Position &first,
-                const Extent &extent, Value sums);
-
 using PanelVisitor = function_ref<void(const Panel &)>;
 
 /// Copies each panel from the operand to its place in `packed`.
