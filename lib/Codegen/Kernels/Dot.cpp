@@ -10,6 +10,12 @@ void ref::keepAlive(OpsBuilder &b, Value vector) {
   LLVM::CallIntrinsicOp::create(b, b.getStringAttr("llvm.fake.use"), vector);
 }
 
+Value ref::addLanes(OpsBuilder &b, Value x, Value y) {
+  if (getElementTypeOrSelf(x).isFloat())
+    return arith::AddFOp::create(b, x, y);
+  return arith::AddIOp::create(b, x, y);
+}
+
 static Value call(ref::OpsBuilder &b, StringRef intrinsic, Type type,
                   ValueRange operands) {
   return LLVM::CallIntrinsicOp::create(b, type, b.getStringAttr(intrinsic),

@@ -1,6 +1,5 @@
 #include "Codegen/Kernels/Epilogue.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -30,7 +29,7 @@ static Value sumEach(OpsBuilder &b, Values vectors) {
             }));
       };
       Value low = pick(0);
-      vectors[i] = ArithBuilder(b, b.getLoc()).add(low, pick(half));
+      vectors[i] = addLanes(b, low, pick(half));
     }
   }
   return vectors[0];
@@ -98,7 +97,7 @@ private:
       Values even = everyOtherLane(b, own, 0);
       own = everyOtherLane(b, own, 1);
       for (auto [sum, other] : llvm::zip_equal(own, even))
-        sum = ArithBuilder(b, b.getLoc()).add(other, sum);
+        sum = addLanes(b, other, sum);
     }
     return *kernel.schedule.lanesAlongK ? Values{sumEach(b, own)}
                                         : rhs.inColumnOrder(own);

@@ -6,7 +6,6 @@
 #include "Codegen/Kernels/Epilogue.h"
 #include "Codegen/Kernels/RowReader.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <numeric>
@@ -154,8 +153,8 @@ private:
   Values add(ArrayRef<Value> totals, ArrayRef<Value> more) {
     return llvm::map_to_vector(llvm::zip_equal(totals, more), [&](auto pair) {
       auto [total, addend] = pair;
-      return ArithBuilder(b, b.getLoc())
-          .add(total, convertElements(b, addend, getElementTypeOrSelf(total)));
+      return addLanes(b, total,
+                      convertElements(b, addend, getElementTypeOrSelf(total)));
     });
   }
 

@@ -84,6 +84,9 @@ void packPanels(const ProductKernel &kernel, const Position &batch,
 /// here.
 void keepAlive(OpsBuilder &b, Value vector);
 
+/// Of floats or of integers.
+Value addLanes(OpsBuilder &b, Value x, Value y);
+
 /// sums + lhs . rhs, where each lane of `sums` takes the steps of the dot.
 /// One that saturates can also add to lanes of 16 bits.
 Value multiplyAdd(OpsBuilder &b, Dot dot, Value sums, Value lhs, Value rhs);
