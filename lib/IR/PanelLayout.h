@@ -6,8 +6,9 @@
 // For a dot that saturates, the second weight of each pair that could is moved
 // to a spare group, where it has a zero beside it. Where groups are paired, an
 // odd one that could with the one before it is moved whole. Each vector of a
-// panel has its own spares, which follow the panel's groups. Then comes a list
-// of i32 for each vector: how many are in use, and where in K each starts.
+// panel has its own spares. After the panel's groups comes a list of i32 for
+// each vector: how many are in use, and where in K each starts. The spares
+// follow, so that memory is read in order.
 //
 // Weights in blocks lie as IR/Strips.h says.
 
@@ -70,12 +71,13 @@ struct PanelLayout {
     return (group * columns + column) * steps;
   }
   Number listOffset(int64_t vector) const {
-    return offsetOf(groups + spares) + vector * (spares + 1) * steps;
+    return offsetOf(groups) + vector * (spares + 1) * steps;
   }
-  /// With the room of the spares and their lists.
-  Number allGroups() const {
-    return groups + (spares == 0 ? 0 : spares + spares / lanes + 1);
+  /// As a group, past the room of the lists.
+  Number firstSpare() const {
+    return groups + (spares == 0 ? 0 : spares / lanes + 1);
   }
+  Number allGroups() const { return firstSpare() + spares; }
 
   Number panelSize() const { return taps * tapSize(); }
   Number tapSize() const { return offsetOf(allGroups()); }

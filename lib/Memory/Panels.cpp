@@ -56,8 +56,8 @@ static void fillSpares(Layout layout, int64_t k, int64_t vector,
             shift = group * layout.steps - start;
     auto nextSpare = [&] {
       list[++list[0]] = static_cast<int32_t>(start);
-      return panel + layout.offsetOf(layout.groups + list[0] - 1, column) +
-             shift;
+      return panel +
+             layout.offsetOf(layout.firstSpare() + list[0] - 1, column) + shift;
     };
     int8_t *own = panel + layout.offsetOf(group, column);
     if (canSaturate({own}, bytes)) {

@@ -140,6 +140,11 @@ static llvm::Expected<double> complete(const Product &product,
         Twine(spares.most));
   if (target.savesSpace && spares.most > 0)
     return HUGE_VAL;
+  // Few rows wait for memory, where even unused room lies in the way.
+  if (model.m <= kMostFewRows)
+    spares.share = static_cast<double>(spares.most * infoOf(model.dot).steps *
+                                       model.taps) /
+                   static_cast<double>(model.k);
   double weight = kSpareCost * (schedule.pairedGroups == true ? 4.0 / 3 : 1);
   return *cycles * (1 + weight * spares.share) + columnSumCycles(model);
 }

@@ -158,7 +158,7 @@ Values PanelReader::forEachSpare(
   return forEach(b, {0, listed(0)}, 1, std::move(state),
                  [&](const Index &spare, Values carried) {
                    Index from = listed(spare + 1);
-                   return visit(at(layout.groups + spare), from,
+                   return visit(at(layout.firstSpare() + spare), from,
                                 std::move(carried));
                  });
 }
