@@ -44,14 +44,38 @@ Slot::Slot(const TensorInfo &info)
       dtype(described.attr("dtype")),
       empty(nb::module_::import_("numpy").attr("empty")) {}
 
-nb::object Slot::allocate(llvm::ArrayRef<int64_t> shape) const {
+nb::object Slot::create(llvm::ArrayRef<int64_t> shape, nb::handle type) const {
   nb::tuple sizes = toPython(shape);
-  PyObject *arguments[] = {sizes.ptr(), dtype.ptr()};
+  PyObject *arguments[] = {sizes.ptr(), type.ptr()};
   PyObject *array = PyObject_Vectorcall(empty.ptr(), arguments, 2, nullptr);
   if (array)
     return nb::steal(array);
   PyErr_Clear();
   throw Failure(kError, "out of memory for '" + printable(info.name) + "'");
+}
+
+/// Every view of a block refers to it, so one that only we refer to is free.
+nb::object Slot::blockOf(size_t bytes) const {
+  for (nb::object &block : blocks) {
+    if (!block || Py_REFCNT(block.ptr()) > 1)
+      continue;
+    if (size_t size = nb::len(block); bytes <= size && size / 2 <= bytes)
+      return block;
+    block.reset();
+  }
+  nb::object block = create(static_cast<int64_t>(bytes), nb::str("u1"));
+  if (blocks[0])
+    std::swap(blocks[0], blocks[1]);
+  return blocks[0] = block;
+}
+
+/// Fresh pages can cost a large result more than computing it does.
+nb::object Slot::allocate(llvm::ArrayRef<int64_t> shape) const {
+  size_t bytes = byteWidth(info.type) * llvm::product_of(shape);
+  if (bytes <= kLargestOnHeap)
+    return create(shape, dtype);
+  nb::object block = blockOf(bytes);
+  return block.type()(toPython(shape), dtype, block);
 }
 
 /// The letters that Python's buffers have for such elements, of any width.

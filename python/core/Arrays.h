@@ -8,6 +8,9 @@
 
 namespace refops::python {
 
+/// glibc gives a larger block back to the system as soon as it is freed.
+constexpr size_t kLargestOnHeap = 31 << 20;
+
 /// An input or a result.
 struct Slot {
   explicit Slot(const TensorInfo &info);
@@ -20,7 +23,12 @@ struct Slot {
   nb::object described;
 
 private:
+  nb::object create(llvm::ArrayRef<int64_t> shape, nb::handle type) const;
+  nb::object blockOf(size_t bytes) const;
+
   nb::object dtype, empty;
+  /// The memory of the last large results. A loop still holds one as it calls.
+  mutable std::array<nb::object, 2> blocks;
 };
 
 nb::object infoFor(const TensorInfo &info);

@@ -11,9 +11,8 @@ namespace refops::python {
 /// in again, unless it has once freed a single block as large; see mallopt(3).
 /// The caller holds the interpreter.
 static void keepHeapFor(size_t bytes) {
-  constexpr size_t kLargestHeeded = 31 << 20;
   static size_t kept = 0;
-  if (bytes = std::min(bytes, kLargestHeeded); bytes <= kept)
+  if (bytes = std::min(bytes, kLargestOnHeap); bytes <= kept)
     return;
   kept = bytes;
   void *volatile block = std::malloc(bytes);

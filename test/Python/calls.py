@@ -36,6 +36,20 @@ class Calls(Test):
         model(SHIFT, X)
         equal(first, SHIFTED)
 
+    def test_large_results_are_the_callers_while_viewed(self):
+        spread = self.load(onnx_model(
+            [helper.make_node("Expand", ["x", "shape"], ["y"])],
+            [value("x", [1])], [value("y", [9, 1 << 20])],
+            shape=np.int64([9, 1 << 20])))
+        views = [np.asarray, memoryview, lambda y: y[3:].T, np.from_dlpack]
+        held = [view(spread([n])["y"]) for n, view in enumerate(views)]
+        first = spread([7])["y"].base.ctypes.data
+        again = spread([8])["y"]
+        self.assertEqual(again.base.ctypes.data, first)
+        equal(again, np.full((9, 1 << 20), 8, np.float32))
+        for n, view in enumerate(held):
+            self.assertTrue((np.asarray(view) == n).all())
+
     def test_any_size(self):
         for rows in (0, 1, 300, 7):
             x = whole(rows, 2)
