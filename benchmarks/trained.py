@@ -130,8 +130,8 @@ def time_call(path: Path, ours: Session, peer: Session, call: Call,
             sides[rival.name] = rival.call
         except Failure as failure:
             print(f"{path.parent.name}: {failure}", file=sys.stderr)
-        loops = [in_a_loop(side) for side in sides.values()]
-        return dict(zip(sides, take_turns(loops, options, least=1)))
+        times = take_turns([*map(in_a_loop, sides.values())], options, least=1)
+    return dict(zip(sides, times))
 
 
 def race(path: Path, calls: dict[str, Call], options: argparse.Namespace,
