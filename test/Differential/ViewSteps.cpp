@@ -95,6 +95,8 @@ Value differential::gatherOne(Writer &writer, const Value &x) {
   int64_t axis = writer.choices.below(x.rank());
   Shape kept = axesOf(x);
   kept.erase(kept.begin() + axis);
+  // Past a shorter axis, vector code reads the last element and cannot fail.
+  writer.needsItsSizes = true;
   Value position = writer.fresh({ElementType::I64}, {}, {});
   writer.line("{0} = tensor.from_elements {1} : {2}", position.name,
               writer.scalarArgument(
