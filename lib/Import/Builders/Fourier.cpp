@@ -33,16 +33,13 @@ public:
   Transformer(GraphBuilder &b, Type real, bool isInverse)
       : b(b), real(real), sign(isInverse ? 1 : -1) {}
 
-  /// Gives the first `bins`, in so many `parts`. One factor may take a window.
-  Value byFactors(Value x, ArrayRef<Size> factors, Size bins, int64_t parts,
-                  Value window = {}) {
+  /// Gives the first `bins`, in so many `parts`.
+  Value byFactors(Value x, ArrayRef<Size> factors, Size bins, int64_t parts) {
     Shape shape = b.shapeOf(x);
     Size rows = shape[0], length = b.product(factors), two = b.size(2);
     int64_t given = typeOf(x).getDimSize(1);
     if (factors.size() == 1) {
       Value table = roots(given, shape[2], parts, bins, length);
-      if (window)
-        table = binary(b, Binary::Mul, table, padRank(b, window, 3));
       return reshape(b, matmul(b, flatten(b, x, 1), flatten(b, table, 2)),
                      {rows, b.size(parts), bins});
     }
@@ -188,14 +185,7 @@ static Value transform(GraphBuilder &b, Value x, const Fourier &how, Size bins,
                ? transformer.byConvolution(x, how.length, bins, parts)
                : transformer.byFactors(x, factors, bins, parts);
   };
-  std::optional<int64_t> length = getConstantIntValue(how.length);
-  // A window goes into the table. Ahead of roots that are all 0, 1 or -1, it
-  // would let a steady signal cancel exactly, and a phase then be 0 / 0.
-  if (length && factorsOf(b, *length).size() == 1)
-    return transformer.byFactors(x, how.length, bins, parts, how.window);
-  if (how.window)
-    x = binary(b, Binary::Mul, x, how.window);
-  if (length)
+  if (std::optional<int64_t> length = getConstantIntValue(how.length))
     return by(factorsOf(b, *length));
 
   // A `?` is split by a power of two, if that leaves a short rest. The rest is

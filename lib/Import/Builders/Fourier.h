@@ -13,8 +13,6 @@ struct Fourier {
   bool isInverse = false;
   /// The spectrum is that of a real signal, without its mirrored half.
   bool isOneSided = false;
-  /// Null, or a factor for each of `length` samples.
-  Value window = {};
 };
 
 /// Along the last axis. The one before it holds the real parts and, if its size

@@ -81,6 +81,22 @@ static Value framesOf(GraphBuilder &b, Value signal, Size length, Size step) {
                   shape);
 }
 
+/// A steady signal can cancel exactly, in some orders of the sums. Models take
+/// a phase as `atan(imaginary / real)`, and count on rounding to spare them
+/// 0 / 0. So a real part of 0 becomes a share of the frame's first bin.
+static Value withNoiseFloor(const Reals &bins) {
+  GraphBuilder &b = *bins.b;
+  constexpr double kShare = 0x1p-64;
+  Reals level = bins;
+  for (int64_t axis : {2, 3})
+    level.values = sliceAlong(b, level.values, axis, {b.size(0), b.size(1)});
+  Reals part = Reals::below(b, b.size(2), elementOf(bins.values));
+  return (bins.with(Unary::Abs) + part)
+      .with(Binary::Equal, 0.0)
+      .choose(level.with(Unary::Abs) * kShare, bins)
+      .values;
+}
+
 static Values importStft(const Node &n) {
   GraphBuilder &b = n.b;
   Value signal = n.input(0), window = n.optionalInput(2);
@@ -101,9 +117,12 @@ static Values importStft(const Node &n) {
             : size;
   }
   Value frames = framesOf(b, signal, length, sizeOf(n, 1, "frame_step"));
-  return {transformAlong(
-      b, frames, 2,
-      {length, /*isInverse=*/false, n.flag("onesided", true), window})};
+  if (window)
+    frames =
+        binary(b, Binary::Mul, frames, reshape(b, window, {length, b.size(1)}));
+  Value bins = transformAlong(
+      b, frames, 2, {length, /*isInverse=*/false, n.flag("onesided", true)});
+  return {withNoiseFloor({&b, bins})};
 }
 
 static Type outputTypeOf(const Node &n) {

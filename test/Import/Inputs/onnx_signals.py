@@ -69,8 +69,15 @@ m.refused(m.DFT(m.input(floats(1, 8, 2)), onesided=1), "only a real signal")
 
 # Kokoro divides the parts of each bin, and one 0 / 0 spoils all its speech.
 m = Model("steady")
-steady = np.repeat(floats(1, 2000), 20, 1)
-hann = np.hanning(21)[:20].astype(np.float32)
-powers = m.ReduceL1(m.STFT(m.input(steady), 20, hann), axes=[3])
-m.check((m.Greater(m.ReduceMin(powers, keepdims=0), np.float32(0)), True))
+pairs = []
+# Without a taper, 4 samples cancel in any order of the sums.
+for window in np.hanning(21)[:20], np.ones(4), np.hanning(129)[:128]:
+    steady = m.input(np.repeat(floats(1, 2000), len(window), 1))
+    bins = m.STFT(steady, len(window), np.float32(window))
+    least = m.ReduceMin(m.ReduceL1(bins, axes=[3]), keepdims=0)
+    pairs.append((m.Greater(least, np.float32(0)), True))
+silence = np.zeros((1, 8), np.float32)
+pairs.append((m.STFT(m.input(silence), 4, "", 4),
+              np.zeros((1, 2, 3, 2), np.float32)))
+m.check(*pairs, atol=0)
 harness.finish()
