@@ -223,6 +223,7 @@ struct QuickPassManager : legacy::PassManager {
                                                  "mergeicmps",
                                                  "objc-arc-contract",
                                                  "partially-inline-libcalls",
+                                                 "post-RA-sched",
                                                  "postra-machine-sink",
                                                  "replace-with-veclib",
                                                  "shrink-wrap",
