@@ -115,16 +115,27 @@ bool ref::isLinear(AffineMap map) {
   return llvm::all_of(map.getResults(), isLinearIndex);
 }
 
+/// The operand and the axis that say most of a loop's size.
+static std::pair<Value, unsigned> witnessOf(LinalgOp op, unsigned loop) {
+  Value operand;
+  unsigned axis = 0;
+  for (OpOperand &use : op->getOpOperands())
+    if (auto found = op.getMatchingIndexingMap(&use).getResultPosition(
+            getAffineDimExpr(loop, op.getContext()));
+        found && (!operand || !knownSize(operand, axis) ||
+                  ShapedType::isStatic(op.getShape(&use)[*found])))
+      std::tie(operand, axis) = std::pair(use.get(), *found);
+  return {operand, axis};
+}
+
+OpFoldResult ref::knownSizeOf(LinalgOp op, unsigned loop) {
+  auto [operand, axis] = witnessOf(op, loop);
+  return knownSize(operand, axis);
+}
+
 SmallVector<OpFoldResult> ref::sizesOfLoops(OpBuilder &b, LinalgOp op) {
   return llvm::map_to_vector(llvm::seq(op.getNumLoops()), [&](unsigned loop) {
-    Value operand;
-    unsigned axis = 0;
-    for (OpOperand &use : op->getOpOperands())
-      if (auto found = op.getMatchingIndexingMap(&use).getResultPosition(
-              b.getAffineDimExpr(loop));
-          found &&
-          (!operand || ShapedType::isStatic(op.getShape(&use)[*found])))
-        std::tie(operand, axis) = std::pair(use.get(), *found);
+    auto [operand, axis] = witnessOf(op, loop);
     OpFoldResult known = knownSize(operand, axis);
     return known ? known : tensor::getMixedSize(b, op.getLoc(), operand, axis);
   });

@@ -25,6 +25,9 @@ bool picksLoops(AffineMap map);
 /// Whether each index is a sum of multiples of loops, and a constant.
 bool isLinear(AffineMap map);
 
+/// A loop's size, if that takes no new op. Otherwise null.
+OpFoldResult knownSizeOf(linalg::LinalgOp op, unsigned loop);
+
 /// The size of each loop of an op on tensors. One that is known is not asked
 /// for.
 SmallVector<OpFoldResult> sizesOfLoops(OpBuilder &b, linalg::LinalgOp op);

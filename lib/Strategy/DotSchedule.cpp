@@ -223,6 +223,15 @@ static llvm::Error completeVariant(const Product &product, const Target &target,
   return chooseTile(product, target, variant).takeError();
 }
 
+/// Whether the rhs is as short as the rows are few, as in attention without a
+/// past. Few rows are then too little work to be worth code of their own.
+static bool shrinksWithRows(const Product &product) {
+  OpFoldResult rows = knownSizeOf(product.op, product.m);
+  return isa_and_present<Value>(rows) &&
+         (rows == knownSizeOf(product.op, product.n) ||
+          rows == knownSizeOf(product.op, product.k));
+}
+
 static std::vector<ProductSchedule> variantsFor(const Product &product,
                                                 const Target &target,
                                                 const ProductSchedule &own) {
@@ -297,7 +306,8 @@ static llvm::Error chooseAll(const Product &product, const Target &target,
               completeVariant(product, target, schedule, variant))
         return refusal;
   } else if (!hasProductFields(product.op) && !target.savesSpace &&
-             !ProductModel(product, target, schedule).hasStaticRows) {
+             !ProductModel(product, target, schedule).hasStaticRows &&
+             !shrinksWithRows(product)) {
     schedule.fewRows = variantsFor(product, target, schedule);
   }
   return llvm::Error::success();

@@ -98,6 +98,18 @@ func.func @one_of_unknown_rows_packs_nothing(%a: tensor<?x512xf32>, %b: !large) 
   return %c : tensor<?x512xf32>
 }
 
+// CHECK-LABEL: @few_queries_have_few_keys
+// CHECK-NOT: few_rows
+// CHECK: return
+func.func @few_queries_have_few_keys(%share: f32, %values: tensor<?x64xf32>) -> tensor<?x64xf32> {
+  %zero = arith.constant 0 : index
+  %length = tensor.dim %values, %zero : tensor<?x64xf32>
+  %empty = tensor.empty(%length, %length) : tensor<?x?xf32>
+  %shares = linalg.fill ins(%share : f32) outs(%empty : tensor<?x?xf32>) -> tensor<?x?xf32>
+  %y = ref.batch_matmul %shares, %values : (tensor<?x?xf32>, tensor<?x64xf32>) -> tensor<?x64xf32>
+  return %y : tensor<?x64xf32>
+}
+
 !bytes = !quant.uniform<i8:f32, 0.5:3>
 // CHECK-LABEL: @one_row_of_bytes_packs_nothing
 // CHECK: lanes_along_k = false, {{.*}} pack = false
