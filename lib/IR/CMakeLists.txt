@@ -4,6 +4,7 @@ refops_library(IR
     BlockFormat.cpp
     Blocks.cpp
     Entry.cpp
+    HiddenScores.cpp
     KernelFunctions.cpp
     Loops.cpp
     Masks.cpp

@@ -1,5 +1,6 @@
-// A step of an op's body that hides some scores: it selects a huge negative
-// constant in their place, or adds a mask that may hold one.
+// The steps of an op's body that hide some of its values. They select a huge
+// negative constant in place of a score, add a mask that may hold one, or
+// multiply by a weight that may be 0.
 
 #ifndef REFOPS_LIB_IR_MASKS_H
 #define REFOPS_LIB_IR_MASKS_H
@@ -8,33 +9,40 @@
 
 #include "llvm/ADT/SmallBitVector.h"
 
-#include <cfloat>
 #include <optional>
 
 namespace mlir::ref {
 
-/// With a number up to this, a score's power is 0 beside any other's.
-constexpr double kHidingScore = -FLT_MAX / 2;
-
+/// Whether a score's power is then 0 beside any other's.
 bool isHidingConstant(Value value);
 
 struct Mask {
-  /// `decider` is an operand of such a step. Empty unless arithmetic on the
-  /// op's inputs and indices gives it.
-  static std::optional<Mask> of(OpOperand &decider);
+  /// All that the op does to hide the scores of a product. Two masks may hide a
+  /// whole row between them, so one alone says nothing.
+  static std::optional<Mask> ofScores(linalg::LinalgOp op);
+  /// Empty unless each step takes the result of the one before, and arithmetic
+  /// on the op's inputs and indices gives the deciders.
+  static std::optional<Mask> of(ArrayRef<OpOperand *> deciders);
 
-  linalg::LinalgOp op;
-  OpOperand *decider = nullptr;
-  /// What gives that, in order, and the loops that it depends on.
+  mutable linalg::LinalgOp op;
+  /// An operand of each such step, in order.
+  SmallVector<OpOperand *> deciders;
+  /// What gives those, in order, and the loops that they depend on.
   SmallVector<Operation *> steps = {};
   SmallVector<OpOperand *> inputs = {};
   llvm::SmallBitVector loops = {};
 
-  /// Whether a score stays, given a copy of the decider.
-  Value keeps(OpsBuilder &b, Value decided) const;
+  /// What may be hidden, and what becomes of it.
+  OpOperand &subject() const;
+  Value outcome() const { return deciders.back()->getOwner()->getResult(0); }
+
+  /// For another op, whose loops `renamed` takes to those of this one.
+  SmallVector<Indexed> inputsOn(AffineMap renamed) const;
+  /// Whether a value stays, in that op's body.
+  Value keeps(OpsBuilder &b, AffineMap renamed, ValueRange elements) const;
 };
 
-/// On the step whose mask a group's tasks follow: the number of its decider.
+/// On the member of a group whose mask the tasks follow.
 constexpr llvm::StringLiteral kHidesAttr = "ref.hides";
 
 } // namespace mlir::ref

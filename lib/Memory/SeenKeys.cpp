@@ -1,7 +1,6 @@
 #include "Memory/SeenKeys.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace mlir::ref;
@@ -31,10 +30,10 @@ SeenKeys::SeenKeys(OpsBuilder &b, const Mask &mask, unsigned keyLoop) : b(b) {
 
   Values inputs;
   SmallVector<AffineMap> maps;
-  for (OpOperand *input : mask.inputs) {
-    inputs.push_back(input->get());
-    maps.push_back(op.getMatchingIndexingMap(input).replaceDimsAndSymbols(
-        renamed, {}, shape.size(), 0));
+  auto toMask = AffineMap::get(shape.size(), 0, renamed, b.getContext());
+  for (const Indexed &input : mask.inputsOn(toMask)) {
+    inputs.push_back(input.value);
+    maps.push_back(input.map);
   }
   // A mask of indices alone has nothing else to give the loop its size.
   if (llvm::none_of(maps, [&](AffineMap map) {
@@ -53,15 +52,7 @@ SeenKeys::SeenKeys(OpsBuilder &b, const Mask &mask, unsigned keyLoop) : b(b) {
   linalg::GenericOp::create(
       b, inputs, reaches, maps, iterators,
       [&](OpBuilder &, Location, ValueRange in) {
-        IRMapping copies;
-        for (auto [input, element] : llvm::zip(mask.inputs, in))
-          copies.map(op.getMatchingBlockArgument(input), element);
-        for (Operation *step : mask.steps)
-          if (auto index = dyn_cast<linalg::IndexOp>(b.clone(*step, copies)))
-            index.setDim(
-                cast<AffineDimExpr>(renamed[index.getDim()]).getPosition());
-        Value keeps =
-            mask.keeps(b, copies.lookupOrDefault(mask.decider->get()));
+        Value keeps = mask.keeps(b, toMask, in);
         Value key =
             convertElements(b, linalg::IndexOp::create(b, loops.size()), i32);
         Value side = convertElements(b, linalg::IndexOp::create(b, 0), i32);

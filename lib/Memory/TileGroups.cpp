@@ -27,6 +27,8 @@ struct Member {
   LinalgOp op;
   Membership place;
   SmallVector<linalg::FillOp> fills;
+  /// Found before any group is tiled, which hides where its scores come from.
+  std::optional<Mask> mask;
 };
 
 struct Axis {
@@ -112,14 +114,11 @@ private:
 
   void findMask() {
     for (const Member &member : members)
-      for (Operation &step : *LinalgOp(member.op).getBlock())
-        if (auto decider =
-                dyn_cast_if_present<IntegerAttr>(step.removeAttr(kHidesAttr))) {
-          seen.emplace(b, *Mask::of(step.getOpOperand(decider.getInt())),
-                       member.place.keyLoop);
-          masking = &member;
-          keys.size = keys.block = seen->count();
-        }
+      if (member.mask) {
+        seen.emplace(b, *member.mask, member.place.keyLoop);
+        masking = &member;
+        keys.size = keys.block = seen->count();
+      }
   }
 
   Values locateKeys(const Values &before) {
@@ -332,7 +331,9 @@ struct TileGroups : ref::impl::TileGroupsPassBase<TileGroups> {
     llvm::MapVector<int64_t, SmallVector<Member, 0>> groups;
     getOperation().walk([&](LinalgOp op) {
       if (std::optional<Membership> place = Membership::of(op))
-        groups[place->group].push_back({op, *place, fillsOf(op)});
+        groups[place->group].push_back(
+            {op, *place, fillsOf(op),
+             op->removeAttr(kHidesAttr) ? Mask::ofScores(op) : std::nullopt});
     });
     for (SmallVector<Member, 0> &members : groups.values())
       Tiler(std::move(members)).run();

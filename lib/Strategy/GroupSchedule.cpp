@@ -75,10 +75,8 @@ public:
                                                  : choosePlan();
     if (!plan)
       return failure();
-    if (OpOperand *decider = skips ? hidden->mask.decider : nullptr)
-      decider->getOwner()->setAttr(
-          kHidesAttr,
-          Builder(members[0]).getI64IntegerAttr(decider->getOperandNumber()));
+    if (skips)
+      hidden->mask.op->setAttr(kHidesAttr, Builder(members[0]).getUnitAttr());
     for (auto [index, member] : llvm::enumerate(members)) {
       Membership place{number,
                        {},
