@@ -1,5 +1,6 @@
 """Time MiniLM on one text and on padded batches, from Python.
 
+RefOps runs with `padding`, without it, and without it for the first token.
 The peers are ONNX Runtime, on the file and on what its transformer optimizer
 makes of it; OpenVINO; and CTranslate2, which leaves padding out too.
 """
@@ -31,6 +32,7 @@ SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
 PUBLISHED = "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"
 BATCHES = {"1x128": [128],
            "16x128, 45% padding": np.linspace(13, 128, 16, dtype=int).tolist()}
+OURS = ["RefOps", "no flag", "first token"]
 PEERS = ["ONNX Runtime", "fused", "OpenVINO", "CTranslate2"]
 
 
@@ -47,16 +49,22 @@ def measure(model: Path, folder: Path, lengths: list[int], threads: int,
     check("RefOps", list(ours(*inputs).values()),
           [array * mask[..., None] if array.ndim == 3 else array
            for array in plain.results()], {}, 1e-4)
+    whole = refops.load(model, threads=threads)
+    first = refops.load(model, threads=threads,
+                        result=[f"{whole.results[0].name}[:, 0]"])
+    check("RefOps", [*whole(*inputs).values(), *first(*inputs).values()],
+          [*plain.results(), plain.results()[0][:, 0]], {}, 1e-4)
     encoder = ctranslate2.Encoder(str(folder / "encoder"),
                                   intra_threads=threads)
     texts = [row[:length].tolist() for row, length in zip(ids, lengths)]
     with ExitStack() as owner:
         openvino = OpenVino(model, inputs, plain.results(), threads, owner)
         calls: list[Callable[[], object]] = [
-            partial(ours, *inputs), plain.call, fused.call, openvino.call,
+            *(partial(side, *inputs) for side in (ours, whole, first)),
+            plain.call, fused.call, openvino.call,
             partial(encoder.forward_batch, texts)]
         times = take_turns([in_a_loop(call) for call in calls], options, 1)
-    return dict(zip(["RefOps", *PEERS], times))
+    return dict(zip(OURS + PEERS, times))
 
 
 def main() -> int:
@@ -74,13 +82,16 @@ def main() -> int:
             f"{folder}/fused.onnx")
         ctranslate2.converters.TransformersConverter(SOURCE).convert(
             f"{folder}/encoder")
-        table = Table(list(BATCHES), "batch", "threads", "RefOps ms",
+        table = Table(list(BATCHES), "batch", "threads",
+                      *(f"{side} ms" for side in OURS),
                       *(f"over {peer}" for peer in PEERS))
         for threads in options.threads:
             for name, lengths in BATCHES.items():
                 times = measure(model, Path(folder), lengths, threads, options)
                 ours = times["RefOps"]
-                table.row(name, str(threads), f"{median(ours) / 1e6:.1f}",
+                table.row(name, str(threads),
+                          *(f"{median(times[side]) / 1e6:.1f}"
+                            for side in OURS),
                           *(f"{speedup(ours, times[peer]):.2f}"
                             for peer in PEERS))
     return 0

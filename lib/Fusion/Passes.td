@@ -9,3 +9,7 @@ def PrepareProductsPass : RefPass<"ref-prepare-products"> {
 def FusePass : RefPass<"ref-fuse"> {
   let summary = "Fuse elementwise ops into each other and into products";
 }
+
+def SkipRowsPass : RefPass<"ref-skip-rows"> {
+  let summary = "Have products skip the rows that masks keep from all results";
+}

@@ -307,27 +307,6 @@ static void sliceGathered(linalg::GenericOp op) {
   }
 }
 
-/// Has the values computed before the op, unless they need it or a check.
-static bool moveAhead(ArrayRef<Value> values, Operation *op) {
-  SetVector<Value> needed(llvm::from_range, values);
-  SetVector<Operation *> late;
-  for (size_t next = 0; next < needed.size(); ++next) {
-    Operation *source = needed[next].getDefiningOp();
-    if (!source || source->getBlock() != op->getBlock() ||
-        source->isBeforeInBlock(op) || !late.insert(source))
-      continue;
-    if (source == op || !isMemoryEffectFree(source))
-      return false;
-    source->walk(
-        [&](Operation *user) { needed.insert_range(user->getOperands()); });
-  }
-  SmallVector<Operation *> inOrder = late.takeVector();
-  llvm::sort(inOrder, std::mem_fn(&Operation::isBeforeInBlock));
-  for (Operation *source : inOrder)
-    source->moveBefore(op);
-  return true;
-}
-
 static bool pushSlices(Block &block) {
   bool hasChanged = false;
   for (Operation *op = block.getTerminator()->getPrevNode(); op;) {

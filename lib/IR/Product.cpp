@@ -118,6 +118,7 @@ Product::Product(ProductOp op)
          operandOf(sum.getLhsSum())};
   rhs = {operandOf(sum.getRhs()), operandOf(sum.getRhsZero()),
          !sum.getRhsUnsigned()};
+  isRead = operandOf(sum.getIsRead());
 }
 
 Type Product::laneType() const {
@@ -216,9 +217,9 @@ ProductOp ref::createProduct(OpsBuilder &b, const NewFactor &lhs,
   auto inBody = OpsBuilder::atBlockEnd(b.getLoc(), op.getBody());
   Value sum = SumOp::create(
       inBody, sumType, elements[0], elements[1], elements[2], elements[3],
-      Value(), Value(), elements[4], elements[5], !lhs.isSigned, !rhs.isSigned,
-      IntegerAttr(), false, false, IntegerAttr(), StringAttr(), false,
-      ElementsAttr(), ElementsAttr(), ElementsAttr(), IntegerAttr(),
+      Value(), Value(), elements[4], elements[5], Value(), !lhs.isSigned,
+      !rhs.isSigned, IntegerAttr(), false, false, IntegerAttr(), StringAttr(),
+      false, ElementsAttr(), ElementsAttr(), ElementsAttr(), IntegerAttr(),
       DenseI64ArrayAttr());
   linalg::YieldOp::create(inBody, sum);
   return op;

@@ -38,6 +38,8 @@ struct Product {
   mutable SumOp sum;
   Factor lhs, rhs;
   unsigned m, n, k;
+  /// Null, or a flag for each row: whether its sums are wanted.
+  OpOperand *isRead = nullptr;
 
   /// What a register lane sums in. 64-bit sums of byte weights are made of runs
   /// of 32-bit ones, and so are the blocks of two operands of bytes.

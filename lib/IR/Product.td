@@ -66,7 +66,8 @@ def SumOp : Op<GraphDialect, "sum", [
     the sum's type first. `repack` is false where the rhs is the same as when
     the product last ran, so that the panels packed then still serve. Where the
     product is a slice of another, `all_rows` is how many rows that one has.
-    With `any_nan`, no caller sees which NaN the product gives.
+    With `any_nan`, no caller sees which NaN the product gives. Where `is_read`
+    is false for a row, the epilogue ignores its sums.
 
     With `block_size`, the rhs is one constant matrix of bytes in blocks along
     k, as in IR/Blocks.h. Until it is packed, `scales` and `zeros` hold an
@@ -82,6 +83,7 @@ def SumOp : Op<GraphDialect, "sum", [
                        Optional<AnyType>:$rhs_zero, Optional<I1>:$repack,
                        Optional<Index>:$all_rows,
                        Optional<F32>:$lhs_scale, Optional<F32>:$lhs_sum,
+                       Optional<I1>:$is_read,
                        UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned,
                        OptionalAttr<I64Attr>:$block_size, UnitAttr:$nibbles,
                        UnitAttr:$half_scales, OptionalAttr<I64Attr>:$zero_bytes,
@@ -95,7 +97,7 @@ def SumOp : Op<GraphDialect, "sum", [
   let assemblyFormat = [{
     $lhs (`minus` $lhs_zero^)? `,` $rhs (`minus` $rhs_zero^)?
     (`repack` $repack^)? (`of` $all_rows^)? (`scale` $lhs_scale^)?
-    (`sum` $lhs_sum^)? attr-dict `:` type($lhs)
+    (`sum` $lhs_sum^)? (`if` $is_read^)? attr-dict `:` type($lhs)
     (`minus` type($lhs_zero)^)? `,` type($rhs) (`minus` type($rhs_zero)^)?
     `->` type($result)
   }];

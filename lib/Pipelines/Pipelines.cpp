@@ -115,6 +115,8 @@ static void addFusionStage(OpPassManager &pm,
   pm.addPass(createSchedulePass(schedule));
   pm.addPass(createPrepareProductsPass());
   pm.addPass(createFusePass());
+  if (!schedule.optimizeSize)
+    pm.addPass(createSkipRowsPass());
 }
 
 static void addMemoryStage(OpPassManager &pm,

@@ -140,6 +140,26 @@ Value ref::reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape) {
                                        oneGroup(resultType.getRank()), shape);
 }
 
+bool ref::moveAhead(ArrayRef<Value> values, Operation *op) {
+  SetVector<Value> needed(llvm::from_range, values);
+  SetVector<Operation *> late;
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Operation *source = needed[next].getDefiningOp();
+    if (!source || source->getBlock() != op->getBlock() ||
+        source->isBeforeInBlock(op) || !late.insert(source))
+      continue;
+    if (source == op || !isMemoryEffectFree(source))
+      return false;
+    source->walk(
+        [&](Operation *user) { needed.insert_range(user->getOperands()); });
+  }
+  SmallVector<Operation *> inOrder = late.takeVector();
+  llvm::sort(inOrder, std::mem_fn(&Operation::isBeforeInBlock));
+  for (Operation *source : inOrder)
+    source->moveBefore(op);
+  return true;
+}
+
 void ref::eraseDeadOps(Operation *root) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (op != root && isOpTriviallyDead(op))

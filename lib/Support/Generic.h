@@ -60,6 +60,9 @@ Value sliceFromStart(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> sizes,
 /// The same elements in another shape, without a copy.
 Value reshape(OpsBuilder &b, Value tensor, ArrayRef<OpFoldResult> shape);
 
+/// Has the values computed before the op, unless they need it or a check.
+bool moveAhead(ArrayRef<Value> values, Operation *op);
+
 /// Erases the ops under `root` that have no effects and no readers, in one
 /// pass.
 void eraseDeadOps(Operation *root);

@@ -134,6 +134,29 @@ void forEach(OpsBuilder &b, const Interval &range, int64_t step,
   });
 }
 
+Interval Share::byWork(OpsBuilder &b, const Index &total,
+                       function_ref<Index(const Index &)> workOf) const {
+  Value zero = Index(0).build(b);
+  Index all(b, forEach(b, {0, total}, 1, {zero},
+                       [&](const Index &item, const Values &before) {
+                         return Values{
+                             (Index(b, before[0]) + workOf(item)).build(b)};
+                       })[0]);
+  // Each item goes to the share that holds its middle.
+  Values counts = forEach(
+      b, {0, total}, 1, Values(3, zero),
+      [&](const Index &item, const Values &before) {
+        Index done(b, before[2]), work = workOf(item);
+        Index owner = (done * 2 + work) * parts / (all * 2);
+        auto count = [&](int64_t side) {
+          return (Index(b, before[side]) + min(max(part + side - owner, 0), 1))
+              .build(b);
+        };
+        return Values{count(0), count(1), (done + work).build(b)};
+      });
+  return {{b, counts[0]}, {b, counts[1]}};
+}
+
 Values ifEqual(OpsBuilder &b, const Index &x, const Index &y,
                function_ref<Values()> then, function_ref<Values()> otherwise) {
   if (x.known() && y.known())

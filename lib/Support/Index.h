@@ -65,6 +65,9 @@ struct Share {
   Interval of(const Index &total) const {
     return {total * part / parts, total * (part + 1) / parts};
   }
+  /// The same for items that each take some work, of 1 or more.
+  Interval byWork(OpsBuilder &b, const Index &total,
+                  function_ref<Index(const Index &)> workOf) const;
 };
 
 /// How many vector lanes there are, and how many of them are in use.

@@ -52,7 +52,7 @@ private:
   void drawStyle() {
     Choices &choices = writer.choices;
     spelling = drawSpelling(choices);
-    isConstant = !choices.oneIn(4);
+    isConstant = writer.wantsConstants || !choices.oneIn(4);
     isTransposed = choices.oneIn(2);
     transposesApart = isTransposed && choices.oneIn(4);
     hasBias = choices.oneIn(2);
@@ -190,7 +190,7 @@ static Value maskByConstant(Writer &writer, const Value &scores, int64_t past) {
   int64_t padding = choices.pick({0, 0, 1, 3}) % std::max<int64_t>(keys, 1);
   // With padding first, early queries see no key at all.
   bool padsFirst = choices.oneIn(4);
-  double hidden = choices.oneIn(2) ? -HUGE_VAL : -10000;
+  double hidden = choices.pick({-HUGE_VAL, -10000.0, -3e38});
   auto table = [&](const Element &element, double ifSeen, double ifHidden) {
     return writer.table(element, select(scores.shape, axes), [&](int64_t i) {
       int64_t key = i % keys, query = i / keys % std::max<int64_t>(queries, 1);
@@ -210,6 +210,18 @@ static Value maskByConstant(Writer &writer, const Value &scores, int64_t past) {
                        typesOf({seen, scores}));
 }
 
+/// Hides the keys at which `marks`, of [batch, steps], is 0.
+static Value maskPadding(Writer &writer, const Value &scores,
+                         const Value &marks) {
+  writer.generated.hidesKeys = true;
+  Value gaps = withNumber(writer, "arith.subf", marks, 1);
+  // The second factor makes an infinity.
+  gaps = withNumber(writer, "arith.mulf", gaps, 3e38);
+  if (writer.choices.oneIn(2))
+    gaps = withNumber(writer, "arith.mulf", gaps, 2);
+  return combine(writer, "arith.addf", scores, gaps, {0, scores.rank() - 1});
+}
+
 static Value drawMask(Writer &writer, const Value &scores, int64_t past) {
   Shape axes{scores.rank() - 2, scores.rank() - 1};
   switch (writer.choices.below(5)) {
@@ -226,17 +238,17 @@ static Value drawMask(Writer &writer, const Value &scores, int64_t past) {
   }
 }
 
-/// Elements `first` to `first + count` of the last axis.
-static Value columnsOf(Writer &writer, const Value &x, int64_t first,
-                       int64_t count) {
+/// Elements `first` to `first + count` of an axis.
+static Value partOf(Writer &writer, const Value &x, int64_t axis, int64_t first,
+                    int64_t count) {
   Value y = writer.like(x, x.element);
-  y.shape.back() = y.declared.back() = count;
+  y.shape[axis] = y.declared[axis] = count;
   Shape offsets(x.rank(), 0);
-  offsets.back() = first;
+  offsets[axis] = first;
   Texts sizes;
-  for (int64_t axis : llvm::seq(x.rank() - 1))
-    sizes.push_back(writer.sizeOf(x, axis));
-  sizes.push_back(std::to_string(count));
+  for (int64_t other : axesOf(x))
+    sizes.push_back(other == axis ? std::to_string(count)
+                                  : writer.sizeOf(x, other));
   return writer.define(y,
                        "tensor.extract_slice {0}[{1}] [{2}] [{3}] : {4} to {5}",
                        x.name, listOf(offsets), listOf(sizes),
@@ -247,8 +259,9 @@ static Value columnsOf(Writer &writer, const Value &x, int64_t first,
 static Value rotate(Writer &writer, const Value &x) {
   int64_t half = x.shape.back() / 2;
   Value turned = join(
-      writer, apply(writer, "arith.negf", columnsOf(writer, x, half, half)),
-      columnsOf(writer, x, 0, half), x.rank() - 1);
+      writer,
+      apply(writer, "arith.negf", partOf(writer, x, x.rank() - 1, half, half)),
+      partOf(writer, x, x.rank() - 1, 0, half), x.rank() - 1);
   Shape axes{x.rank() - 2, x.rank() - 1};
   auto scaled = [&](const Value &y) {
     return combine(writer, "arith.mulf", y,
@@ -267,16 +280,14 @@ static Value perhapsLonger(Writer &writer, Value x) {
   return x;
 }
 
-Value differential::attention(Writer &writer, const Value &given) {
-  if (!isReal(given) || given.rank() < 2 || given.rank() > 3 ||
-      given.shape.end()[-2] > 70 || given.shape.back() > kMaxWidth)
-    return given;
-  Value x = perhapsLonger(writer, given);
+/// `marks` may be null.
+static Value attend(Writer &writer, const Value &x, const Value *marks) {
   Choices &choices = writer.choices;
   // Each group of queries' heads shares one head of keys and of values.
   int64_t groups = choices.between(1, 3), sharing = choices.pick({1, 1, 2, 3});
   int64_t width = choices.pick({2, 1, 4, 8, 16, 20});
-  bool hasPast = choices.oneIn(2), rotates = width > 1 && choices.oneIn(6);
+  bool hasPast = !marks && choices.oneIn(2),
+       rotates = width > 1 && choices.oneIn(6);
   int64_t past = hasPast ? choices.pick({0, 1, 5, 16}) : 0;
   // The axes are [batch, heads, steps, width].
   int64_t heads = x.rank() - 2, steps = heads + 1;
@@ -292,8 +303,9 @@ Value differential::attention(Writer &writer, const Value &given) {
     together = project(input, groups * (sharing + 2) * width);
   int64_t taken = 0;
   auto intoHeads = [&](int64_t count, bool mayRotate) {
-    Value flat = together ? columnsOf(writer, *together, taken, count * width)
-                          : project(input, count * width);
+    Value flat = together
+                     ? partOf(writer, *together, steps, taken, count * width)
+                     : project(input, count * width);
     taken += count * width;
     Value y = permute(writer, split(writer, flat, steps, count), swapped);
     return rotates && maySlice && mayRotate ? rotate(writer, y) : y;
@@ -328,13 +340,42 @@ Value differential::attention(Writer &writer, const Value &given) {
     scores = choices.oneIn(2)
                  ? withNumber(writer, "arith.divf", scores, 1 / scale)
                  : withNumber(writer, "arith.mulf", scores, scale);
-  Value shares =
-      softmaxAlong(writer, drawMask(writer, scores, past), steps + 1);
+  // Two masks may hide all of a row between them.
+  if (choices.oneIn(3))
+    scores = drawMask(writer, scores, past);
+  scores = marks ? maskPadding(writer, scores, *marks)
+                 : drawMask(writer, scores, past);
+  Value shares = softmaxAlong(writer, scores, steps + 1);
   if (writer.depth == 0 && choices.oneIn(8))
     writer.results.push_back(shares);
   Value y = multiply(writer, spelling, {shares, values});
   y = merge(writer, permute(writer, y, swapped), steps);
   return residual(writer, x, project(y, x.shape.back()));
+}
+
+Value differential::attention(Writer &writer, const Value &x) {
+  if (!isReal(x) || x.rank() < 2 || x.rank() > 3 || x.shape.end()[-2] > 70 ||
+      x.shape.back() > kMaxWidth)
+    return x;
+  return attend(writer, perhapsLonger(writer, x), nullptr);
+}
+
+Value differential::encoder(Writer &writer, Value x, const Value &marks) {
+  Choices &choices = writer.choices;
+  writer.wantsConstants = true;
+  for (int64_t layers = choices.between(1, 2); layers > 0; --layers) {
+    x = attend(writer, x, &marks);
+    if (choices.oneIn(2))
+      x = perceptron(writer, x);
+  }
+  if (choices.oneIn(8))
+    return slice(writer, x);
+  if (choices.oneIn(2))
+    return partOf(writer, x, 1, choices.below(x.shape[1]), 1);
+  Value zeros = filled(writer, writer.emptyOf(x.element, x, {0, 2}), 0);
+  return reduceInto(writer, "arith.addf",
+                    combine(writer, "arith.mulf", x, marks, {0, 1}), zeros,
+                    {1});
 }
 
 /// Of each position with each other.

@@ -59,7 +59,7 @@ struct Case {
   std::optional<Subscript> subscript;
 };
 
-enum class Kind : uint8_t { Op, Chain, Blocks, Images, Padded };
+enum class Kind : uint8_t { Op, Chain, Blocks, Encoder, Images, Padded };
 
 /// What cases are drawn from.
 struct Menu {

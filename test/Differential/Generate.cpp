@@ -184,7 +184,38 @@ static void writeChain(Writer &writer, Value x, Step step, int64_t steps) {
   writer.results.push_back(x);
 }
 
-/// A mask whose rows end anywhere, with holes, and layers on its sequences.
+/// The first argument. Its rows end anywhere, and have holes.
+static Value drawMarks(Writer &writer, const Value &marks) {
+  Choices &choices = writer.choices;
+  Value argument = writer.argument(marks, 1);
+  int64_t length = marks.shape[1];
+  for (int64_t row : llvm::seq(marks.shape[0])) {
+    int64_t end = choices.oneIn(3) ? length : choices.below(length + 1);
+    bool padsFirst = choices.oneIn(5);
+    for (int64_t i : llvm::seq(length))
+      writer.generated.inputs[0].set(row * length +
+                                         (padsFirst ? length - 1 - i : i),
+                                     i < end && !choices.oneIn(8));
+  }
+  return argument;
+}
+
+/// No flag names its mask.
+static void writeEncoder(Writer &writer) {
+  writer.work = 1 << 18;
+  writer.needsItsSizes = true;
+  Shape shape{writer.choices.between(1, 4),
+              std::max<int64_t>(writer.drawSize(60), 1)};
+  Shape declared = writer.hideSizes(shape);
+  Value marks = drawMarks(writer, writer.fresh({}, shape, declared));
+  shape.push_back(std::max<int64_t>(writer.drawSize(40), 1));
+  declared.push_back(shape.back());
+  Value x = writer.argument(writer.fresh({}, shape, declared), 2);
+  writer.hasInfinities = false;
+  writer.results.push_back(encoder(writer, x, marks));
+}
+
+/// Layers on the sequences of a mask that `--padding` names.
 static void writePadded(Writer &writer) {
   Choices &choices = writer.choices;
   writer.generated.skipsPadding = writer.hasSizesFromValues = true;
@@ -193,13 +224,7 @@ static void writePadded(Writer &writer) {
           width = writer.drawSize(40);
   Element marks{choices.pick({ElementType::I64, ElementType::I32,
                               ElementType::F32, ElementType::Bool})};
-  writer.argument(writer.fresh(marks, {rows, length}, {kDynamic, kDynamic}), 1);
-  for (int64_t row : llvm::seq(rows)) {
-    int64_t end = choices.oneIn(3) ? length : choices.below(length + 1);
-    for (int64_t i : llvm::seq(length))
-      writer.generated.inputs[0].set(row * length + i,
-                                     i < end && !choices.oneIn(8));
-  }
+  drawMarks(writer, writer.fresh(marks, {rows, length}, {kDynamic, kDynamic}));
   Value x = writer.argument(
       writer.fresh({}, {rows, length, width}, {kDynamic, kDynamic, width}), 2);
   writer.hasInfinities = false;
@@ -214,6 +239,8 @@ static void writeBody(Writer &writer, Kind kind) {
   Choices &choices = writer.choices;
   if (kind == Kind::Padded)
     return writePadded(writer);
+  if (kind == Kind::Encoder)
+    return writeEncoder(writer);
   if (kind == Kind::Blocks) {
     writer.work = 1 << 18;
     Value x = drawSequence(writer);
@@ -260,7 +287,8 @@ Case differential::generate(Choices &choices, const Menu &menu) {
   generated.specializes = choices.oneIn(4);
   int64_t lot = choices.below(20);
   Kind kind = menu.kind.value_or(lot < 2    ? Kind::Op
-                                 : lot < 14 ? Kind::Chain
+                                 : lot < 13 ? Kind::Chain
+                                 : lot < 14 ? Kind::Encoder
                                  : lot < 15 ? Kind::Padded
                                  : lot < 18 ? Kind::Images
                                             : Kind::Blocks);

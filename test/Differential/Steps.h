@@ -64,7 +64,10 @@ Value normalization(Writer &writer, const Value &x);
 Value perceptron(Writer &writer, const Value &x);
 /// Several products that read `x`, with constant weights.
 Value siblingLayers(Writer &writer, const Value &x);
-Value attention(Writer &writer, const Value &given);
+Value attention(Writer &writer, const Value &x);
+/// Blocks on [batch, steps, width] that hide the steps whose mark is 0, and a
+/// head that reads few of those.
+Value encoder(Writer &writer, Value x, const Value &marks);
 /// A step that takes [?, ?, width] at any sizes.
 Value anyLengthLayer(Writer &writer, const Value &x);
 /// The same, or one row of it, or a matrix over its positions.

@@ -35,6 +35,7 @@ static cl::opt<Kind> onlyKind(
     cl::values(clEnumValN(Kind::Op, "op", "One ref op"),
                clEnumValN(Kind::Chain, "chain", "Steps of any sort"),
                clEnumValN(Kind::Blocks, "blocks", "A transformer's blocks"),
+               clEnumValN(Kind::Encoder, "encoder", "Blocks on a padded batch"),
                clEnumValN(Kind::Images, "images", "Convolutions and poolings"),
                clEnumValN(Kind::Padded, "padded", "Rows of several lengths")),
     cl::cat(category));

@@ -14,6 +14,8 @@ constexpr int64_t kTilesOfUnknownRows = 8;
 constexpr int64_t kLowestTile = 4;
 /// Tiles of one height are rare if they are one in so many at most.
 constexpr int64_t kRareShare = 6;
+/// A tile's sums take about so many times as long as the rest of it.
+constexpr int64_t kWorkOfSums = 8;
 
 namespace {
 
@@ -58,7 +60,12 @@ public:
     for (const Index &count : counts)
       tasks = tasks * count;
 
-    forEach(b, kernel.share.of(tasks), 1, [&](const Index &task) {
+    Interval own = kernel.share.of(tasks);
+    if (product.isRead && batchGroups.empty() && !kernel.share.parts.is(1))
+      own = kernel.share.byWork(b, tasks, [&](const Index &task) {
+        return workOf(Share{task / columnBlocks, rowBlocks}.of(tiles));
+      });
+    forEach(b, own, 1, [&](const Index &task) {
       SmallVector<Index> indices = delinearize(task, counts);
       Interval panelRange =
           Share{indices.pop_back_val(), columnBlocks}.of(panels);
@@ -220,6 +227,27 @@ private:
     return batch;
   }
 
+  /// One row stands for each tile.
+  Index workOf(const Interval &range) const {
+    Values work =
+        forEach(b, range, 1, {Index(1).build(b)},
+                [&](const Index &tile, const Values &before) {
+                  Index read = anyIsRead(
+                      positionOf(Position(product.k + 1), tile * m / tiles));
+                  return Values{
+                      (Index(b, before[0]) + read * kWorkOfSums + 1).build(b)};
+                });
+    return {b, work[0]};
+  }
+
+  Index anyIsRead(ArrayRef<Position> rows) const {
+    const Operand &flags = *kernel.operand(product.isRead);
+    Value any = integerConstant(b, flags.buffer.bitsType(), 0);
+    for (const Position &row : rows)
+      any = b.createOrFold<arith::OrIOp>(flags.buffer.load(flags.at(row)), any);
+    return {b, convertElements(b, any, b.getIndexType())};
+  }
+
   /// Static rows are spread evenly over tiles of two heights, as a short last
   /// tile could not hide the latency of its sums. With dynamic rows, the last
   /// tile repeats the last row, and is a lower one if that holds them.
@@ -247,6 +275,8 @@ private:
             kRareShare * (height > *m.known() / all ? taller : all - taller) <=
             all;
       }
+      if (product.isRead)
+        rows.areRead = anyIsRead(rows.positions);
       visit(tile, rows);
     };
     auto emitTiles = [&](const Interval &some, int64_t height, int64_t shift) {

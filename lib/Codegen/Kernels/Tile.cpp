@@ -33,16 +33,19 @@ public:
 
   void emit(const Depth &depth) {
     if (depth.blocks.is(1))
-      return finishTile(kernel, rows, panel, rhs, sumAllOfK());
+      return finishTile(kernel, rows, panel, rhs,
+                        ifRead([&] { return sumAllOfK(); }));
     Index perTap = depth.blocks / kernel.taps();
     SmallVector<Index> place =
         delinearize(depth.block, {kernel.taps(), perTap});
     enterTap(place[0]);
     Index length = groupsPerBlock(kernel), first = place[1] * length;
     Interval groups{first, min(first + length, k / steps)};
-    Values sums = panel.packed || kernel.schedule.streams <= 1
-                      ? sumGroups(groups)
-                      : sumPartOfStreams(place[1], groups);
+    Values sums = ifRead([&] {
+      return panel.packed || kernel.schedule.streams <= 1
+                 ? sumGroups(groups)
+                 : sumPartOfStreams(place[1], groups);
+    });
     if (steps > 1)
       sums = ifEqual(
           b, place[1] + 1, perTap, [&] { return sumLeftovers(sums); },
@@ -71,6 +74,17 @@ public:
   }
 
 private:
+  Values ifRead(function_ref<Values()> sum) {
+    Values sums;
+    return ifEqual(
+        b, rows.areRead, 1, [&] { return sums = sum(); },
+        [&] {
+          return llvm::map_to_vector(sums, [&](Value like) {
+            return zeros(b, getElementTypeOrSelf(like), widthOf(like));
+          });
+        });
+  }
+
   void enterTap(const Index &tap) {
     lhs.enterTap(tap);
     rhs.enterTap(tap);

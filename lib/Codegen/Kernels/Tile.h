@@ -47,6 +47,8 @@ struct Rows {
   function_ref<Position(const Index &)> positionOf;
   /// Whether tiles of this height do little of the work.
   bool areRare = false;
+  /// 0 if none of their sums is wanted, and else 1.
+  Index areRead = 1;
 };
 
 /// Memory that a later tile will read, for this one to prefetch as it goes.
