@@ -339,10 +339,11 @@ private:
   }
 
   /// Each sum then has an epilogue of its own, which only a tile that waits
-  /// for memory has time for.
+  /// for memory has time for. More streams than L1 has ways evict each other.
   bool gainsBySpreadColumns() const {
     return *schedule.lanesAlongK && hasShortColdRows() &&
-           k >= 4 * *schedule.lanes &&
+           *schedule.columns <= kL1Ways &&
+           k >= 4 * *schedule.lanes * infoOf(dot).steps &&
            m * 64 <= 8 * rhsBytes * *schedule.lanes && product.formulas() == 0;
   }
 
