@@ -48,14 +48,14 @@ public:
       makeRoom(sizesOfLoops(b, mask.op), loops);
     for (auto [pick, axes] : unread.picks)
       makeRoom(SizeAnalysis().shapeOf(b, pick.getSource()), axes);
-    for (auto [product, loops] : unread.products)
+    for (const auto &[product, loops] : unread.products)
       makeRoom(sizesOfLoops(b, product), loops);
     flags = filled(b, most.fold(b), anyIsCut(unread.spans));
 
     for (auto [index, own] : llvm::enumerate(unread.masks))
       if (index == 0 || !areAlike(own.first, unread.masks[index - 1].first))
         addKept(own.first, own.second);
-    for (auto [pick, axes] : unread.picks)
+    for (const auto &[pick, axes] : unread.picks)
       addPicked(pick, axes);
   }
 
@@ -189,7 +189,7 @@ static void skipRows(Block &block) {
       first = mask.op;
   Flags all(b, unread);
   Values flags;
-  for (auto [product, loops] : unread.products)
+  for (const auto &[product, loops] : unread.products)
     flags.push_back(all.along(product, loops));
   for (const auto &[mask, loops] : unread.masks)
     flags.push_back(all.along(mask.op, loops));

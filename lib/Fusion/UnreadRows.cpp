@@ -166,9 +166,11 @@ private:
     while (!pending.empty()) {
       Operation *next = pending.extract(pending.begin()).value();
       if (isView(next)) {
-        scores.followView(next);
-        reach(next->getResult(0), across(next, keysIn.at(next->getOperand(0)),
-                                         /*toSource=*/false, found.spans));
+        Tokens axes = across(next, keysIn.at(next->getOperand(0)),
+                             /*toSource=*/false, found.spans);
+        if (!axes.empty())
+          scores.followView(next);
+        reach(next->getResult(0), axes);
       }
       auto op = dyn_cast<LinalgOp>(next);
       if (!op)

@@ -94,7 +94,8 @@ std::optional<Mask> Mask::of(ArrayRef<OpOperand *> deciders) {
     if ((select ? isHidingConstant(select.getTrueValue()) ==
                       isHidingConstant(select.getFalseValue())
                 : !decider->get().getType().isF32()) ||
-        (!used.empty() && subjectOf(*decider).get() != mask.outcome()))
+        (!used.empty() && (subjectOf(*decider).get() != mask.outcome() ||
+                           !mask.outcome().hasOneUse())))
       return std::nullopt;
     mask.deciders.push_back(decider);
     used.insert(decider->get());

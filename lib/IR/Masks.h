@@ -20,8 +20,8 @@ struct Mask {
   /// All that the op does to hide the scores of a product. Two masks may hide a
   /// whole row between them, so one alone says nothing.
   static std::optional<Mask> ofScores(linalg::LinalgOp op);
-  /// Empty unless each step takes the result of the one before, and arithmetic
-  /// on the op's inputs and indices gives the deciders.
+  /// Empty unless each step alone takes the result of the one before, and
+  /// arithmetic on the op's inputs and indices gives the deciders.
   static std::optional<Mask> of(ArrayRef<OpOperand *> deciders);
 
   mutable linalg::LinalgOp op;
