@@ -229,8 +229,7 @@ private:
   /// Sizes from data may be anything. Their product must not wrap, and loops
   /// over a tensor that is never stored must end.
   void limitIfRead(Block *block, ArrayRef<Size> shape) {
-    auto [numbers, sizes] = decomposeMixedValues(
-        llvm::map_to_vector(shape, [&](Size size) { return traced(size); }));
+    auto [numbers, sizes] = decomposeMixedValues(shape);
     if (!lastReadFor(sizes) || !limited.insert({block, sizes}).second)
       return;
     Type i64 = b.getI64Type(), f64 = b.getF64Type();
@@ -247,7 +246,8 @@ private:
                "tensor");
   }
 
-  void visitPlain(Operation *op) {
+  /// Gives the shape of the result, if that may be larger than any before it.
+  Shape visitPlain(Operation *op) {
     ReifiedRankedShapedTypeDims reified;
     if (std::optional<Shape> shape = checkOperands(*this, op)) {
       for (Value result : op->getResults())
@@ -261,10 +261,12 @@ private:
     } else if (llvm::any_of(op->getResultTypes(), isDynamicTensor) &&
                succeeded(reifyResultShapes(b, op, reified))) {
       requireNotNegative(reified[0]);
-      if (!isa<tensor::ExtractSliceOp, tensor::CollapseShapeOp>(op))
-        limitIfRead(op->getBlock(), reified[0]);
       settleShape(op->getResult(0), reified[0]);
+      if (!isa<tensor::ExtractSliceOp, tensor::CollapseShapeOp>(op))
+        return llvm::map_to_vector(reified[0],
+                                   [&](Size size) { return traced(size); });
     }
+    return {};
   }
 
   void visitBlock(Block *block) {
@@ -355,11 +357,16 @@ private:
     if (isStatic(op))
       return;
     Operation *previous = op->getPrevNode();
-    visitPlain(op);
+    Shape grown = visitPlain(op);
     for (Operation &added : llvm::make_early_inc_range(llvm::make_range(
              previous ? ++previous->getIterator() : op->getBlock()->begin(),
              ++op->getIterator())))
       replaceIfTraced(&added);
+    // Only now, as the analysis would remember the ops that have just gone.
+    if (!grown.empty()) {
+      focus(op, op);
+      limitIfRead(op->getBlock(), grown);
+    }
   }
 
   DenseSet<std::pair<Block *, SmallVector<Value>>> limited;
