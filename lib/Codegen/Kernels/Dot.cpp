@@ -93,8 +93,9 @@ void ref::multiplyAll(
     // depthwise tile's steps must share their loads.
     if (infoOf(dot).addsSeparately && !isDepthwise)
       keepAlive(b, sum);
+    // This also keeps it from loading all rows ahead, and spilling the sums.
     // NEON multiplies by one lane, and would have to broadcast for this.
-    if (dot == Dot::Fma && vector + 1 == vectors && !isDepthwise &&
+    if (!infoOf(dot).addsSeparately && vector + 1 == vectors && !isDepthwise &&
         *kernel.schedule.lanes * bytesOf(product.laneType()) > 16)
       keepAlive(b, left[row]);
     if (dot == Dot::Fma && row + 1 == rows &&
