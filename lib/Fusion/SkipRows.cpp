@@ -64,9 +64,20 @@ public:
   }
 
 private:
+  using Key = SmallVector<const void *>;
+
+  static Key keyOf(const Sizes &shape) {
+    return llvm::map_to_vector(shape, [](OpFoldResult size) -> const void * {
+      return size.getOpaqueValue();
+    });
+  }
+
   Value shaped(const Sizes &shape) {
-    return reshape(b, sliceFromStart(b, flags, countOf(shape).fold(b), one()),
-                   shape);
+    Value &view = views[{flags, keyOf(shape)}];
+    if (!view)
+      view = reshape(b, sliceFromStart(b, flags, countOf(shape).fold(b), one()),
+                     shape);
+    return view;
   }
 
   OpFoldResult one() { return b.getIndexAttr(1); }
@@ -77,10 +88,20 @@ private:
   }
 
   Index countOf(const Sizes &shape) {
+    auto [known, isNew] = counts.try_emplace(keyOf(shape));
+    if (isNew)
+      known->second = multiply(shape);
+    return known->second;
+  }
+
+  Index multiply(const Sizes &shape) {
     Index count = 1;
     for (OpFoldResult size : shape)
       count = count * Index(b, size);
-    return count;
+    // Bufferization compares the slices of the flags, and takes seconds over
+    // long chains of sizes. It does not look behind this.
+    return {b, b.createOrFold<arith::AndIOp>(count.build(b),
+                                             Index(INT64_MAX).build(b))};
   }
 
   Value anyIsCut(ArrayRef<Span> spans) {
@@ -151,6 +172,8 @@ private:
 
   OpsBuilder &b;
   Value flags;
+  DenseMap<Key, Index> counts;
+  DenseMap<std::pair<Value, Key>, Value> views;
 };
 
 } // namespace
