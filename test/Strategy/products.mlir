@@ -2,11 +2,11 @@
 // DEFINE: %{check} = ref-opt %s --convert-ref-to-linalg --ref-recognize-products --ref-schedule='%{cpu} threads=4' \
 // DEFINE:   --ref-pack-constants --ref-bind-buffers --ref-bufferize --ref-schedule='%{cpu} threads=4' \
 // DEFINE:   --mlir-elide-resource-strings-if-larger=8 | FileCheck %s
-// RUN: %{check} -DLANES=8
+// RUN: %{check} -DLANES=8 -DKEYS='spread_columns = true'
 // REDEFINE: %{cpu} = triple=x86_64-linux-gnu cpu=znver4
-// RUN: %{check} -DLANES=16
+// RUN: %{check} -DLANES=16 -DKEYS='prefetch = 4096'
 // REDEFINE: %{cpu} = triple=aarch64-linux-gnu
-// RUN: %{check} -DLANES=4
+// RUN: %{check} -DLANES=4 -DKEYS='spread_columns = true'
 
 !large = tensor<512x512xf32>
 
@@ -41,8 +41,9 @@ func.func @so_do_seven_heads(%q: tensor<7x64xf32>, %k: tensor<?x64xf32>) -> tens
   return %s : tensor<7x?xf32>
 }
 
+// Sixteen would be too many, so AVX-512 fetches one stream ahead.
 // CHECK-LABEL: @one_head_reads_its_keys_as_streams
-// CHECK: spread_columns = true
+// CHECK: [[KEYS]]
 func.func @one_head_reads_its_keys_as_streams(%q: tensor<1x64xf32>, %k: tensor<?x64xf32>) -> tensor<1x?xf32> {
   %s = ref.batch_matmul %q, %k {transpose_rhs} : (tensor<1x64xf32>, tensor<?x64xf32>) -> tensor<1x?xf32>
   return %s : tensor<1x?xf32>
